@@ -1,0 +1,1 @@
+"""Verification, with no database and no UI."""

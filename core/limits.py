@@ -1,0 +1,7 @@
+"""How large input may be."""
+
+from pydantic import BaseModel
+
+
+class Limits(BaseModel):
+    pass

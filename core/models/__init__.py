@@ -1,0 +1,1 @@
+"""The models behind the verifier, each behind a small Protocol."""

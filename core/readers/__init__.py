@@ -1,0 +1,1 @@
+"""Reading trace files of every supported format."""

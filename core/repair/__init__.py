@@ -1,0 +1,1 @@
+"""Turning a blocked answer into one that verifies."""

@@ -1,0 +1,7 @@
+"""Settings of repair."""
+
+from pydantic import BaseModel
+
+
+class RepairOptions(BaseModel):
+    pass

@@ -1,0 +1,1 @@
+"""Fitting and measuring calibrations on labelled claims."""

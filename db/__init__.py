@@ -1,0 +1,1 @@
+"""Tables, and every query and state change as a named function."""

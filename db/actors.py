@@ -1,0 +1,30 @@
+"""Who is acting. Every function that a page or route calls takes an `Actor` and checks its role itself."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sourcedesk.core.errors import SourcedeskError
+
+Role = Literal["viewer", "reviewer", "admin"]
+ROLES: tuple[Role, ...] = ("viewer", "reviewer", "admin")
+
+
+class NotAllowedError(SourcedeskError):
+    """The actor's role is too low for this."""
+
+
+@dataclass(frozen=True)
+class Actor:
+    name: str
+    role: Role
+
+    def has(self, role: Role) -> bool:
+        return ROLES.index(self.role) >= ROLES.index(role)
+
+    def require(self, role: Role) -> None:
+        if not self.has(role):
+            raise NotAllowedError(f"This needs the {role} role, and you have the {self.role} role.")
+
+
+SYSTEM = Actor("sourcedesk", "admin")
+"""The worker and other unattended steps."""

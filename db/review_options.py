@@ -1,0 +1,7 @@
+"""Settings of the review desk."""
+
+from pydantic import BaseModel
+
+
+class ReviewOptions(BaseModel):
+    pass

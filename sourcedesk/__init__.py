@@ -1,0 +1,1 @@
+"""Source-aware verification of agent answers."""

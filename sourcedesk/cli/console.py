@@ -1,0 +1,40 @@
+"""Progress and errors, which go to standard error so that results can be piped."""
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+EXIT_REFUSED = 2
+
+stderr = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    """Text from a trace with its control characters spelled out, so that it cannot steer a terminal."""
+    return "".join(c if c.isprintable() or (c.isspace() and c in " \n\t\xa0") else ascii(c)[1:-1] for c in text)
+
+
+def show_error(message: str) -> None:
+    stderr.print(Text.assemble(("error: ", "bold red"), printable(message)))
+
+
+def show_warning(message: str) -> None:
+    stderr.print(Text.assemble(("warning: ", "bold yellow"), printable(message)))
+
+
+def show_note(message: str) -> None:
+    stderr.print(printable(message))
+
+
+def progress_bar() -> Progress:
+    """A bar that is drawn only on a terminal."""
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        console=stderr,
+        disable=not stderr.is_terminal,
+        redirect_stdout=False,
+        transient=True,
+    )

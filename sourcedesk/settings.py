@@ -1,0 +1,62 @@
+"""All settings in one object: `SOURCEDESK_*` variables first, then `settings.toml` in the home folder."""
+
+import os
+import tomllib
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+    TomlConfigSettingsSource,
+)
+
+from sourcedesk.core.errors import InputError
+from sourcedesk.core.options import VerifierOptions
+from sourcedesk.core.repair.options import RepairOptions
+from sourcedesk.core.trace import describe_validation_error
+from sourcedesk.db.access_options import AccessOptions
+from sourcedesk.db.review_options import ReviewOptions
+from sourcedesk.db.storage_options import StorageOptions
+
+SETTINGS_FILE = "settings.toml"
+
+
+def _home() -> Path:
+    return Path(os.environ.get("SOURCEDESK_HOME") or user_data_path("sourcedesk", appauthor=False)).expanduser()
+
+
+class Settings(BaseSettings, VerifierOptions, RepairOptions, ReviewOptions, StorageOptions, AccessOptions):
+    model_config = SettingsConfigDict(env_prefix="SOURCEDESK_", env_ignore_empty=True, extra="forbid")
+
+    home: Path = Field(default_factory=_home)
+    database_url: str | None = Field(default=None, repr=False)
+
+    @property
+    def effective_database_url(self) -> str:
+        return self.database_url or f"sqlite:///{self.home.expanduser().resolve() / 'sourcedesk.db'}"
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls, _home() / SETTINGS_FILE)
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        raise InputError(f"A setting cannot be used: {describe_validation_error(error)}") from None
+    except SettingsError as error:
+        raise InputError(f"A setting cannot be used: {error}") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, OSError) as error:
+        raise InputError(f"{_home() / SETTINGS_FILE} cannot be read: {error}") from None
