@@ -1,0 +1,128 @@
+"""Hands each record of one file to the reader of its format, and validates and names what comes back."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+from sourcedesk.core.errors import InputError
+from sourcedesk.core.readers.format import Context, Draft, Format, GatheredFormat
+from sourcedesk.core.readers.formats import FORMAT_TITLES, FORMATS
+from sourcedesk.core.readers.gathering import Gathering
+from sourcedesk.core.readers.json_stream import Item
+from sourcedesk.core.readers.records import Record, Refusal
+from sourcedesk.core.readers.values import Node, as_text, decoded
+from sourcedesk.core.trace import Trace
+
+SUPPORTED = f"Supported, as JSON, JSON Lines or CSV: {', '.join(FORMAT_TITLES.values())}"
+
+_MOST_ENVELOPES = 3
+_FIELD_NAME = re.compile(r"[A-Za-z_$@][\w.$@-]{0,31}")
+_UNFIT_FOR_AN_ID = re.compile(r"[^\w.:-]+", re.ASCII)
+
+
+def unknown_format(found: str) -> InputError:
+    return InputError(f"unknown format: found {found}. {SUPPORTED}")
+
+
+class Dispatcher:
+    def __init__(self, file: str, context: Context, gathering: Gathering) -> None:
+        self._file = file
+        self._context = context
+        self._gathering = gathering
+        self._run_ids: dict[str, str] = {}
+        self._lists = 0
+
+    def take(self, item: Item) -> Iterator[Record | Refusal]:
+        """The traces of a whole record. A part of a trace yields nothing until `finish`."""
+        value = decoded(item.value)
+        found = _find_records(value, _MOST_ENVELOPES)
+        if found is None:
+            yield Refusal.of(unknown_format(_describe(value)), self._file, item.location)
+        elif isinstance(found, list):
+            self._lists += 1
+            array = -self._lists
+            for position, inner in enumerate(found, start=1):
+                location = f"{item.location}, item {position}" if len(found) > 1 else item.location
+                yield from self.take(replace(item, location=location, value=inner, raw=as_text(inner), array=array))
+        else:
+            form, record = found
+            if isinstance(form, Format):
+                read = partial(form.read, record, self._context)
+                yield from self._records(read, form.name, item.location, item.raw, item.warnings)
+            else:
+                self._gather(form, record, item)
+
+    def finish(self) -> Iterator[Record | Refusal]:
+        for group in self._gathering:
+
+            def read(group: Any = group) -> Iterable[Draft]:
+                drafts: Iterable[Draft] = group.format.read(self._gathering.parts(group), self._context)
+                return drafts
+
+            yield from self._records(read, group.format.name, group.location, None, group.warnings)
+
+    def _gather(self, form: GatheredFormat, record: Node, item: Item) -> None:
+        for key, part in form.split(record):
+            group = self._gathering.add(form, str(item.array) if form.per_array else key, part, item.location)
+            group.warnings = group.warnings or item.warnings
+
+    def _records(
+        self, read: Callable[[], Iterable[Draft]], form: str, location: str, raw: str | None, warnings: tuple[str, ...]
+    ) -> Iterator[Record | Refusal]:
+        try:
+            drafts = iter(read())
+            first = list(islice(drafts, 2))
+            several = len(first) > 1
+            for number, draft in enumerate(chain(first, drafts), start=1):
+                where = f"{location}, answer {number}" if several else location
+                name = draft.format or form
+                try:
+                    trace = Trace.parse(draft.fields)
+                    self._context.limits.check_trace(trace)
+                except InputError as error:
+                    yield Refusal.of(error, self._file, where)
+                    continue
+                if name != "native":
+                    trace = self._named(trace, draft, name, number)
+                yield Record(trace, None if several else raw, name, self._file, where, (*warnings, *draft.warnings))
+        except InputError as error:
+            yield Refusal.of(error, self._file, location)
+
+    def _named(self, trace: Trace, draft: Draft, form: str, number: int) -> Trace:
+        """An id that ignores the name of the file and the place in it, so that a second upload adds nothing."""
+        digest = trace.fingerprint[:12]
+        stem = _UNFIT_FOR_AN_ID.sub("-", draft.run_id or draft.label).strip("-")[:80] or form
+        name = stem if number == 1 else f"{stem}.{number}"
+        if not draft.run_id or self._run_ids.setdefault(name, digest) != digest:
+            name = f"{name}-{digest}"
+        return trace.model_copy(update={"id": name})
+
+
+def _find_records(value: Any, envelopes: int) -> tuple[Format | GatheredFormat, Node] | list[Any] | None:
+    """A record with its format, or the records inside a list or an envelope such as `{"data": [...]}`."""
+    if isinstance(value, list):
+        return value if envelopes and any(_find_records(item, envelopes - 1) for item in value[:20]) else None
+    record = Node(value)
+    if not record:
+        return None
+    for form in FORMATS:
+        if form.matches(record):
+            return form, record
+    if not envelopes:
+        return None
+    inside = []
+    for inner in map(decoded, record.data.values()):
+        if isinstance(inner, dict | list) and _find_records(inner, envelopes - 1):
+            inside.append(inner)
+    return inside or None
+
+
+def _describe(value: Any) -> str:
+    if isinstance(value, dict):
+        names = [key for key in islice(value, 8) if _FIELD_NAME.fullmatch(key)]
+        return f"a record with the fields {', '.join(names)}" if names else "an object with no known field"
+    kinds = {list: "a list", str: "a string", bool: "true or false", type(None): "null"}
+    return f"{kinds.get(type(value), 'a number')} in place of a trace"

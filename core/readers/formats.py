@@ -1,0 +1,21 @@
+"""The supported formats, in the order in which a record is tried against them."""
+
+from sourcedesk.core.readers import native
+from sourcedesk.core.readers.format import Format, GatheredFormat
+
+FORMAT_TITLES = {
+    "native": "Sourcedesk traces",
+    "openai-chat": "OpenAI Chat",
+    "openai-responses": "OpenAI Responses",
+    "anthropic-messages": "Anthropic Messages",
+    "claude-code": "Claude Code logs",
+    "langchain-messages": "LangChain messages",
+    "langsmith": "LangSmith runs",
+    "langfuse": "Langfuse",
+    "otel-genai": "OpenTelemetry GenAI",
+    "openinference": "OpenInference",
+    "ragas": "RAGAS rows",
+    "mcp-jsonrpc": "MCP JSON-RPC logs",
+}
+
+FORMATS: tuple[Format | GatheredFormat, ...] = (native.NATIVE, native.PARTLY_NATIVE)
