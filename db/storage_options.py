@@ -1,7 +1,18 @@
 """Settings of storage and jobs."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 
 class StorageOptions(BaseModel):
-    pass
+    retention_days: float | None = Field(default=None, gt=0, le=100_000)
+    """Workers erase the text of traces older than this. Default: keep it."""
+    worker_batch_size: int = Field(default=8, ge=1, le=256)
+    """Traces verified together. An urgent job waits for at most the batch in hand."""
+    worker_timeout_seconds: float = Field(default=15, ge=0.5, le=86_400)
+    """A worker that is silent for this long is taken for dead. It reports five times as often."""
+    job_max_crashes: int = Field(default=3, ge=2)
+    """A job fails once this many workers were lost on it. After the first, it runs alone."""
+    job_timeout_seconds: float = Field(default=1800, gt=0)
+    """A worker that spends this long on one batch exits, which counts as a crash."""
+    outage_seconds: float = Field(default=60, ge=0)
+    """How long `worker --until-idle` waits for a database that is down or full. Other workers wait for ever."""

@@ -1,1 +1,7 @@
-"""The schema."""
+"""The schema. Importing this package registers the tables of every module in it."""
+
+import importlib
+import pkgutil
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")

@@ -1,0 +1,101 @@
+"""What the verifier said. These rows are only ever added: verifying again adds a run, and reviews live elsewhere."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from sourcedesk.core.report import Decision, Policy, Verdict
+from sourcedesk.core.trace import Gap
+from sourcedesk.db.tables.base import Base, ErasableJSON, KeptJSON, KeptText, now
+
+
+class RunRow(Base):
+    """One verification of one version of an answer."""
+
+    __tablename__ = "runs"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    trace_id: Mapped[int] = mapped_column(ForeignKey("traces.id"), index=True)
+    answer_version_id: Mapped[int] = mapped_column(ForeignKey("answer_versions.id"), index=True)
+    created_at: Mapped[datetime] = mapped_column(default=now, index=True)
+    seconds: Mapped[float | None]
+    """Its share of the time that its batch spent in the verifier."""
+    decision: Mapped[Decision] = mapped_column(KeptText)
+    risk: Mapped[float]
+    error: Mapped[str | None]
+    source_set: Mapped[str] = mapped_column(KeptText)
+    verifier_version: Mapped[str] = mapped_column(KeptText)
+    models: Mapped[dict[str, str]] = mapped_column(KeptJSON)
+    calibration: Mapped[str] = mapped_column(KeptText)
+    policy: Mapped[Policy] = mapped_column(KeptText)
+    threshold: Mapped[float]
+
+
+class SourceRow(Base):
+    """Runs of a trace that read the same sources share one set of rows, named by a digest of their content."""
+
+    __tablename__ = "sources"
+    deleted_on_erasure = True
+
+    trace_id: Mapped[int] = mapped_column(ForeignKey("traces.id"), primary_key=True)
+    source_set: Mapped[str] = mapped_column(KeptText, primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    tool: Mapped[str] = mapped_column(KeptText)
+    server: Mapped[str | None]
+    title: Mapped[str | None]
+    url: Mapped[str | None]
+    layout: Mapped[Literal["text", "record"]] = mapped_column(KeptText)
+    is_error: Mapped[bool]
+    gap: Mapped[Gap | None] = mapped_column(KeptText)
+    arguments: Mapped[Any] = mapped_column(ErasableJSON, nullable=True)
+    text: Mapped[str]
+
+
+class ClaimRow(Base):
+    __tablename__ = "claims"
+    __table_args__ = (UniqueConstraint("run_id", "position"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"))
+    position: Mapped[int]
+    start: Mapped[int]
+    end: Mapped[int]
+    text: Mapped[str]
+    reason: Mapped[str]
+    source_id: Mapped[str | None]
+    stated_source_ids: Mapped[list[str]] = mapped_column(ErasableJSON)
+    features: Mapped[dict[str, float]] = mapped_column(KeptJSON)
+    details: Mapped[dict[str, Any]] = mapped_column(ErasableJSON)
+    """The remaining fields of its `ClaimReport`, which no query needs: evidence spans, mismatches and so on."""
+
+
+class VerdictRow(Base):
+    """Free of text, so that it is quick to aggregate and outlives an erasure."""
+
+    __tablename__ = "verdicts"
+    __table_args__ = (Index(None, "verdict", "run_id"), Index(None, "run_id", "verdict", "held"))
+
+    claim_id: Mapped[int] = mapped_column(ForeignKey("claims.id"), primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"))
+    verdict: Mapped[Verdict] = mapped_column(KeptText)
+    held: Mapped[bool]
+    risk: Mapped[float]
+    source_tool: Mapped[str | None] = mapped_column(KeptText)
+    """The tool behind the claim's `source_id`."""
+    stated_tool: Mapped[str | None] = mapped_column(KeptText)
+    """The tool behind the first source that the answer credits."""
+
+
+class CandidateRow(Base):
+    __tablename__ = "candidates"
+
+    claim_id: Mapped[int] = mapped_column(ForeignKey("claims.id"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    source_id: Mapped[str]
+    route_score: Mapped[float]
+    entailment: Mapped[float | None]
+    neutral: Mapped[float | None]
+    contradiction: Mapped[float | None]
