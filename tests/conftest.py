@@ -1,0 +1,75 @@
+"""Databases and installs for every test. A fixture named for neither database runs its test on both."""
+
+import os
+import shutil
+
+import pytest
+
+from sourcedesk.db.database import open_database
+from tests.postgres import PostgresServer, postgres_programs
+from tests.processes import Desk
+
+
+@pytest.fixture(autouse=True)
+def _own_home(monkeypatch, tmp_path_factory):
+    """No test sees the settings or the data of whoever runs it."""
+    for name in [name for name in os.environ if name.startswith("SOURCEDESK_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("SOURCEDESK_HOME", str(tmp_path_factory.getbasetemp() / "default-home"))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if postgres_programs() is None:
+        pytest.skip("PostgreSQL's server programs are not installed")
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    url = postgres.create_database()
+    yield url
+    postgres.drop_database(url)
+
+
+@pytest.fixture(scope="session")
+def _migrated_sqlite_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "sourcedesk.db"
+    open_database(f"sqlite:///{path}").close()
+    return path
+
+
+@pytest.fixture
+def sqlite_url(_migrated_sqlite_file, tmp_path):
+    (tmp_path / "home").mkdir(exist_ok=True)
+    return f"sqlite:///{shutil.copy(_migrated_sqlite_file, tmp_path / 'home')}"
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
+def database_url(request):
+    return request.getfixturevalue(f"{request.param}_url")
+
+
+@pytest.fixture
+def database(database_url):
+    with open_database(database_url) as opened:
+        yield opened
+
+
+@pytest.fixture
+def sqlite_database(sqlite_url):
+    with open_database(sqlite_url) as opened:
+        yield opened
+
+
+@pytest.fixture
+def desk(database_url, tmp_path):
+    with Desk(tmp_path / "home", database_url) as install:
+        yield install
+
+
+@pytest.fixture
+def sqlite_desk(sqlite_url, tmp_path):
+    with Desk(tmp_path / "home", sqlite_url) as install:
+        yield install

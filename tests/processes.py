@@ -1,0 +1,78 @@
+"""Real `sourcedesk` processes on an install of their own."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from functools import cached_property
+from pathlib import Path
+
+from sourcedesk.db.database import open_database
+from tests.fakes import LIGHT_MODELS_ENV
+
+ROOT = Path(__file__).parent.parent
+
+
+def wait_for(predicate, timeout=60):
+    """The predicate's first true value. The timeout only keeps a broken test from hanging."""
+    deadline = time.monotonic() + timeout
+    while not (value := predicate()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Still false after {timeout} s: {predicate}")
+        time.sleep(0.05)
+    return value
+
+
+class Desk:
+    """An install in `home`, on SQLite there unless given a URL. Leaving it kills the processes that it started."""
+
+    def __init__(self, home, url=None, *, light=True):
+        self.home = Path(home)
+        self.home.mkdir(parents=True, exist_ok=True)
+        self.url = url or f"sqlite:///{self.home / 'sourcedesk.db'}"
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("SOURCEDESK_")}
+        self.env |= {"SOURCEDESK_HOME": str(self.home), "SOURCEDESK_DATABASE_URL": self.url, "PYTHONPATH": str(ROOT)}
+        self.env |= LIGHT_MODELS_ENV if light else {}
+        self._logs = {}
+
+    @cached_property
+    def database(self):
+        return open_database(self.url)
+
+    def run(self, *arguments, env=None, timeout=300, **options):
+        options = {"capture_output": True, "text": True, "timeout": timeout, "cwd": self.home} | options
+        return subprocess.run(self._command(arguments), env=self.env | (env or {}), **options)
+
+    def start(self, *arguments, env=None, **options):
+        log = self.home / f"process-{len(self._logs)}.log"
+        with log.open("w") as output:
+            options = {"stdout": output, "stderr": output, "cwd": self.home} | options
+            process = subprocess.Popen(self._command(arguments), env=self.env | (env or {}), **options)
+        self._logs[process] = log
+        return process
+
+    def output(self, process):
+        return self._logs[process].read_text()
+
+    def status(self):
+        return json.loads(self.run("status", "--json", check=True).stdout)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._logs:
+            # Asked first, so that `serve` stops the worker that it started.
+            process.terminate()
+            try:
+                process.wait(5)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+        if "database" in self.__dict__:
+            self.database.close()
+
+    @staticmethod
+    def _command(arguments):
+        return [sys.executable, "-m", "sourcedesk", *map(str, arguments)]
