@@ -26,6 +26,7 @@ from sourcedesk.db.tables.traces import (
     TraceTextRow,
     TraceToolRow,
 )
+from sourcedesk.db.traces import EXPORT_NOTES
 
 MAX_ID_BYTES = 1000
 INDEXED_METADATA_VALUES = 200
@@ -52,7 +53,14 @@ class Arrival:
         if len(name.encode(errors="surrogatepass")) > MAX_ID_BYTES:
             raise InputError(f"id: longer than {MAX_ID_BYTES} bytes")
         content = None if format == "native" and _reads_as(raw, trace) else trace.to_dict()
-        stored = {"format": format, "location": location, "warnings": list(warnings), "raw": raw, "content": content}
+        stored: dict[str, Any] = {
+            "format": format,
+            "location": location,
+            "warnings": list(warnings),
+            "raw": raw,
+            "content": content,
+        }
+        stored["export_notes"] = _export_notes(trace)
         return cls(trace, name, trace.fingerprint, stored, len(raw or "") + len(repr(content)))
 
 
@@ -111,6 +119,8 @@ def _merge_labels(session: Session, actor: Actor, row: TraceRow, trace: Trace) -
     """A known trace may come again with newer labels. Each replaces those on the same span, and the rest stay."""
     changed = trace.answer_label not in (None, row.answer_label)
     row.answer_label = trace.answer_label or row.answer_label
+    if (notes := _export_notes(trace)) is not None:
+        session.get_one(TraceInputRow, row.id).export_notes = notes
     if incoming := _label_rows(trace):
         spans = {(label["start"], label["end"]) for label in incoming}
         known = session.scalars(select(ImportedLabelRow).filter_by(trace_id=row.id).order_by(ImportedLabelRow.id))
@@ -122,6 +132,10 @@ def _merge_labels(session: Session, actor: Actor, row: TraceRow, trace: Trace) -
             session.add_all(ImportedLabelRow(trace_id=row.id, **label) for label in incoming)
     if changed:
         record_event(session, actor, "labels_imported", row.id, before=row.state, after=row.state)
+
+
+def _export_notes(trace: Trace) -> Any:
+    return (trace.model_extra or {}).get(EXPORT_NOTES)
 
 
 def _flatten(key: str, value: Any) -> Iterator[tuple[str, str]]:

@@ -42,13 +42,15 @@ class Database:
         return URL.create("postgresql", None, None, self.url.host, self.url.port, self.url.database).render_as_string()
 
     @contextmanager
-    def transaction(self) -> Iterator[Session]:
+    def transaction(self, *, may_idle: bool = False) -> Iterator[Session]:
         """Commits at the end, or rolls back on an error. Keep it short: other writers wait for it."""
         if getattr(self._this_thread, "writing", False):
             raise RuntimeError("A write transaction is already open in this thread. Pass its session down.")
         self._this_thread.writing = True
         try:
             with self._session(_BEGIN_WRITE[self.is_sqlite]) as session:
+                if may_idle and not self.is_sqlite:
+                    session.connection().exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
                 yield session
                 session.commit()
         finally:

@@ -15,6 +15,14 @@ class StorageUnavailableError(StorageError):
     """The database cannot be used just now. The transaction was not saved, and trying again is safe."""
 
 
+class DamagedError(StorageError):
+    """The file is not a sound database."""
+
+
+class NewerSchemaError(StorageError):
+    """A later release has upgraded the database."""
+
+
 class NotFoundError(SourcedeskError):
     """There is no such trace, run or job."""
 
@@ -57,5 +65,5 @@ def _explain_sqlite(code: int, where: str) -> StorageError | None:
         case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
             return StorageError(f"{where} cannot be opened for writing. Check its folder and its permissions.")
         case sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_CORRUPT:
-            return StorageError(f"{where} is damaged, or is not a Sourcedesk database. Restore a backup.")
+            return DamagedError(f"{where} is damaged, or is not a Sourcedesk database. Restore a backup.")
     return None

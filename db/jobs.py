@@ -18,6 +18,8 @@ from sourcedesk.db.tables.jobs import JobRow, JobStatus, Lane
 VERIFY = "verify"
 OPEN: tuple[JobStatus, ...] = ("queued", "running")
 
+_TIDIED_AT_ONCE = 500
+
 
 class JobLostError(Exception):
     """The job is no longer this worker's: another took it over, or it was finished or cancelled."""
@@ -90,6 +92,11 @@ def waiting(database: Database, deliveries: Collection[Delivery]) -> list[JobRow
         return [job for job in _delivered(session, deliveries) if job.status == "queued"]
 
 
+def oldest_waiting(database: Database, most: int = 500) -> list[JobRow]:
+    with database.read() as session:
+        return list(session.scalars(select(JobRow).where(JobRow.status == "queued").order_by(JobRow.id).limit(most)))
+
+
 def start(session: Session, worker_id: str, deliveries: Collection[Delivery]) -> list[Job]:
     """Take those that are still to be had. Safe to repeat where the first commit may or may not have happened."""
     jobs = []
@@ -122,16 +129,17 @@ def as_job(row: JobRow) -> Job:
     return Job(row.id, row.kind, row.trace_id, row.arguments, Actor(row.created_by, "admin"), row.delivery)
 
 
-def tidy_deliveries(database: Database, most: int = 500) -> int:
+def tidy_deliveries(database: Database) -> None:
     """Drop finished deliveries from DBOS's tables. One that ended with its job still waiting is sent again."""
-    if finished := dispatch.finished(database, most):
+    while finished := dispatch.finished(database, _TIDIED_AT_ONCE):
         if waiting(database, finished):
             with database.transaction() as session:
                 for job in _delivered(session, finished):
                     if job.status == "queued":
                         requeue(session, job)
         dispatch.forget(database, finished)
-    return len(finished)
+        if len(finished) < _TIDIED_AT_ONCE:
+            return
 
 
 def _delivered(session: Session, deliveries: Collection[Delivery]) -> list[JobRow]:

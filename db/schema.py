@@ -8,7 +8,7 @@ from sqlalchemy import Connection, inspect, text
 from sourcedesk import migrations
 from sourcedesk.db import dispatch
 from sourcedesk.db.database import WRITE_LOCK, Database
-from sourcedesk.db.failures import StorageError
+from sourcedesk.db.failures import NewerSchemaError
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -65,7 +65,7 @@ def alembic_config(connection: Connection) -> "Config":
 def _is_current(connection: Connection, database: Database) -> bool:
     revision, known = current_revision(connection), known_revisions()
     if revision is not None and revision not in known:
-        raise StorageError(
+        raise NewerSchemaError(
             f"The database at {database.where} was upgraded by a newer Sourcedesk (its schema is {revision}; "
             f"this version knows up to {known[-1]}). Nothing was changed. Upgrade Sourcedesk to use it."
         )

@@ -12,6 +12,9 @@ from sourcedesk.db.database import Database
 from sourcedesk.db.failures import ErasedError, NotFoundError
 from sourcedesk.db.tables.traces import AnswerVersionRow, ImportedLabelRow, TraceInputRow, TraceRow, VersionKind
 
+EXPORT_NOTES = "sourcedesk"
+"""The field in which an exported trace carries its reviews and scores. Like labels, it is no part of the trace."""
+
 
 def find_trace(session: Session, name: str) -> TraceRow | None:
     return session.scalar(select(TraceRow).where(TraceRow.name == name))
@@ -26,7 +29,7 @@ def get_trace(session: Session, key: int | str) -> TraceRow:
 
 
 def trace_ids(database: Database, keys: Iterable[int | str] | None, *conditions: ColumnElement[bool]) -> list[int]:
-    """Those of these traces, or of all, that meet the conditions. An unknown key is an error before anything is done."""
+    """Those of these traces, or of all, that meet the conditions. An unknown key is an error."""
     with database.read() as session:
         matching = select(TraceRow.id).where(*conditions).order_by(TraceRow.id)
         if keys is None:
@@ -56,7 +59,9 @@ def load_trace(session: Session, trace_id: int, *, with_labels: bool = False) ->
         "labels": imported_labels(session, trace_id) if with_labels else (),
         "answer_label": row.answer_label if with_labels else None,
     }
-    return Trace.parse(content | labels)
+    content.pop(EXPORT_NOTES, None)
+    notes = {EXPORT_NOTES: stored.export_notes} if with_labels and stored.export_notes is not None else {}
+    return Trace.parse(content | labels | notes)
 
 
 def imported_labels(session: Session, trace_id: int) -> list[Label]:

@@ -99,6 +99,8 @@ class TraceInputRow(Base):
     """The input record, unchanged, where the trace came from one record."""
     content: Mapped[dict[str, Any] | None] = mapped_column(ErasableJSON)
     """The native trace. None where `raw` is exactly that, which saves storing it twice."""
+    export_notes: Mapped[Any] = mapped_column(ErasableJSON, nullable=True)
+    """What the install that exported this trace knew about it, as last imported."""
 
 
 class TraceTextRow(Base):

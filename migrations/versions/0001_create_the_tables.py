@@ -52,7 +52,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("document", sa.Text(), nullable=False),
-        sa.Column("held_out", sa.Text()),
+        sa.Column("held_out", sa.Text(), nullable=False),
         sa.Column("created_by", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_calibrations")),
@@ -322,6 +322,7 @@ def upgrade() -> None:
         sa.Column("warnings", sa.Text(), nullable=False),
         sa.Column("raw", sa.Text()),
         sa.Column("content", sa.Text()),
+        sa.Column("export_notes", sa.Text()),
         sa.ForeignKeyConstraint(["trace_id"], ["traces.id"], name=op.f("fk_trace_inputs_trace_id")),
         sa.PrimaryKeyConstraint("trace_id", name=op.f("pk_trace_inputs")),
     )

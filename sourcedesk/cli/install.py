@@ -1,0 +1,33 @@
+"""The settings, database and actor that a command works with."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sourcedesk.db.actors import Actor
+    from sourcedesk.db.database import Database
+    from sourcedesk.settings import Settings
+
+
+@dataclass(frozen=True)
+class Install:
+    settings: "Settings"
+    database: "Database"
+    actor: "Actor"
+
+
+@contextmanager
+def open_install() -> Iterator[Install]:
+    from sourcedesk.db.access.accounts import local_actor
+    from sourcedesk.db.database import open_database
+    from sourcedesk.settings import load_settings
+
+    settings = load_settings()
+    with open_database(settings.effective_database_url) as database:
+        yield Install(settings, database, local_actor(settings))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,223 @@
+"""The worker: one thread runs the models, and others keep it known to be alive and look after dead workers' jobs."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from sourcedesk.core.errors import SourcedeskError
+from sourcedesk.db import dispatch, jobs, schema, workers
+from sourcedesk.db.database import Database
+from sourcedesk.db.dispatch import Delivery
+from sourcedesk.db.erasure import latest_erasure
+from sourcedesk.db.failures import StorageError, StorageUnavailableError
+from sourcedesk.db.tables.jobs import JobRow
+from sourcedesk.settings import Settings
+from sourcedesk.worker.executor import Executor, next_batch
+from sourcedesk.worker.heartbeat import Heartbeat
+from sourcedesk.worker.hooks import WorkerContext, installed_hooks
+from sourcedesk.worker.inbox import Inbox
+
+if TYPE_CHECKING:
+    from sourcedesk.core.verifier import Verifier
+
+log = logging.getLogger(__name__)
+
+_GRACE_SECONDS = 3
+"""How long a stopping worker waits for the batch in hand before it hands that back."""
+_TICK_SECONDS = 0.1
+
+
+class WorkerHungError(SourcedeskError):
+    """A batch took too long. The process must exit without handing its jobs back, so that they count a crash."""
+
+
+class Worker:
+    """Runs once in a process, and leaves threads behind that only the end of the process stops."""
+
+    def __init__(self, database: Database, settings: Settings, verifier: "Verifier", *, until_idle: bool) -> None:
+        self.id = workers.new_worker_id()
+        self._database, self._settings, self._until_idle = database, settings, until_idle
+        patience = settings.outage_seconds if until_idle else None
+        self._executor = Executor(WorkerContext(database, settings, verifier), installed_hooks(), self.id, patience)
+        self._heartbeat = Heartbeat(database, self.id, settings.worker_timeout_seconds)
+        self._inbox = Inbox()
+        self._stop_requested = False
+        self._error: BaseException | None = None
+        self._batch_began: float | None = None
+        self._erasure_seen = 0
+
+    def request_stop(self) -> None:
+        """Safe to call from a signal handler."""
+        self._stop_requested = True
+
+    def run(self, on_tick: Callable[[], None] | None = None) -> None:
+        if self._until_idle and not jobs.has_open_jobs(self._database):
+            _run_periodic_once(self._executor)
+            return
+        self._heartbeat.beat()
+        self._every(self._heartbeat.interval, self._heartbeat.beat)
+        for periodic in (periodic for hooks in self._executor.hooks for periodic in hooks.periodic):
+            self._every(periodic.every_seconds, partial(periodic.run, self._executor.context))
+        model_thread = self._spawn(self._work)
+        while model_thread.is_alive() and not self._stop_requested:
+            model_thread.join(_TICK_SECONDS)
+            self._watch()
+            if on_tick:
+                on_tick()
+        ran_dry = not self._stop_requested
+        self._stop_requested = True
+        if self._batch_began is not None:
+            model_thread.join(_GRACE_SECONDS)
+        self._leave()
+        if self._error:
+            raise self._error
+        if ran_dry:
+            _run_periodic_once(self._executor)
+
+    def _work(self) -> None:
+        if not self._load_models():
+            return
+        size = self._settings.worker_batch_size
+        # Twice a batch, so that the next is at hand when one ends.
+        dispatch.listen(
+            self._database, self.id, {"urgent": size, "bulk": 2 * size, "background": 1}, self._inbox.receive
+        )
+        self._every(self._heartbeat.interval, self._look_after_the_queue)
+        self._heartbeat.report("ready")
+        log.info("worker ready", extra={"worker": self.id})
+        while not self._stop_requested:
+            deliveries = self._inbox.peek(_TICK_SECONDS if self._until_idle else 1, size)
+            self._executor.patiently(self._forget_erased_text)
+            if deliveries:
+                self._run_some(deliveries)
+            elif self._until_idle and not self._executor.patiently(partial(jobs.has_open_jobs, self._database)):
+                return
+
+    def _load_models(self) -> bool:
+        """A worker that cannot load them takes no job, so the backlog waits unharmed. It keeps trying."""
+        while not self._stop_requested:
+            try:
+                self._executor.prepare()
+                self._executor.context.verifier.load()
+                return True
+            except SourcedeskError as error:
+                if self._until_idle or isinstance(error, StorageError):
+                    raise
+                log.error("the worker cannot start, and traces stay queued", extra={"cause": str(error)})
+                self._heartbeat.report("broken", str(error))
+                time.sleep(2 * self._settings.worker_timeout_seconds)
+        return False
+
+    def _run_some(self, deliveries: set[Delivery]) -> None:
+        waiting = self._executor.patiently(partial(jobs.waiting, self._database, deliveries))
+        self._inbox.release(deliveries - _deliveries(waiting))
+        for job in waiting:
+            if job.lane == "background":
+                self._inbox.take(_deliveries([job]))
+                self._spawn(partial(self._run_jobs, [job]))
+        if waiting := [job for job in waiting if job.lane != "background"]:
+            self._executor.patiently(partial(schema.is_current, self._database))
+            self._executor.prepare()
+            self._batch_began = time.monotonic()
+            self._run_jobs(next_batch(waiting, self._settings.worker_batch_size))
+            self._batch_began = None
+
+    def _run_jobs(self, batch: Sequence[JobRow]) -> None:
+        if self._heartbeat.is_late:
+            # Back from a pause or an outage: a job started before the next beat would look abandoned.
+            self._heartbeat.beat()
+        self._executor.run(_deliveries(batch))
+        self._inbox.release(_deliveries(batch))
+
+    def _forget_erased_text(self) -> None:
+        if (latest := latest_erasure(self._database)) != self._erasure_seen:
+            self._executor.context.verifier.forget()
+            self._erasure_seen = latest
+
+    def _look_after_the_queue(self) -> None:
+        # After an outage every worker looks dead, so none judges the others until all have had time to report.
+        if self._heartbeat.steady_for < 2 * self._heartbeat.interval:
+            return
+        if taken := workers.take_over(self._database, self._settings.job_max_crashes, self._executor.fail):
+            log.warning("took over from a dead worker", extra={"jobs": taken})
+        # Asked first, so that a worker that starts in between is not taken for dead.
+        holders = dispatch.holders(self._database)
+        if dead := holders - {worker.id for worker in workers.live_workers(self._database)} - {self.id}:
+            dispatch.recover(dead)
+        jobs.tidy_deliveries(self._database)
+
+    def _watch(self) -> None:
+        began, heartbeat = self._batch_began, self._heartbeat
+        if heartbeat.failure and self._until_idle and heartbeat.silent_for > self._settings.outage_seconds:
+            self._error, self._stop_requested = heartbeat.failure, True
+        # Time spent paused, or waiting for the database, is not the batch's fault.
+        if (
+            began is not None
+            and min(time.monotonic() - began, heartbeat.steady_for) > self._settings.job_timeout_seconds
+        ):
+            raise WorkerHungError(
+                f"One batch took more than {self._settings.job_timeout_seconds:g} s (SOURCEDESK_JOB_TIMEOUT_SECONDS), "
+                "so this worker stops. Another will try its traces one at a time."
+            )
+
+    def _leave(self) -> None:
+        self._heartbeat.stop()
+        try:
+            workers.leave(self._database, self.id)
+        except StorageError as error:
+            log.warning("another worker will take over this one's jobs", extra={"cause": str(error)})
+        log.info("worker stopped", extra={"worker": self.id})
+
+    def _spawn(self, action: Callable[[], None]) -> threading.Thread:
+        def guarded() -> None:
+            try:
+                action()
+            except BaseException as error:
+                self._error, self._stop_requested = error, True
+
+        thread = threading.Thread(target=guarded, daemon=True)
+        thread.start()
+        return thread
+
+    def _every(self, seconds: float, action: Callable[[], object]) -> None:
+        def repeat() -> None:
+            while not self._stop_requested:
+                _attempt(action)
+                time.sleep(seconds)
+
+        self._spawn(repeat)
+
+
+def work_until_idle(database: Database, settings: Settings, verifier: "Verifier") -> None:
+    """Run every queued job in this thread, with no queue in between: for scripts and tests."""
+    executor = Executor(WorkerContext(database, settings, verifier), installed_hooks(), workers.new_worker_id(), 0)
+    workers.beat(database, executor.worker_id, settings.job_timeout_seconds, "ready")
+    try:
+        while waiting := jobs.oldest_waiting(database):
+            executor.prepare()
+            executor.run(_deliveries(next_batch(waiting, settings.worker_batch_size)))
+    finally:
+        workers.leave(database, executor.worker_id)
+    _run_periodic_once(executor)
+
+
+def _run_periodic_once(executor: Executor) -> None:
+    for hooks in executor.hooks:
+        for periodic in hooks.periodic:
+            _attempt(partial(periodic.run, executor.context))
+
+
+def _attempt(action: Callable[[], object]) -> None:
+    try:
+        action()
+    except StorageUnavailableError:
+        log.debug("a periodic task waits for the database")
+    except Exception:
+        log.exception("a periodic task failed, and will run again")
+
+
+def _deliveries(batch: Sequence[JobRow]) -> set[Delivery]:
+    return {Delivery(job.id, job.delivery) for job in batch}
