@@ -1,0 +1,81 @@
+"""Who is on the page. The password form is a plain page of the server, since a Streamlit page cannot set a cookie."""
+
+import json
+from typing import NoReturn
+from urllib.parse import urlencode, urlsplit
+
+import streamlit as st
+
+from sourcedesk.dashboard.text import escape, friendly_errors, notice, show_text
+from sourcedesk.db.access.accounts import needs_sign_in
+from sourcedesk.db.access.oidc import admit
+from sourcedesk.db.access.passwords import SignInError, change_own_password
+from sourcedesk.db.access.sessions import SESSION_COOKIE, end_session, identify
+from sourcedesk.db.actors import Actor
+from sourcedesk.db.database import Database
+from sourcedesk.settings import Settings
+
+START_OIDC = "single_sign_on"
+"""The query parameter with which the sign-in page asks for `st.login`."""
+
+
+def current_actor(database: Database, settings: Settings) -> Actor:
+    """Stops the run, and sends the browser to sign in, if nobody is signed in."""
+    return identify(database, settings, _session_secret()) or _ask_to_sign_in(database, settings)
+
+
+def _ask_to_sign_in(database: Database, settings: Settings) -> NoReturn:
+    if settings.oidc_issuer and st.query_params.pop(START_OIDC, None):
+        st.login()
+        st.stop()
+    if settings.oidc_issuer and st.user.get("is_logged_in"):
+        _finish_single_sign_on(database, settings)
+    here = f"{urlsplit(st.context.url or '/').path}?{urlencode(st.query_params.to_dict())}".rstrip("?")
+    _leave_for("/sign-in?" + urlencode({"next": here}))
+
+
+def show_account(database: Database, settings: Settings, actor: Actor) -> None:
+    """The person's name and role, with signing out and changing the password where there are accounts."""
+    with database.read() as session:
+        signed_in = needs_sign_in(session, settings)
+    show_text(f"{actor.name} · {actor.role if signed_in else 'single-user desk'}", "muted")
+    if not signed_in:
+        return
+    if st.button("Sign out", key="sign-out", icon=":material/logout:", type="tertiary"):
+        end_session(database, _session_secret() or "")
+        _leave_for("/sign-in")
+    if st.button("Change password", key="change-password", icon=":material/key:", type="tertiary"):
+        _change_password(database, settings)
+
+
+@st.dialog("Change password")
+def _change_password(database: Database, settings: Settings) -> None:
+    actor = current_actor(database, settings)
+    with st.form("own-password", border=False):
+        current = st.text_input("Current password", type="password", autocomplete="current-password")
+        new = st.text_input("New password", type="password", autocomplete="new-password")
+        if st.form_submit_button("Change it and sign in again", type="primary"):
+            with friendly_errors():
+                change_own_password(database, settings, actor, current, new)
+                _leave_for("/sign-in")
+
+
+def _session_secret() -> str | None:
+    return st.context.cookies.get(SESSION_COOKIE)
+
+
+def _finish_single_sign_on(database: Database, settings: Settings) -> NoReturn:
+    try:
+        ticket = admit(database, settings, st.user.to_dict())
+    except SignInError as error:
+        notice(str(error), "error")
+        st.html('<a href="/sign-in">Back to sign-in</a>')
+        st.stop()
+    _leave_for("/sign-in/finish?" + urlencode({"ticket": ticket}))
+
+
+def _leave_for(path: str) -> NoReturn:
+    """`path` is URL-encoded, so nothing in it can end the script."""
+    script = f"<script>window.location.replace({json.dumps(path)})</script>"
+    st.html(f'<a href="{escape(path)}">Continue to sign-in</a>{script}', unsafe_allow_javascript=True)
+    st.stop()

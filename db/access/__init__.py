@@ -1,0 +1,1 @@
+"""Who gets in: accounts, their sessions, and API tokens."""

@@ -1,0 +1,91 @@
+"""API tokens, and what a token or a role may do in the API."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+from sqlalchemy import ColumnElement, and_, or_, select
+
+from sourcedesk.core.errors import InputError
+from sourcedesk.db.access.credentials import digest, new_secret, plain_name, usable_name
+from sourcedesk.db.actors import Actor, NotAllowedError, Role
+from sourcedesk.db.database import Database
+from sourcedesk.db.events import record_event
+from sourcedesk.db.failures import NotFoundError
+from sourcedesk.db.tables.access import TokenRow
+from sourcedesk.db.tables.base import now
+
+Scope = Literal["read", "submit", "metrics"]
+ROLE_FOR_SCOPE: dict[str, Role] = {"read": "viewer", "submit": "reviewer", "metrics": "admin"}
+"""The role that gives a signed-in person each scope."""
+
+_PREFIX = "sd_"
+_MOST_DAYS = 36_500
+
+
+@dataclass(frozen=True)
+class Caller:
+    actor: Actor
+    scopes: frozenset[str]
+
+    @classmethod
+    def of_person(cls, actor: Actor) -> "Caller":
+        return cls(actor, frozenset(scope for scope, role in ROLE_FOR_SCOPE.items() if actor.has(role)))
+
+    def require(self, scope: Scope) -> Actor:
+        if scope not in self.scopes:
+            raise NotAllowedError(f"This needs a token with the {scope} scope, or the {ROLE_FOR_SCOPE[scope]} role.")
+        return self.actor
+
+
+def create_token(database: Database, actor: Actor, name: str, scopes: Collection[str], days: int | None = None) -> str:
+    """Returns the token itself, which cannot be seen again."""
+    actor.require("admin")
+    name = usable_name(name)
+    if not scopes or not set(scopes) <= set(ROLE_FOR_SCOPE):
+        raise InputError(f"A token needs one or more of the scopes {', '.join(ROLE_FOR_SCOPE)}.")
+    if days is not None and not 1 <= days <= _MOST_DAYS:
+        raise InputError(f"A token lasts from 1 to {_MOST_DAYS:,} days, or until it is revoked.")
+    secret, granted = _PREFIX + new_secret(), sorted(set(scopes))
+    expires_at = None if days is None else now() + timedelta(days=days)
+    with database.transaction() as session:
+        if session.scalar(select(TokenRow.id).where(TokenRow.name == name, _is_live())):
+            raise InputError(f"There is already a token named {name}.")
+        session.add(
+            TokenRow(
+                name=name, secret_hash=digest(secret), scopes=granted, created_by=actor.name, expires_at=expires_at
+            )
+        )
+        record_event(session, actor, "token_created", details={"token": name, "scopes": granted})
+    return secret
+
+
+def list_tokens(database: Database, actor: Actor) -> list[TokenRow]:
+    """Those that work now."""
+    actor.require("admin")
+    with database.read() as session:
+        return list(session.scalars(select(TokenRow).where(_is_live()).order_by(TokenRow.name)))
+
+
+def revoke_token(database: Database, actor: Actor, name: str) -> None:
+    actor.require("admin")
+    with database.transaction() as session:
+        token = session.scalar(select(TokenRow).where(TokenRow.name == plain_name(name), _is_live()))
+        if token is None:
+            raise NotFoundError(f"There is no token named {name}.")
+        token.revoked_at = now()
+        record_event(session, actor, "token_revoked", details={"token": token.name})
+
+
+def token_caller(database: Database, secret: str) -> Caller | None:
+    with database.read() as session:
+        token = session.scalar(select(TokenRow).where(TokenRow.secret_hash == digest(secret), _is_live()))
+    if token is None:
+        return None
+    role: Role = "reviewer" if "submit" in token.scopes else "viewer"
+    return Caller(Actor(f"token:{token.name}", role), frozenset(token.scopes))
+
+
+def _is_live() -> ColumnElement[bool]:
+    return and_(TokenRow.revoked_at.is_(None), or_(TokenRow.expires_at.is_(None), TokenRow.expires_at > now()))
