@@ -1,0 +1,72 @@
+"""What the outside is told about an answer: the shapes that the API, its client and webhooks share."""
+
+import json
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from sourcedesk.core.report import Decision, Report
+
+State = Literal["queued", "failed", "held", "released", "rejected"]
+AnnouncementType = Literal["verdict", "decision", "released", "retracted"]
+WaitUntil = Literal["verdict", "review"]
+
+
+def _as_text(value: object) -> str:
+    return value.isoformat() if isinstance(value, datetime) else str(value)
+
+
+class Payload(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    def to_json(self) -> str:
+        """In ASCII, since pydantic's own encoder refuses the lone surrogates that a trace may hold."""
+        return json.dumps(self.model_dump(), default=_as_text)
+
+
+class Outcome(Payload):
+    """Where an answer stands. A person's decision shows here once its undo window has passed."""
+
+    trace_id: str
+    state: State
+    decision: Decision | None = Field(description="The verifier's latest decision; null until there is a report.")
+    released_text: str | None = Field(description="The text that may be sent; null unless the state is `released`.")
+    error: str | None = Field(default=None, description="Why the state is `failed`.")
+    erased: bool = Field(default=False, description="Its text is gone, so there is no report and no released text.")
+    report: Report | None = None
+
+
+class Announcement(Payload):
+    """One entry of the decisions feed, and the body of a webhook. It holds no text of the trace."""
+
+    cursor: int = Field(description="Rises with each announcement. Pass the last one seen as `after`.")
+    type: AnnouncementType
+    trace_id: str
+    state: State
+    decision: Decision | None = Field(description="The verifier's decision, on a `verdict`.")
+    answer_version: int | None = Field(description="The version that was released or retracted.")
+    by: str = Field(description="Who acted: a reviewer's name, or `sourcedesk`.")
+    at: datetime
+
+
+class AnnouncementPage(Payload):
+    decisions: tuple[Announcement, ...]
+    cursor: int = Field(description="Pass this as `after` to go on.")
+    more: bool
+
+
+class Accepted(Payload):
+    trace_id: str
+    duplicate: bool = Field(description="The same trace was stored before; nothing was queued again.")
+    warnings: tuple[str, ...] = ()
+
+
+class Refused(Payload):
+    location: str
+    cause: str
+
+
+class Receipt(Payload):
+    accepted: tuple[Accepted, ...]
+    refused: tuple[Refused, ...]

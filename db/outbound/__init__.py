@@ -1,0 +1,1 @@
+"""What the outside is told: the decisions feed, each answer's outcome, and webhooks."""

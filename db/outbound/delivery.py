@@ -1,0 +1,90 @@
+"""Sends the feed to each webhook: in order, at least once, and for as long as it takes.
+
+Order matters, since a `released` that arrived after its `retracted` would be believed. All progress is in the
+webhook's row, so any process carries on where another stopped.
+"""
+
+import logging
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import httpx
+from sqlalchemy import select
+
+from sourcedesk.core.outcomes import Announcement
+from sourcedesk.core.signatures import signed_headers
+from sourcedesk.core.version import VERSION
+from sourcedesk.db.access_options import AccessOptions
+from sourcedesk.db.database import Database
+from sourcedesk.db.outbound.feed import announcements_after
+from sourcedesk.db.tables.announcements import WebhookRow
+from sourcedesk.db.tables.base import now
+
+log = logging.getLogger(__name__)
+
+LONGEST_WAIT_SECONDS = 600
+_TURN_SECONDS = 5
+_TURN_SIZE = 500
+
+
+def deliver_due(database: Database, options: AccessOptions) -> None:
+    """Give each webhook that has something waiting one turn. Any number of processes may call this at once."""
+    with database.read() as session:
+        rested = session.scalars(select(WebhookRow).where(WebhookRow.next_attempt_at <= now())).all()
+        due = [webhook.id for webhook in rested if announcements_after(session, webhook.cursor, 1, webhook.types)]
+    if due:
+        with ThreadPoolExecutor(len(due), "webhook") as pool:
+            list(pool.map(lambda webhook_id: _take_turn(database, options, webhook_id), due))
+
+
+def _take_turn(database: Database, options: AccessOptions, webhook_id: int) -> None:
+    sender = uuid.uuid4().hex
+    with database.transaction() as session:
+        webhook = session.get(WebhookRow, webhook_id)
+        if webhook is None or webhook.next_attempt_at > now():
+            return
+        # The time-out applies to connecting, writing and reading, each.
+        longest_turn = timedelta(seconds=_TURN_SECONDS + 3 * options.webhook_timeout_seconds)
+        webhook.sender, webhook.next_attempt_at = sender, now() + longest_turn
+        waiting = announcements_after(session, webhook.cursor, _TURN_SIZE, webhook.types)
+
+    cursor, error = _send_in_order(webhook, waiting, options.webhook_timeout_seconds)
+
+    with database.transaction() as session:
+        webhook = session.get(WebhookRow, webhook_id)
+        if webhook is None or webhook.sender != sender:
+            return
+        earlier_failures = webhook.failures if cursor == webhook.cursor else 0
+        wait = min(options.webhook_retry_seconds * 2 ** min(earlier_failures, 20), LONGEST_WAIT_SECONDS) if error else 0
+        webhook.cursor, webhook.last_error, webhook.sender = cursor, error, None
+        webhook.failures = earlier_failures + 1 if error else 0
+        webhook.next_attempt_at = now() + timedelta(seconds=wait)
+    if error:
+        log.warning("a webhook delivery failed", extra={"webhook": webhook_id, "cause": error, "retry_seconds": wait})
+
+
+def _send_in_order(webhook: WebhookRow, waiting: list[Announcement], timeout: float) -> tuple[int, str | None]:
+    """The cursor of the last announcement that was accepted, and why the next one was not."""
+    cursor, deadline = webhook.cursor, time.monotonic() + _TURN_SECONDS
+    headers = {"Content-Type": "application/json", "User-Agent": f"Sourcedesk/{VERSION}"}
+    with httpx.Client(headers=headers, timeout=timeout, follow_redirects=False, trust_env=False) as http:
+        for announcement in waiting:
+            if error := _send(http, webhook, announcement):
+                return cursor, error
+            cursor = announcement.cursor
+            if time.monotonic() > deadline:
+                break
+    return cursor, None
+
+
+def _send(http: httpx.Client, webhook: WebhookRow, announcement: Announcement) -> str | None:
+    body = announcement.to_json().encode()
+    headers = signed_headers(webhook.secret, f"msg_{announcement.cursor}", body, time.time())
+    try:
+        # Streamed, so that the reply's body is never read however large it is.
+        with http.stream("POST", webhook.url, content=body, headers=headers) as response:
+            return None if response.is_success else f"HTTP {response.status_code}"
+    except (httpx.HTTPError, UnicodeError) as error:
+        return type(error).__name__

@@ -1,0 +1,84 @@
+"""Reading what has been announced: the feed from a cursor, and where one answer stands for the outside."""
+
+from collections.abc import Collection
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from sourcedesk.core.outcomes import Announcement, AnnouncementPage, AnnouncementType, Outcome, State
+from sourcedesk.db.actors import Actor
+from sourcedesk.db.database import Database
+from sourcedesk.db.outbound.announcing import feed_position, is_persons_decision, last_announced
+from sourcedesk.db.reports import load_report
+from sourcedesk.db.tables.announcements import AnnouncementRow, PendingAnnouncementRow
+from sourcedesk.db.tables.events import EventRow
+from sourcedesk.db.tables.traces import AnswerVersionRow, TraceRow
+from sourcedesk.db.traces import get_trace, released_version
+
+
+def announcements_after(
+    session: Session, cursor: int, limit: int, types: Collection[AnnouncementType] | None = None
+) -> list[Announcement]:
+    entries = (
+        select(
+            AnnouncementRow.id.label("cursor"),
+            AnnouncementRow.type,
+            TraceRow.name.label("trace_id"),
+            AnnouncementRow.state,
+            AnnouncementRow.decision,
+            AnswerVersionRow.number.label("answer_version"),
+            EventRow.actor.label("by"),
+            EventRow.at,
+        )
+        .select_from(AnnouncementRow)
+        .join(TraceRow, TraceRow.id == AnnouncementRow.trace_id)
+        .join(EventRow, EventRow.id == AnnouncementRow.event_id)
+        .outerjoin(AnswerVersionRow, AnswerVersionRow.id == AnnouncementRow.answer_version_id)
+        .where(AnnouncementRow.id > cursor, *([AnnouncementRow.type.in_(types)] if types else []))
+        .order_by(AnnouncementRow.id)
+        .limit(limit)
+    )
+    return [Announcement.model_validate(dict(entry)) for entry in session.execute(entries).mappings()]
+
+
+def list_announcements(database: Database, actor: Actor, after: int = 0, limit: int = 500) -> AnnouncementPage:
+    actor.require("viewer")
+    with database.read() as session:
+        found = announcements_after(session, after, limit + 1)
+    page = tuple(found[:limit])
+    return AnnouncementPage(decisions=page, cursor=page[-1].cursor if page else after, more=len(found) > limit)
+
+
+def announced_state(database: Database, actor: Actor, name: str) -> State:
+    """Cheap enough to poll."""
+    actor.require("viewer")
+    with database.read() as session:
+        return _state_outside(session, get_trace(session, name))
+
+
+def get_outcome(database: Database, actor: Actor, name: str) -> Outcome:
+    actor.require("viewer")
+    with database.read() as session:
+        trace = get_trace(session, name)
+        state, erased = _state_outside(session, trace), trace.erased_at is not None
+        released = released_version(session, trace) if state == "released" and not erased else None
+        return Outcome(
+            trace_id=trace.name,
+            state=state,
+            decision=trace.decision,
+            released_text=released.text if released else None,
+            error=trace.failure,
+            erased=erased,
+            report=load_report(session, trace.run_id) if trace.run_id and not erased else None,
+        )
+
+
+def _state_outside(session: Session, trace: TraceRow) -> State:
+    unread = select(EventRow).where(EventRow.trace_id == trace.id, EventRow.id > feed_position(session))
+    if not session.get(PendingAnnouncementRow, trace.id) and not any(map(is_persons_decision, session.scalars(unread))):
+        return trace.state
+    # A person's decision can still be undone. Text that they are taking back is withheld already, though.
+    told = last_announced(session, trace.id)
+    if told == (trace.state, trace.released_version_id) or told.state == "rejected":
+        return told.state
+    return "held"
