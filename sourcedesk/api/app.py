@@ -1,0 +1,69 @@
+"""The HTTP API as one FastAPI application."""
+
+import json
+import logging
+import threading
+from collections.abc import Mapping
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from starlette.responses import Response
+
+from sourcedesk.api import health, metrics, reading, submitting
+from sourcedesk.core.errors import SourcedeskError
+from sourcedesk.core.version import VERSION
+from sourcedesk.db.actors import NotAllowedError
+from sourcedesk.db.database import Database
+from sourcedesk.db.failures import NotFoundError, StorageError
+from sourcedesk.db.ingest import IdInUseError
+from sourcedesk.settings import Settings
+
+log = logging.getLogger(__name__)
+
+ROUTE_PATTERNS = ("/api/{rest:path}", "/metrics", *health.PROBE_PATHS)
+
+_STATUSES = ((NotAllowedError, 403), (NotFoundError, 404), (IdInUseError, 409))
+
+
+def create_api(database: Database, settings: Settings, stopping: threading.Event) -> FastAPI:
+    """Once `stopping` is set, callers who are waiting get the outcome so far."""
+    # The stock documentation page loads its scripts from a CDN.
+    api = FastAPIOffline(
+        title="Sourcedesk",
+        summary="Submit an agent's traces, and learn which answers may be sent.",
+        version=VERSION,
+        docs_url="/api/docs",
+        redoc_url=None,
+        static_url="/api/docs/assets",
+        openapi_url="/api/openapi.json",
+        swagger_ui_oauth2_redirect_url="/api/docs/oauth2-redirect",
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers={SourcedeskError: explain, RequestValidationError: explain, Exception: explain},
+    )
+    api.state.database, api.state.settings, api.state.stopping = database, settings, stopping
+    api.state.metrics = metrics.DatabaseMetrics(database)
+    api.include_router(submitting.router, prefix="/api/v1")
+    api.include_router(reading.router, prefix="/api/v1")
+    api.include_router(health.router)
+    api.include_router(metrics.router)
+    return api
+
+
+def problem(status: int, why: str, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(json.dumps({"detail": why}), status, headers, "application/json")
+
+
+async def explain(_request: Request, error: Exception) -> Response:
+    if isinstance(error, StorageError):
+        # Its message names the database, which is for the operator and not for whoever is calling.
+        log.error("the database cannot be used", extra={"cause": str(error)})
+        return problem(503, "The database cannot be used just now. It is safe to try again.", {"Retry-After": "2"})
+    if isinstance(error, SourcedeskError):
+        return problem(next((status for kind, status in _STATUSES if isinstance(error, kind)), 422), str(error))
+    if isinstance(error, RequestValidationError):
+        return problem(422, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()))
+    log.error("a request failed", exc_info=error)
+    return problem(500, f"That did not work ({type(error).__name__}). The server's log says where.")

@@ -1,0 +1,62 @@
+"""What routes are given. The server's gate has already worked out who is calling."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.security import HTTPBearer
+from starlette.responses import Response
+
+from sourcedesk.core.outcomes import Payload
+from sourcedesk.db.access.tokens import Caller, Scope
+from sourcedesk.db.actors import Actor
+from sourcedesk.db.database import Database
+from sourcedesk.settings import Settings
+
+_bearer = HTTPBearer(auto_error=False, description="From `sourcedesk tokens create`. A single-user desk needs none.")
+
+
+def _actor_with(scope: Scope) -> Callable[..., Any]:
+    async def actor(request: Request, _documented: Annotated[object, Depends(_bearer)]) -> Actor:
+        caller: Caller | None = getattr(request.state, "caller", None)
+        if caller is None:
+            why = "Send a valid API token as `Authorization: Bearer …`."
+            raise HTTPException(401, why, {"WWW-Authenticate": "Bearer"})
+        return caller.require(scope)
+
+    return actor
+
+
+async def _database(request: Request) -> Database:
+    database: Database = request.app.state.database
+    return database
+
+
+async def _settings(request: Request) -> Settings:
+    settings: Settings = request.app.state.settings
+    return settings
+
+
+Reader = Annotated[Actor, Depends(_actor_with("read"))]
+Submitter = Annotated[Actor, Depends(_actor_with("submit"))]
+Monitor = Annotated[Actor, Depends(_actor_with("metrics"))]
+TheDatabase = Annotated[Database, Depends(_database)]
+TheSettings = Annotated[Settings, Depends(_settings)]
+
+
+def respond(payload: Payload, status: int = 200) -> Response:
+    return Response(payload.to_json(), status, media_type="application/json")
+
+
+async def read_body(request: Request, most: int, limit: str) -> bytes:
+    """Refuses a body as soon as it is known to pass `most`, whether or not it declared its length."""
+    too_large = HTTPException(413, f"The request is larger than {most:,} bytes ({limit}).")
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > most:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > most:
+            raise too_large
+    return bytes(body)

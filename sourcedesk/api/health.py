@@ -1,0 +1,55 @@
+"""Whether the server is up, and whether it can do its job."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from sourcedesk.api.context import Reader, TheDatabase
+from sourcedesk.core.version import VERSION
+from sourcedesk.db.failures import StorageUnavailableError
+from sourcedesk.db.schema import is_current
+from sourcedesk.db.status import backlog
+from sourcedesk.db.workers import live_workers
+
+PROBE_PATHS = ("/healthz", "/readyz")
+"""Open to anyone, so they tell nothing but yes or no."""
+
+router = APIRouter(tags=["health"])
+
+
+class Probe(BaseModel):
+    status: str
+
+
+class Health(BaseModel):
+    version: str
+    workers_ready: int
+    jobs_queued: int
+    jobs_running: int
+    oldest_job_seconds: float
+
+
+@router.get("/healthz")
+async def is_alive() -> Probe:
+    """The process is serving requests."""
+    return Probe(status="ok")
+
+
+@router.get("/readyz", responses={503: {"description": "The database cannot be used."}})
+def is_ready(database: TheDatabase) -> Probe:
+    """The database answers and has this version's schema. Traces can be taken in and reviewed even with no worker."""
+    if not is_current(database):
+        raise StorageUnavailableError("The database has not been migrated.")
+    return Probe(status="ok")
+
+
+@router.get("/api/v1/health")
+def get_health(_actor: Reader, database: TheDatabase) -> Health:
+    """Whether a trace submitted now would be verified soon."""
+    waiting = backlog(database)
+    return Health(
+        version=VERSION,
+        workers_ready=sum(worker.status == "ready" for worker in live_workers(database)),
+        jobs_queued=waiting.queued,
+        jobs_running=waiting.running,
+        oldest_job_seconds=waiting.oldest_seconds,
+    )

@@ -1,0 +1,70 @@
+"""Routes that hand decisions back."""
+
+import time
+from typing import Annotated, Any
+
+import anyio
+from fastapi import APIRouter, Query, Request
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import Response, StreamingResponse
+
+from sourcedesk.api.context import Reader, TheDatabase, TheSettings, respond
+from sourcedesk.core.outcomes import AnnouncementPage, Outcome, WaitUntil
+from sourcedesk.db.actors import Actor
+from sourcedesk.db.audit import export_events
+from sourcedesk.db.database import Database
+from sourcedesk.db.outbound.announcing import announce_due
+from sourcedesk.db.outbound.feed import announced_state, get_outcome, list_announcements
+
+router = APIRouter()
+
+Wait = Annotated[float, Query(ge=0, le=3600, description="Seconds to wait at most.")]
+Until = Annotated[WaitUntil, Query(description="`review` also waits for a person to decide on a held answer.")]
+OUTCOME_RESPONSES: dict[int | str, dict[str, Any]] = {
+    202: {"model": Outcome, "description": "What was waited for has not happened yet."}
+}
+
+_UNSETTLED = {"verdict": ("queued",), "review": ("queued", "held")}
+
+
+async def outcome_when_settled(
+    request: Request, database: Database, actor: Actor, name: str, wait: float, until: WaitUntil
+) -> Response:
+    """Holds no thread and no connection between looks, so thousands of callers can wait at once."""
+    started = time.monotonic()
+    while await run_in_threadpool(announced_state, database, actor, name) in _UNSETTLED[until]:
+        waited = time.monotonic() - started
+        if waited >= wait or request.app.state.stopping.is_set() or await request.is_disconnected():
+            break
+        # Looking again after a tenth of the time so far adds at most a tenth to it.
+        await anyio.sleep(min(max(waited / 10, 0.03), 1, wait - waited))
+    outcome = await run_in_threadpool(get_outcome, database, actor, name)
+    return await run_in_threadpool(respond, outcome, 202 if outcome.state in _UNSETTLED[until] else 200)
+
+
+@router.get("/traces/{trace_id:path}", tags=["traces"], response_model=Outcome, responses=OUTCOME_RESPONSES)
+async def get_trace(
+    request: Request, actor: Reader, database: TheDatabase, trace_id: str, wait: Wait = 0, until: Until = "verdict"
+) -> Response:
+    """A trace's state, report and released text."""
+    return await outcome_when_settled(request, database, actor, trace_id, wait, until)
+
+
+@router.get("/decisions", tags=["decisions"], response_model=AnnouncementPage)
+def list_decisions(
+    actor: Reader,
+    database: TheDatabase,
+    settings: TheSettings,
+    after: Annotated[int, Query(ge=0, lt=2**63, description="The last cursor that you have dealt with.")] = 0,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 500,
+) -> Response:
+    """Verdicts, people's decisions, releases and retractions, oldest first. A cursor never skips one."""
+    announce_due(database, settings)
+    return respond(list_announcements(database, actor, after, limit))
+
+
+@router.get("/events", tags=["decisions"], response_class=StreamingResponse)
+def download_events(actor: Reader, database: TheDatabase) -> StreamingResponse:
+    """The whole event log as JSON Lines, for a signed-in admin. No token reaches it."""
+    headers = {"Content-Disposition": 'attachment; filename="events.jsonl"'}
+    return StreamingResponse(export_events(database, actor), media_type="application/jsonl", headers=headers)

@@ -1,0 +1,115 @@
+"""A client of the HTTP API, for agents. It imports no model, database or web framework."""
+
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+from urllib.parse import quote
+
+import httpx
+
+from sourcedesk.core.errors import SourcedeskError
+from sourcedesk.core.outcomes import Announcement, AnnouncementPage, Outcome, Receipt, WaitUntil
+from sourcedesk.core.signatures import check_signature
+from sourcedesk.core.trace import Trace
+
+__all__ = ["Announcement", "ApiError", "Client", "Outcome", "read_webhook"]
+
+DEFAULT_URL = "http://127.0.0.1:8501"
+_RESPONSE_SECONDS = 60
+_ATTEMPTS = 3
+_LONGEST_PAUSE_SECONDS = 10
+
+
+class ApiError(SourcedeskError):
+    """The server refused a request, or could not be reached (`status` is then None)."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Client:
+    """`url` and `token` default to `SOURCEDESK_URL` and `SOURCEDESK_TOKEN`."""
+
+    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+        self._url = (url or os.environ.get("SOURCEDESK_URL") or DEFAULT_URL).rstrip("/")
+        token = token or os.environ.get("SOURCEDESK_TOKEN")
+        self._http = httpx.Client(
+            base_url=f"{self._url}/api/v1",
+            headers={"Authorization": f"Bearer {token}"} if token else None,
+            # A proxy named in the environment must not be sent traces meant for this machine.
+            trust_env=httpx.URL(self._url).host not in ("127.0.0.1", "localhost", "::1"),
+        )
+
+    def submit(self, *traces: Trace | Mapping[str, Any]) -> list[str]:
+        """Queue traces and return their ids. If one is refused, `ApiError` says why and the others are kept."""
+        body = "\n".join(map(_as_json, traces))
+        return [each.trace_id for each in Receipt.model_validate(self._call("POST", "/traces", body=body)).accepted]
+
+    def gate(self, trace: Trace | Mapping[str, Any], timeout: float = 30, until: WaitUntil = "verdict") -> Outcome:
+        """Submit a trace and wait for its verdict, or for its review too. Send only `released_text`.
+
+        When time runs out the outcome is still `queued` or `held`, and has no released text.
+        """
+        return Outcome.model_validate(self._call("POST", "/gate", body=_as_json(trace), wait=timeout, until=until))
+
+    def get(self, trace_id: str, wait: float = 0, until: WaitUntil = "verdict") -> Outcome:
+        # Dots are escaped too, or an id of ".." would be read as a step up the path.
+        path = "/traces/" + quote(trace_id, safe="", errors="surrogatepass").replace(".", "%2E")
+        return Outcome.model_validate(self._call("GET", path, wait=wait, until=until))
+
+    def decisions(self, after: int = 0) -> Iterator[Announcement]:
+        """Everything announced since the cursor `after`, oldest first."""
+        while True:
+            page = AnnouncementPage.model_validate(self._call("GET", "/decisions", after=after))
+            yield from page.decisions
+            if not page.more:
+                return
+            after = page.cursor
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _call(self, method: str, path: str, body: str | None = None, **query: Any) -> Any:
+        """Every route is idempotent, so a busy server is simply asked again."""
+        timeout = _RESPONSE_SECONDS + query.get("wait", 0)
+        for attempt in range(1, _ATTEMPTS + 1):
+            try:
+                response = self._http.request(method, path, content=body, params=query, timeout=timeout)
+            except httpx.HTTPError as error:
+                raise ApiError(f"Sourcedesk at {self._url} did not answer ({type(error).__name__}).") from None
+            if response.status_code not in (429, 503) or attempt == _ATTEMPTS:
+                break
+            pause = response.headers.get("Retry-After", "")
+            time.sleep(min(int(pause) if pause.isdecimal() else attempt, _LONGEST_PAUSE_SECONDS))
+        return _read(response)
+
+
+def read_webhook(secret: str, headers: Mapping[str, str], body: bytes) -> Announcement:
+    """The announcement in a webhook request. Raises `InputError` if its signature is wrong or old."""
+    check_signature(secret, headers, body)
+    return Announcement.model_validate(json.loads(body))
+
+
+def _as_json(trace: Trace | Mapping[str, Any]) -> str:
+    return json.dumps(Trace.parse(trace).to_dict())
+
+
+def _read(response: httpx.Response) -> Any:
+    status = response.status_code
+    try:
+        content = json.loads(response.content)
+    except ValueError:
+        raise ApiError(f"The server answered {status}, and not with JSON.", status) from None
+    if response.is_success:
+        return content
+    refusals = [f"{each['location']}: {each['cause']}" for each in content.get("refused", ())]
+    raise ApiError("; ".join(refusals) or str(content.get("detail", f"The server answered {status}.")), status)

@@ -1,0 +1,98 @@
+"""Dashboard, API and sign-in as one ASGI application."""
+
+import math
+import threading
+import tomllib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import streamlit as st
+from starlette.routing import Route
+from starlette.types import ASGIApp
+from streamlit.web.bootstrap import load_config_options
+
+from sourcedesk.api.app import ROUTE_PATTERNS, create_api, explain
+from sourcedesk.core.errors import SourcedeskError
+from sourcedesk.core.limits import MIB
+from sourcedesk.dashboard import APP_SCRIPT, text
+from sourcedesk.dashboard.downloads import export_route
+from sourcedesk.dashboard.static import assets_route
+from sourcedesk.db.access.credentials import new_secret
+from sourcedesk.db.database import Database
+from sourcedesk.logs import FOREIGN_HANDLER_FORMAT
+from sourcedesk.server.gate import Gate
+from sourcedesk.server.origins import SameOriginOnly
+from sourcedesk.server.sign_in import SignInRoutes
+from sourcedesk.settings import Settings
+
+# Given as flags, these win over any Streamlit config file or variable that the user keeps for other apps.
+SAFE_STREAMLIT_OPTIONS: dict[str, object] = {
+    "browser.gatherUsageStats": False,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "global.developmentMode": False,
+    "logger.enableRich": False,
+    "logger.level": "warning",
+    "logger.messageFormat": FOREIGN_HANDLER_FORMAT,
+    "runner.magicEnabled": False,
+    "server.baseUrlPath": "",
+    "server.enableAgentApi": False,
+    "server.enableCORS": True,
+    "server.enableStaticServing": False,
+    "server.enableXsrfProtection": True,
+    "server.fileWatcherType": "none",
+    "server.headless": True,
+    "server.scriptHealthCheckEnabled": False,
+    "server.trustedUserHeaders": {},
+}
+
+
+def create_app(database: Database, settings: Settings, host: str, port: int, stopping: threading.Event) -> ASGIApp:
+    """Streamlit's configuration and runtime are global, so a process can serve only one of these."""
+    theme = tomllib.loads(APP_SCRIPT.with_name("theme.toml").read_text(encoding="utf-8"))
+    # Streamlit holds an uploaded file in memory. Larger ones go through `sourcedesk ingest`, which streams.
+    upload_mib = math.ceil(min(settings.max_file_bytes, settings.max_request_bytes) / MIB)
+    listening = {"server.address": host, "server.port": port, "server.maxUploadSize": upload_mib}
+    load_config_options(dict(_flattened(theme)) | SAFE_STREAMLIT_OPTIONS | listening)
+
+    api = create_api(database, settings, stopping)
+    routes = [*(Route(pattern, api) for pattern in ROUTE_PATTERNS), *SignInRoutes(database, settings).routes()]
+    dashboard = st.App(
+        APP_SCRIPT,
+        routes=[*routes, assets_route(), export_route(database, settings)],
+        secrets=_oidc_secrets(settings, settings.public_url or local_url(host, port)),
+        on_script_error=_show_plainly,
+        exception_handlers={SourcedeskError: explain},
+    )
+    return SameOriginOnly(Gate(dashboard, database, settings), settings, host)
+
+
+def local_url(host: str, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        yield from _flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else [(prefix + key, value)]
+
+
+def _oidc_secrets(settings: Settings, origin: str) -> dict[str, Any] | None:
+    if not (settings.oidc_issuer and settings.oidc_client_secret):
+        return None
+    return {
+        "auth": {
+            "redirect_uri": f"{origin}/oauth2callback",
+            # It signs a cookie that is needed only in the course of signing in, so it need not outlive the process.
+            "cookie_secret": new_secret(),
+            "client_id": settings.oidc_client_id,
+            "client_secret": settings.oidc_client_secret.get_secret_value(),
+            "server_metadata_url": f"{settings.oidc_issuer.rstrip('/')}/.well-known/openid-configuration",
+            "client_kwargs": {"code_challenge_method": "S256"},
+        }
+    }
+
+
+def _show_plainly(error: Exception) -> bool:
+    text.notice(text.explain(error), "error")
+    return True

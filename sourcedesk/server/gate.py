@@ -1,0 +1,128 @@
+"""Works out who is calling, applies the rate limit, and keeps nobody away from Streamlit's own routes.
+
+Streamlit checks no sign-in on uploads or downloads, so everything is closed here unless it is listed as open. API
+routes and pages check the caller's scope or role themselves, and the functions in `db` check again.
+"""
+
+import ipaddress
+import math
+from urllib.parse import urlencode
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import RedirectResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sourcedesk.api.app import explain
+from sourcedesk.api.health import PROBE_PATHS
+from sourcedesk.db.access.accounts import needs_sign_in
+from sourcedesk.db.access.sessions import SESSION_COOKIE, identify
+from sourcedesk.db.access.tokens import Caller, token_caller
+from sourcedesk.db.database import Database
+from sourcedesk.db.failures import StorageError
+from sourcedesk.server.rate import RateLimit
+from sourcedesk.server.refusal import refusal
+from sourcedesk.server.sign_in import RETURN_COOKIE
+from sourcedesk.settings import Settings
+
+_NO_DATA = (*PROBE_PATHS, "/_stcore/health", "/_stcore/host-config", "/favicon.png", "/manifest.json")
+_NO_DATA_FOLDERS = ("/static/", "/desk-assets/", "/api/docs/assets/")
+_API = ("/api/", "/metrics")
+_SIGN_IN = ("/sign-in", "/auth/", "/oauth2callback")
+_STREAM = "/_stcore/stream"
+_UPLOAD = "/_stcore/upload_file/"
+_CLOSED_BY_SERVER = 1012
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, database: Database, settings: Settings) -> None:
+        self._app = app
+        self._database = database
+        self._settings = settings
+        self._rate = RateLimit(settings.max_requests_per_minute)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or scope["path"] in _NO_DATA or scope["path"].startswith(_NO_DATA_FOLDERS):
+            return await self._app(scope, receive, send)
+        connection = HTTPConnection(scope)
+        try:
+            caller, has_sign_in = await run_in_threadpool(self._identify, connection)
+        except StorageError as error:
+            is_http = scope["type"] == "http"
+            unavailable = await explain(Request(scope), error) if is_http else refusal(scope, 503, "")
+            return await unavailable(scope, receive, send)
+        connection.state.caller = caller
+        if turned_away := self._objection(connection, caller, has_sign_in):
+            return await turned_away(scope, receive, send)
+        if scope["type"] == "websocket":
+            if has_sign_in:
+                _forget_earlier_page(scope)
+            receive = self._while_unchanged(connection, caller, receive, send)
+        return await self._app(scope, receive, send)
+
+    def _identify(self, connection: HTTPConnection) -> tuple[Caller | None, bool]:
+        """The caller, and whether sign-in is set up. A token counts in the API only."""
+        scheme, _, token = connection.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and connection.scope["path"].startswith(_API):
+            return token_caller(self._database, token.strip()), True
+        with self._database.read() as session:
+            has_sign_in = needs_sign_in(session, self._settings)
+        actor = identify(self._database, self._settings, connection.cookies.get(SESSION_COOKIE))
+        return Caller.of_person(actor) if actor else None, has_sign_in
+
+    def _objection(self, connection: HTTPConnection, caller: Caller | None, has_sign_in: bool) -> ASGIApp | None:
+        scope, path = connection.scope, connection.scope["path"]
+        address = connection.client.host if connection.client else ""
+        if not has_sign_in and not is_loopback(address):
+            return refusal(scope, 403, "This desk has no sign-in, so it serves only the machine that it runs on.")
+        if wait := self._rate.seconds_to_wait(f"caller {caller.actor.name}" if caller else address):
+            why = f"More than {self._rate.per_minute:,} requests a minute (SOURCEDESK_MAX_REQUESTS_PER_MINUTE)."
+            return refusal(scope, 429, why, {"Retry-After": str(math.ceil(wait))})
+        if caller:
+            may_not = path.startswith(_UPLOAD) and not caller.actor.has("reviewer")
+            return refusal(scope, 403, "Uploading needs the reviewer role.") if may_not else None
+        # Over the stream nobody gets only the way to sign in, and `st.login` needs it and the first page.
+        signing_on = path == "/" and self._settings.oidc_issuer is not None and RETURN_COOKIE in connection.cookies
+        if path.startswith((*_API, *_SIGN_IN)) or path == _STREAM or signing_on:
+            return None
+        if scope.get("method") == "GET" and not path.startswith(("/_stcore/", "/media/", "/downloads/")):
+            wanted = f"{path}?{connection.url.query}".rstrip("?")
+            return RedirectResponse("/sign-in?" + urlencode({"next": wanted}), 303)
+        return refusal(scope, 401, "Sign in first.")
+
+    def _while_unchanged(
+        self, connection: HTTPConnection, caller: Caller | None, receive: Receive, send: Send
+    ) -> Receive:
+        """Callbacks run with the actor that drew them, so an open page is cut off once that actor is revoked."""
+        actor, secret = caller.actor if caller else None, connection.cookies.get(SESSION_COOKIE)
+
+        def is_unchanged() -> bool:
+            try:
+                return identify(self._database, self._settings, secret) == actor
+            except StorageError:
+                # No action can reach the database either, and the page says what is wrong.
+                return True
+
+        async def checked_receive() -> Message:
+            message = await receive()
+            if message["type"] != "websocket.receive" or await run_in_threadpool(is_unchanged):
+                return message
+            await send({"type": "websocket.close", "code": _CLOSED_BY_SERVER})
+            return {"type": "websocket.disconnect", "code": _CLOSED_BY_SERVER}
+
+        return checked_receive
+
+
+def _forget_earlier_page(scope: Scope) -> None:
+    """A browser that reconnects names its earlier Streamlit session third in this list, whoever that one was for."""
+    headers = MutableHeaders(scope=scope)
+    if offered := headers.get("sec-websocket-protocol"):
+        headers["sec-websocket-protocol"] = ",".join(offered.split(",")[:2])
