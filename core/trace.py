@@ -108,8 +108,12 @@ class Trace(_Input):
     @property
     def fingerprint(self) -> str:
         """A hash of everything but the labels: two traces with the same one are the same trace."""
-        content = self.model_dump(exclude_defaults=True, exclude={"labels", "answer_label"})
-        return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
+        # An export adds the key `sourcedesk`, and writes out the name of a trace that had no id.
+        content = self.model_dump(exclude_defaults=True, exclude={"id", "labels", "answer_label", "sourcedesk"})
+        digest = hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
+        if not self.id or self.id == f"t-{digest[:16]}":
+            return digest
+        return hashlib.sha256(json.dumps([self.id, digest]).encode()).hexdigest()
 
     @property
     def name(self) -> str:

@@ -1,0 +1,58 @@
+"""Tools that only repeat or compute on what the agent gave them."""
+
+import re
+from collections.abc import Sequence
+
+from sourcedesk.core.sources.source import Piece, Source
+from sourcedesk.core.values.match import bears_out
+from sourcedesk.core.values.value import Value
+
+_EXPRESSION = re.compile(r"[\d)]\s{0,3}(?:[*+^%]|\s[/-]\s)\s{0,3}[\d(*]|^[\d.]{1,20}[/-][\d.]{1,20}$")
+_ARITHMETIC_TOOL = re.compile(r"\b(?:calc|comput|math|eval|add\b|sum\b|subtract|multiply|divide)")
+_CONSTANTS = frozenset({0, 1, 2, 3, 4, 7, 12, 24, 52, 60, 100, 365, 1000})
+_ECHO_SHARE = 0.75
+
+
+def rests_on_ungrounded_arguments(source: Source, earlier: Sequence[Source]) -> bool:
+    """Whether the output is only the agent's own words or sums coming back, with nothing earlier behind them."""
+    given = [piece for piece in source.pieces if piece.start is None]
+    output = [piece for piece in source.pieces if piece.start is not None]
+    if not given or not output or source.is_error:
+        return False
+    computes = _computes(source, given, output)
+    if not computes and not _echoes(given, output):
+        return False
+    known = [piece for other in earlier for piece in other.pieces if piece.start is not None]
+    known_values = [value for piece in known for value in piece.values]
+    values = [value for piece in given for value in piece.values if not (computes and value.number in _CONSTANTS)]
+    if not all(_is_among(value, known_values) for value in values):
+        return True
+    terms = _terms(given)
+    return not computes and len(terms & _terms(known)) < _ECHO_SHARE * len(terms)
+
+
+def _terms(pieces: Sequence[Piece]) -> set[str]:
+    return {term for piece in pieces for term in piece.text_terms}
+
+
+def _is_among(value: Value, others: Sequence[Value]) -> bool:
+    return any(
+        bears_out(other, value)
+        or (value.kind == "number" and abs(other.number / 100 - value.number % 1) < 1e-9 < value.number % 1)
+        for other in others
+    )
+
+
+def _computes(source: Source, given: Sequence[Piece], output: Sequence[Piece]) -> bool:
+    gives_a_figure = len(output) <= 3 and len(_terms(output) - _terms(given)) <= 2 and any(p.values for p in output)
+    is_arithmetic = any(_EXPRESSION.search(piece.text) for piece in given) or bool(_ARITHMETIC_TOOL.search(source.kind))
+    return gives_a_figure and is_arithmetic
+
+
+def _echoes(given: Sequence[Piece], output: Sequence[Piece]) -> bool:
+    said, returned = _terms(given), _terms(output)
+    if len(returned & said) < max(2, len(returned) - 2) and not (returned and returned <= said):
+        return False
+    given_values = [value for piece in given for value in piece.values]
+    no_new_fields = len(output) <= len(given) + (0 if len(returned & said) < 3 else 1)
+    return no_new_fields and all(_is_among(value, given_values) for piece in output for value in piece.values)

@@ -1,0 +1,130 @@
+"""The sources of a trace."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+from sourcedesk.core.options import ToolDescription
+from sourcedesk.core.sources.decode import decode_output
+from sourcedesk.core.sources.documents import split_documents
+from sourcedesk.core.sources.echoes import rests_on_ungrounded_arguments
+from sourcedesk.core.sources.prose import add_piece, add_text
+from sourcedesk.core.sources.records import NOTHING, RecordWriter
+from sourcedesk.core.sources.source import Piece, Row, Source
+from sourcedesk.core.trace import ToolCall, Trace
+from sourcedesk.core.values.units import SCALES, UNITS
+
+_STATED_SCALE = re.compile(r"(?:\bin|\$|USD|EUR|GBP|units?:|scale:|\() ?(thousand|million|billion)s\b", re.IGNORECASE)
+# Payment APIs write the currency in lower case and count whole amounts in its minor unit.
+_MINOR_UNITS = re.compile(r"(?i:currency): [a-z]{3}$|minor.units|\bin cents\b", re.MULTILINE)
+_OPENS_A_QUESTION = re.compile(
+    r"(?:is|are|was|were|am|do|does|did|can|could|will|would|should|has|what|which|who|when|where|why|how)\b(?!n't)(?!.*\.$)"
+    r"|.*\b(?:whether|(?:check|confirm|see|know|wonder\w*|verify|tell me) (?:if|that))\b",
+    re.IGNORECASE,
+)
+
+
+def read_sources(trace: Trace, tools: Mapping[str, ToolDescription] | None = None) -> list[Source]:
+    """The system prompt and the user's words come last, though they were known to every call."""
+    spoken = list(_spoken_sources(trace))
+    sources: list[Source] = []
+    for name, call in zip(trace.call_names(), trace.tool_calls, strict=True):
+        for source in _call_sources(name, call, _aliases(call, tools or {})):
+            if rests_on_ungrounded_arguments(source, [*spoken, *sources]):
+                source.pieces = []
+            sources.append(source)
+    return sources + spoken
+
+
+def _spoken_sources(trace: Trace) -> Iterator[Source]:
+    roles: dict[Literal["system", "user"], set[str]] = {"system": {"system", "developer"}, "user": {"user", "human"}}
+    for role, names in roles.items():
+        said = [message.content for message in trace.conversation if message.role.lower() in names]
+        text = "\n\n".join(filter(None, [*said, trace.question if role == "user" else ""]))
+        pieces: list[Piece] = []
+        add_text(pieces, text, 0, Row())
+        if role == "user":
+            pieces = [piece for piece in pieces if not _is_question(piece.text)]
+        if text:
+            yield Source(role, role, text, pieces, role=role)
+
+
+def _is_question(sentence: str) -> bool:
+    return sentence.rstrip("\"'”)*! ").endswith(("?", "？")) or bool(_OPENS_A_QUESTION.match(sentence))
+
+
+def _aliases(call: ToolCall, tools: Mapping[str, ToolDescription]) -> tuple[str, ...]:
+    described = [tools[key] for key in (f"{call.server}.{call.tool}", call.tool, call.server) if key and key in tools]
+    return tuple(alias for tool in described for alias in (tool.kind, *tool.aliases) if alias)
+
+
+def _call_sources(name: str, call: ToolCall, aliases: tuple[str, ...]) -> Iterator[Source]:
+    decoded = decode_output(call.output)
+    template = Source(
+        name,
+        call.tool,
+        "",
+        [],
+        server=call.server,
+        title=call.title,
+        arguments=call.arguments,
+        aliases=aliases,
+        is_error=call.is_error or decoded.is_error,
+        gap=call.gap or decoded.gap,
+    )
+    documents, rest = ([], decoded.data) if template.is_error else split_documents(decoded.data)
+    for document in documents:
+        described = replace(template, id=f"{name}#{document.id}", document_id=document.id, url=document.url)
+        described.title = document.title or call.title
+        described.gap = described.gap or (None if document.data else "missing")
+        # A search's query says nothing about what it found.
+        yield _filled(described, document.data, about=None)
+    if rest is not None or not documents:
+        yield _filled(template, rest, about=decode_output(call.arguments).data)
+
+
+def _filled(template: Source, data: Any, about: Any) -> Source:
+    root, pieces = Row(), list[Piece]()
+    if isinstance(data, str):
+        text = data
+        add_text(pieces, text, 0, root)
+    elif data is None and template.gap:
+        text = ""
+    else:
+        writer = RecordWriter(root)
+        text, pieces = writer.write(data), writer.pieces
+    _note_units(text, pieces)
+    if not pieces and not template.gap:
+        add_piece(pieces, Piece(NOTHING, None, root))
+    elif about:
+        pieces += _argument_pieces(about, root)
+    if template.title:
+        add_piece(pieces, Piece(template.title[:300], None, root, "title"))
+    return replace(template, text=text, pieces=pieces, layout="text" if isinstance(data, str) else "record")
+
+
+def _argument_pieces(arguments: Any, root: Row) -> list[Piece]:
+    writer = RecordWriter(root)
+    writer.write(arguments)
+    for piece in writer.pieces:
+        piece.start = None
+    return writer.pieces
+
+
+def _note_units(text: str, pieces: list[Piece]) -> None:
+    """Units that a neighbouring field gives, and scales that the source states once for all its figures."""
+    scales = tuple({SCALES[word.lower()] for word in _STATED_SCALE.findall(text)})
+    in_minor_units = bool(_MINOR_UNITS.search(text))
+    units = {}
+    for piece in pieces:
+        piece.scales = (*scales, 0.01) if in_minor_units and piece.text.lstrip("-").isdigit() else scales
+        group, _, last = piece.label.rpartition(" ")
+        if last in ("unit", "units", "uom"):
+            units[piece.row, group] = UNITS.get(piece.text.lower().partition("/")[0])
+    for piece in pieces if units else ():
+        group, _, last = piece.label.rpartition(" ")
+        if (piece.row, piece.label) in units:
+            piece.unit = units[piece.row, piece.label]
+        elif last in ("value", "result", "dose", "amount", "quantity", "strength"):
+            piece.unit = units.get((piece.row, group))

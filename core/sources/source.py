@@ -1,0 +1,147 @@
+"""A source, cut into the pieces that can be evidence: sentences, and fields of rows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from sourcedesk.core.report import Evidence, SourceReport
+from sourcedesk.core.trace import Gap
+from sourcedesk.core.values.calendar import MONTHS
+from sourcedesk.core.values.find import find_values
+from sourcedesk.core.values.units import SCALES, is_money, unit_in_label
+from sourcedesk.core.values.value import Unit, Value
+from sourcedesk.core.words import humanise, shorten, stem, terms_of, word_set
+
+_TOOL_VERBS = word_set(
+    "get list fetch read retrieve lookup find query run check describe by full text semantic mcp v1 v2"
+)
+
+
+@dataclass(eq=False)
+class Row:
+    """A record, or an item of a list in one. Its fields are about the same thing."""
+
+    name: str = ""
+    parent: "Row | None" = None
+    pieces: list["Piece"] = field(default_factory=list, repr=False)
+    children: list["Row"] = field(default_factory=list, repr=False)
+
+    def add_child(self, name: str) -> "Row":
+        self.children.append(Row(name, self))
+        return self.children[-1]
+
+    def lineage(self) -> Iterator["Row"]:
+        row: Row | None = self
+        while row is not None:
+            yield row
+            row = row.parent
+
+    def siblings(self) -> list["Row"]:
+        """The rows of its list, itself included."""
+        return [row for row in self.parent.children if row.name == self.name] if self.parent else [self]
+
+
+@dataclass(eq=False)
+class Piece:
+    text: str
+    start: int | None
+    """Where `text` is in the source's text. None for a call's argument, which says what the output is about."""
+    row: Row
+    label: str = ""
+    """The name of its field, in words; empty in plain prose."""
+    is_prose: bool = False
+    unit: Unit | None = None
+    scales: tuple[float, ...] = ()
+    """What the source says that its figures are counted in: 1e6 for "in millions"."""
+    position: int = 0
+
+    @cached_property
+    def values(self) -> tuple[Value, ...]:
+        return tuple(self._in_context(value) for value in find_values(self.text))
+
+    @cached_property
+    def label_values(self) -> tuple[Value, ...]:
+        return find_values(re.sub(r"(?<=\d)d\b", " days", self.label)) if any(map(str.isdigit, self.label)) else ()
+
+    @cached_property
+    def label_terms(self) -> frozenset[str]:
+        return terms_of(self.label)
+
+    @cached_property
+    def text_terms(self) -> frozenset[str]:
+        months = {stem(MONTHS[month - 1].lower()) for value in self.values for _, month, _ in value.dates}
+        return terms_of(self.text) | months
+
+    @cached_property
+    def size(self) -> int:
+        """Roughly its length in a model's tokens."""
+        return (len(self.label) + len(self.text)) // 4 + 2
+
+    def _in_context(self, value: Value) -> Value:
+        if value.kind != "number":
+            return value
+        scales = list(self.scales) if value.step <= 1 else []
+        if self.is_prose:
+            return replace(value, readings=value.readings + tuple(value.number * scale for scale in scales))
+        unit = value.unit or self.unit or unit_in_label(self.label)
+        scales += [SCALES[word] for word in re.findall(r"\b(k|m|mn|bn|thousand|million|billion)s?\b", self.label)]
+        readings = tuple(value.number * scale for scale in scales)
+        if unit is None and "." in value.text and abs(value.number) <= 1.5:
+            readings += (value.number * 100,)
+        if is_money(unit) and unit and unit.factor < 1 and not value.unit:
+            return replace(value, number=value.number / 100, step=0.01, unit=Unit("money"))
+        return replace(value, unit=unit, readings=value.readings + readings)
+
+
+@dataclass(eq=False)
+class Source:
+    id: str
+    tool: str
+    text: str
+    pieces: list[Piece]
+    layout: Literal["text", "record"] = "text"
+    role: Literal["tool", "user", "system"] = "tool"
+    server: str | None = None
+    title: str | None = None
+    url: str | None = None
+    document_id: str | None = None
+    arguments: Any = None
+    aliases: tuple[str, ...] = ()
+    is_error: bool = False
+    gap: Gap | None = None
+
+    def __post_init__(self) -> None:
+        for position, piece in enumerate(self.pieces):
+            piece.position = position
+
+    @cached_property
+    def kind(self) -> str:
+        """What its server and tool say that it is: `ehr medications` for `ehr.get_medications`."""
+        if self.role != "tool":
+            return "the user" if self.role == "user" else "agent policy"
+        words = humanise(re.sub(r"[-./:]", " ", f"{self.server or ''} {self.tool}")).split()
+        return shorten(" ".join(dict.fromkeys(word for word in words if word not in _TOOL_VERBS)) or self.tool, 8)
+
+    @cached_property
+    def heading(self) -> str:
+        return ", ".join(filter(None, (self.kind, *self.aliases[:3], shorten(self.title or "", 16))))
+
+    @property
+    def name(self) -> str:
+        """How a reason refers to it."""
+        if self.role != "tool":
+            return "the user's message" if self.role == "user" else "the system prompt"
+        if self.document_id is None:
+            return self.tool
+        return f"“{shorten(self.title, 12)}”" if self.title else f"{self.tool} result {self.document_id}"
+
+    def evidence(self, piece: Piece, value: Value | None = None) -> Evidence | None:
+        if piece.start is None:
+            return None
+        start, end = (value.start, value.end) if value else (0, len(piece.text))
+        return Evidence(source_id=self.id, start=piece.start + start, end=piece.start + end)
+
+    def report(self) -> SourceReport:
+        return SourceReport(**{name: getattr(self, name) for name in SourceReport.model_fields})

@@ -1,0 +1,1 @@
+"""Numbers, dates, times and identifiers, compared by value."""

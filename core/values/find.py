@@ -1,0 +1,71 @@
+"""All the values in a text, none overlapping another."""
+
+import re
+from collections.abc import Iterator
+
+from sourcedesk.core.values.calendar import MONTHS, find_dates, find_times
+from sourcedesk.core.values.numbers import find_numbers
+from sourcedesk.core.values.value import Value
+from sourcedesk.core.words import FUNCTION_WORDS, word_set
+
+URL = r"https?://[^\s<>\"'`)\]]{1,2000}(?<![.,;:!?*])"
+_ADDRESS = re.compile(
+    rf"{URL}|(?<![\w.+-])[\w.+-]{{1,64}}@[\w-]{{1,63}}(?:\.[\w-]{{1,63}}){{1,5}}|\b10\.\d{{4,5}}/[\w./-]{{1,80}}\w"
+)
+_TOKEN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]{1,128}(?:(?:[-_]|(?<=\d)\.(?=\d))[A-Za-z0-9]{1,128}){0,12}")
+_NUMBER_WITH_WORDS = re.compile(
+    r"(?:[a-z]{3,}-|[A-Z][a-z]{2,}-)?[\d.]+(?:[A-Za-z]{1,5}|e-\d+)?(?:-[\d.]+[A-Za-z]{0,5})?(?:-[A-Za-z][a-z]+)*"
+)
+_CODE_LIKE = re.compile(r"\d+\.\d+\.\d+.*|\d{3}-\d{3,4}-\d{4}|\d+-?(?![KMBLG]$|[KMGT]B$)[A-Z]{1,2}")
+_NAME = re.compile(r"\b[A-Z][^\W\d_]{1,40}")
+_SENTENCE_START = re.compile(r"(?:^|[:;.!?|—–\-(\"“] {0,3})$")
+_TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof)\.? $")
+_NOT_NAMES = FUNCTION_WORDS | word_set(
+    "dr mr mrs ms prof id pm ok monday tuesday wednesday thursday friday saturday sunday"
+)
+_NOT_NAMES |= {month.lower() for month in MONTHS}
+
+
+def find_values(text: str) -> tuple[Value, ...]:
+    """Numbers, dates, times and identifiers, in order. Where two readings overlap, the more specific one wins."""
+    taken = bytearray(len(text))
+    values = []
+    has_digit = any(map(str.isdigit, text))
+    finders = (_find_addresses, find_dates, find_times, _find_codes, find_numbers)
+    for find in finders if has_digit else (_find_addresses, find_times, find_numbers):
+        for value in find(text):
+            if not any(taken[value.start : value.end]):
+                taken[value.start : value.end] = b"\1" * (value.end - value.start)
+                values.append(value)
+    return tuple(sorted(values, key=lambda value: value.start))
+
+
+def _find_addresses(text: str) -> Iterator[Value]:
+    for match in _ADDRESS.finditer(text):
+        yield Value("identifier", match.start(), match.end(), match.group())
+
+
+def _find_codes(text: str) -> Iterator[Value]:
+    for match in _TOKEN.finditer(text):
+        token = match.group()
+        is_quantity = _NUMBER_WITH_WORDS.fullmatch(token) and not _CODE_LIKE.fullmatch(token)
+        if any(map(str.isdigit, token)) and not is_quantity:
+            yield Value("identifier", match.start(), match.end(), token)
+
+
+def find_names(text: str) -> tuple[Value, ...]:
+    """Capitalised words that do not merely open a sentence or a field."""
+    return tuple(
+        Value("name", match.start(), match.end(), match.group())
+        for match in _NAME.finditer(text)
+        if match.group().lower() not in _NOT_NAMES
+        and (
+            is_titled(text, match.start())
+            or not _SENTENCE_START.search(text[max(0, match.start() - 5) : match.start()])
+        )
+    )
+
+
+def is_titled(text: str, start: int) -> bool:
+    """Whether the word here follows `Dr.` or the like, and so is surely a person's name."""
+    return bool(_TITLE.search(text[max(0, start - 7) : start]))

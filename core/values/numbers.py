@@ -1,0 +1,101 @@
+"""Numbers in digits or words, with their sign, scale, unit and hedge."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from sourcedesk.core.values.units import SCALES, UNITS, is_money
+from sourcedesk.core.values.value import Hedge, Unit, Value
+from sourcedesk.core.words import any_of
+
+_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {
+    word: 20 + 10 * n for n, word in enumerate(_TENS.split())
+}
+_UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
+_NUMBER = re.compile(
+    rf"""
+    (?P<sign>(?<![\w%)\]+-])[-−–+](?=[$€£¥₹]?\d))?
+    (?P<currency>[$€£¥₹]|\b(?-i:USD|EUR|GBP|CHF|JPY|INR|CAD|AUD)\b)?(?(currency)[ ]?(?P<late_sign>[-−])?)
+    (?:(?<!\d)(?P<digits>
+        \d{{1,3}}(?:\.\d{{3}}){{1,6}},\d{{1,2}}(?!\d) | \d{{1,3}}(?:\.\d{{3}}){{2,6}}(?!\d)
+        | [1-9]\d{{0,2}}(?:,\d\d){{0,4}}(?:[,'\u202f\u2009\xa0]\d{{3}}){{1,6}}(?!\d)(?:\.\d{{1,12}})?
+        | (?<![\d,])\d{{1,4}},\d{{1,2}}(?![\d,]) | \d{{1,24}}(?:\.\d{{1,18}})?(?:e[-+]?\d\d?\b)? | (?<![\w.])\.\d{{1,12}})
+      (?:st\b|nd\b|rd\b|th\b)?
+     | \b(?P<words>{any_of(_TENS)}(?:[- ]{any_of(" ".join(_SMALL.split()[1:10]))})?|{any_of(_SMALL)})\b)
+    (?:[ ]?(?P<scale>hundred|thousand|million|billion|trillion|bn|mn|tn)\b|(?P<letter>[kmb])\b)?
+    (?:[ \xa0-]?(?:business[ ]|working[ ]|calendar[ ]|more[ ])?(?P<unit>{_UNIT})(?![^\W\d])(?!(?<=[$€£¥₹])\d))?
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_HEDGES: dict[Hedge, re.Pattern[str]] = {
+    hedge: re.compile(rf"(?:\b{any_of(words)}(?: the| a| an)? |{signs} ?)$", re.IGNORECASE)
+    for hedge, words, signs in (
+        ("about", "about around roughly approximately approx\\. nearly almost close_to some circa just_over just_under", "[~≈]"),
+        ("above", "over above more_than greater_than higher_than longer_than at_least exceeds? exceeded exceeding", "(?:>=?|≥)"),
+        ("below", "under below less_than fewer_than lower_than shorter_than at_most", "(?:<=?|≤)"),
+    )
+}  # fmt: skip
+_RANGE_JOINS = frozenset({"-", "–", " – ", " - ", " to ", " and ", " or "})
+
+
+def find_numbers(text: str) -> Iterator[Value]:
+    matches = list(_NUMBER.finditer(text))
+    values = [_value_of(match) for match in matches]
+    for at, (first, second) in enumerate(pairwise(matches)):
+        if text[first.end() : second.start()] in _RANGE_JOINS and not (first["unit"] or _scale_of(first) > 1):
+            values[at], values[at + 1] = _as_range(values[at], values[at + 1], _scale_of(second))
+    for value in values:
+        # "one" is mostly a pronoun.
+        if value.text.lower() != "one":
+            yield value
+
+
+def _as_range(low: Value, high: Value, scale: float) -> tuple[Value, Value]:
+    """In `3–5%` and `$2 to 3 million` the two ends share what only one of them writes."""
+    if low.is_year:
+        return low, high
+    scaled = (low.number * scale,) if scale > 1 else ()
+    if is_money(low.unit):
+        return replace(low, readings=scaled), replace(high, unit=high.unit or low.unit)
+    return replace(low, unit=high.unit, readings=scaled), high
+
+
+def _scale_of(match: re.Match[str]) -> float:
+    if match["scale"]:
+        return SCALES[match["scale"].lower()]
+    letter = match["letter"] or ""
+    # Without a currency, `5m` is metres or minutes and `12b` a seat.
+    return SCALES[letter.lower()] if letter and (match["currency"] or letter in "kKM") else 1
+
+
+def _value_of(match: re.Match[str]) -> Value:
+    if match["words"]:
+        number, step = float(sum(NUMBER_WORDS.get(w, 0) for w in re.split("[- ]", match["words"].lower()))), 1.0
+    else:
+        number, step = _read_digits(match["digits"])
+    sign, scale = match["sign"] or match["late_sign"], _scale_of(match)
+    unit: Unit | None = UNITS.get((match["currency"] or match["unit"] or "").lower())
+    before = match.string[max(0, match.start() - 24) : match.start()]
+    return Value(
+        "number",
+        match.start(),
+        match.end(),
+        match.group(),
+        number=number * scale * (-1 if sign and sign != "+" else 1),
+        step=step * scale,
+        unit=unit,
+        hedge=next((hedge for hedge, pattern in _HEDGES.items() if pattern.search(before)), ""),
+        signed=bool(sign),
+        spelled=bool(match["words"]),
+    )
+
+
+def _read_digits(digits: str) -> tuple[float, float]:
+    if re.search(r",\d\d?$", digits) or digits.count(".") > 1:
+        digits = digits.replace(".", "").replace(",", ".")
+    digits = re.sub(r"[,'\s]", "", digits)
+    mantissa, _, exponent = digits.lower().partition("e")
+    return float(digits), 10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2]))
