@@ -1,0 +1,1 @@
+"""Which source an answer credits for a claim."""

@@ -1,0 +1,128 @@
+"""Everything that an answer says about where one claim came from."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sourcedesk.core.attribution.markers import MarkerResolver
+from sourcedesk.core.attribution.matching import PhraseMatcher, blend, description
+from sourcedesk.core.attribution.phrases import LIKELY, POSSIBLE, STRONG, Phrase, find_phrases
+from sourcedesk.core.claims.claim import Claim, Span
+from sourcedesk.core.claims.markup import blank_markup, plain
+from sourcedesk.core.report import Credit
+from sourcedesk.core.sources import Source
+from sourcedesk.core.support.index import EvidenceIndex
+from sourcedesk.core.support.routing import Vectors
+from sourcedesk.core.trace import Trace
+
+_RESOLVED, _TIE = 0.35, 0.06
+_SOURCE_COLUMN = re.compile(r"(?:^|; )(?:Source|From|Reference|Per)s?: ([^;]+)")
+
+
+@dataclass
+class NamedSource:
+    """A phrase, and how well it fits each source."""
+
+    phrase: Phrase
+    text: str
+    fit: dict[Source, float]
+
+    @property
+    def best_fit(self) -> float:
+        return max(self.fit.values(), default=0.0)
+
+    @property
+    def sources(self) -> list[Source]:
+        return [source for source, fit in self.fit.items() if fit >= max(_RESOLVED, self.best_fit - _TIE)]
+
+    def gap(self, supporters: Sequence[Source]) -> float:
+        """How much better the phrase fits some other source than these."""
+        return self.best_fit - max((self.fit.get(source, 0.0) for source in supporters), default=0.0)
+
+
+@dataclass
+class Attribution:
+    markers: list[Credit] = field(default_factory=list)
+    cited: list[Source] = field(default_factory=list)
+    """The sources that markers, links, ids or the recording's own citations name."""
+    named: list[NamedSource] = field(default_factory=list)
+
+    def texts(self) -> list[str]:
+        return [text for named in self.named for text in (named.text, *map(description, named.fit))]
+
+    def resolve(self, vectors: Vectors) -> None:
+        for named in self.named:
+            named.fit = blend(named.text, named.fit, vectors)
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self.markers or self.cited)
+
+    @property
+    def likely(self) -> list[NamedSource]:
+        return [named for named in self.named if named.phrase.strength >= LIKELY]
+
+    def statement(self, answer: str, claim: Claim) -> str:
+        """The claim without its markers, and with a credit that stands outside it."""
+        text = claim.text
+        for marker in self.markers:
+            written = plain(answer[marker.start : marker.end])
+            if written and (marker.style == "marker" or f"({written})" in text or written.startswith("http")):
+                text = plain(
+                    text.replace(f"({written})", " ").replace(written, " " if written[0] in "[h" else "the source")
+                )
+        outside = [
+            named.text
+            for named in self.likely
+            if named.text not in text and not claim.start <= named.phrase.start < claim.end
+        ]
+        return f"According to {outside[0]}: {text}" if outside else text or claim.text
+
+
+class Attributor:
+    def __init__(self, trace: Trace, index: EvidenceIndex) -> None:
+        self._answer = trace.answer
+        self._by_id = {source.id: source for source in index.sources}
+        self._matcher = PhraseMatcher(index)
+        self.markers = MarkerResolver(trace.answer, index.sources, trace.citations)
+
+    def attribution(self, claim: Claim) -> Attribution:
+        """The nearest credit applies: the claim's own, else its sentence's, else that of a line above it."""
+        own = (claim.start, claim.end)
+        markers = self.markers.credits(own) or self.markers.credits(claim.sentence)
+        recorded = self.markers.cited(own)
+        named = self._named(own, POSSIBLE, markers) + self._in_source_column(claim)
+        if not any(name.phrase.strength >= LIKELY for name in named) and own != claim.sentence:
+            named += [name for name in self._named(claim.sentence, STRONG, markers) if self._governs(name.phrase)]
+        for scope in claim.scopes:
+            if markers or recorded or any(name.phrase.strength >= LIKELY for name in named):
+                break
+            markers = self.markers.credits(scope)
+            named += [
+                name
+                for name in self._named(scope, LIKELY, markers)
+                if name.phrase.strength == STRONG or name.best_fit > 0.6
+            ]
+        ids = dict.fromkeys([*recorded, *(name for marker in markers for name in marker.source_ids)])
+        return Attribution(markers, [self._by_id[name] for name in ids], named)
+
+    def _governs(self, phrase: Phrase) -> bool:
+        """ "According to X, …" covers every clause; "X says …, and Y says …" does not."""
+        return self._answer[phrase.end : phrase.end + 1] in ",.)"
+
+    def _named(self, span: Span, least_strength: float, markers: Sequence[Credit]) -> list[NamedSource]:
+        offset, end = span
+        phrases = find_phrases(blank_markup(self._answer[offset:end]), self._matcher.tool_words)
+        placed = [phrase._replace(start=phrase.start + offset, end=phrase.end + offset) for phrase in phrases]
+        apart = [p for p in placed if not any(marker.start < p.end and p.start < marker.end for marker in markers)]
+        return [named for phrase in apart if phrase.strength >= least_strength and (named := self._match(phrase))]
+
+    def _in_source_column(self, claim: Claim) -> list[NamedSource]:
+        cell = _SOURCE_COLUMN.search(claim.text) if self._answer[claim.start] == "|" else None
+        start = self._answer.rfind(cell[1], claim.start, claim.end) if cell else -1
+        named = self._match(Phrase(start, start + len(cell[1]), STRONG, True)) if cell and start >= 0 else None
+        return [named] if named else []
+
+    def _match(self, phrase: Phrase) -> NamedSource | None:
+        text = plain(self._answer[phrase.start : phrase.end]).strip("*")
+        return None if self._matcher.is_vague(text) else NamedSource(phrase, text, self._matcher.word_fit(text))

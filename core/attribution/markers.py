@@ -1,0 +1,151 @@
+"""Credits that name a source exactly: numbered markers, footnotes, ids and links."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from sourcedesk.core.claims.claim import Span
+from sourcedesk.core.claims.markup import LINK, MARKER
+from sourcedesk.core.report import Credit
+from sourcedesk.core.sources import Source
+from sourcedesk.core.trace import Citation
+from sourcedesk.core.values.find import URL
+
+_URL = re.compile(URL)
+_NUMBERS = re.compile(r"\d{1,3}(?:(?:, ?|; ?|[–-]|,? and | & )\d{1,3}){0,12}")
+_NUMBERED = re.compile(
+    rf"\b(?:passage|document|source|doc|context|excerpt|reference)s? #?({_NUMBERS.pattern})\b(?![.,]\d)", re.IGNORECASE
+)
+_TOKEN = re.compile(r"[\w][\w.:/#-]{2,200}\w")
+_FOOTNOTE = re.compile(r"^[ \t*-]{0,6}\[\^?(\w{1,20})\]:? +(\S[^\n]*)$", re.MULTILINE)
+_REFERENCE_HEADING = re.compile(
+    r"^[#* ]{0,8}(?:sources?|references?|citations?)[:* ]{0,4}$", re.IGNORECASE | re.MULTILINE
+)
+_LISTED = re.compile(r"^[ \t]{0,6}(?:(\d{1,3})[.)]|[-*]) +(\S[^\n]*)$", re.MULTILINE)
+_LEAD = re.compile(r"^(?:source|see|ref|doc|id|doi|pmid)\b[:.]? ?", re.IGNORECASE)
+
+
+def _normal(name: str) -> str:
+    bare = re.sub(r"^https?://(?:www\.)?", "", name.strip().casefold())
+    return _LEAD.sub("", bare).strip("/“”\"' ")
+
+
+class MarkerResolver:
+    def __init__(self, answer: str, sources: Sequence[Source], citations: Sequence[Citation]) -> None:
+        self._answer = answer
+        self._citations = citations
+        self._sources = [source for source in sources if source.role == "tool"]
+        self._by_name: dict[str, list[Source]] = {}
+        for source in self._sources:
+            arguments = (
+                source.arguments.values() if isinstance(source.arguments, dict) and not source.document_id else ()
+            )
+            fetched = [argument for argument in arguments if isinstance(argument, str) and _URL.fullmatch(argument)]
+            names = (
+                source.id,
+                source.id.partition("#")[0],
+                source.document_id,
+                source.url,
+                source.title,
+                source.tool,
+                *fetched,
+            )
+            for name in {_normal(name) for name in names if name}:
+                self._by_name.setdefault(name, []).append(source)
+        self._footnotes: dict[str, list[Source]] = {}
+        self.references: list[Span] = []
+        """The lines of a reference list that only point to a source which was consulted."""
+        self._read_references()
+
+    def credits(self, span: Span) -> list[Credit]:
+        credits: list[Credit] = []
+        for credit in self._find(*span):
+            if not any(other.start < credit.end and credit.start < other.end for other in credits):
+                credits.append(credit)
+        return credits
+
+    def cited(self, span: Span) -> tuple[str, ...]:
+        """The sources that the recording's own citations give for a span. An empty citation marks a position."""
+        start, end = span
+        names = [
+            name
+            for c in self._citations
+            if (c.start < end and start < c.end) or start < c.start == c.end <= end
+            for name in c.source_ids
+        ]
+        return _ids([source for name in names for source in self._by_name.get(_normal(name), ())])
+
+    def _read_references(self) -> None:
+        heading = _REFERENCE_HEADING.search(self._answer)
+        listed = _LISTED.finditer(self._answer, heading.end()) if heading else ()
+        for line in (*_FOOTNOTE.finditer(self._answer), *listed):
+            entry = line[2].casefold()
+            named = [
+                s
+                for name in (*_URL.findall(entry), *_TOKEN.findall(entry))
+                if not name.isalpha() or name == entry
+                for s in self._by_name.get(_normal(name), ())
+            ]
+            named = named or [source for source in self._sources if source.title and source.title.casefold() in entry]
+            if named and line[1]:
+                self._footnotes[line[1]] = named
+            if named and _only_points(entry, named[0]):
+                self.references.append(line.span())
+
+    def _find(self, start: int, end: int) -> Iterator[Credit]:
+        answer = self._answer
+        for link in LINK.finditer(answer, start, end):
+            if (sources := self._at_url(link[2])) is not None:
+                yield Credit(start=link.start(), end=link.end(), style="url", source_ids=_ids(sources))
+        for marker in MARKER.finditer(answer, start, end):
+            is_an_index = marker.start() > 0 and answer[: marker.start()].count("`", max(0, start - 3)) % 2
+            if not is_an_index and (sources := self._marked(marker[1] or marker[2])) is not None:
+                yield Credit(start=marker.start(), end=marker.end(), style="marker", source_ids=_ids(sources))
+        for url in _URL.finditer(answer, start, end):
+            if sources := self._at_url(url.group()):
+                yield Credit(start=url.start(), end=url.end(), style="url", source_ids=_ids(sources))
+        for mention in _NUMBERED.finditer(answer, start, end):
+            if sources := self._marked(mention[1]):
+                yield Credit(start=mention.start(), end=mention.end(), style="marker", source_ids=_ids(sources))
+        for token in _TOKEN.finditer(answer, start, end):
+            name = _normal(token.group())
+            is_distinctive = re.search(r"[\d_]", name) and (len(name) > 5 or not name.replace(".", "").isdigit())
+            if is_distinctive and (sources := self._by_name.get(name)):
+                yield Credit(start=token.start(), end=token.end(), style="id", source_ids=_ids(sources))
+
+    def _at_url(self, url: str) -> list[Source] | None:
+        """None for a link that a source merely contains; no sources for one that appears nowhere."""
+        if sources := self._by_name.get(_normal(url)) or self._by_name.get(_normal(url.partition("#")[0])):
+            return sources
+        return None if not _URL.match(url) or any(url in source.text for source in self._sources) else []
+
+    def _marked(self, inside: str) -> list[Source] | None:
+        """None for brackets that are no citation; no sources for a citation of something never consulted."""
+        if sources := self._footnotes.get(inside) or (not inside.isdigit() and self._by_name.get(_normal(inside))):
+            return sources
+        if _NUMBERS.fullmatch(inside):
+            return [source for number in _expand(inside) for source in self._numbered(number)]
+        return [source for part in re.split("[,;]", inside) for source in self._by_name.get(_normal(part), ())] or None
+
+    def _numbered(self, number: int) -> list[Source]:
+        if sources := self._footnotes.get(str(number)) or self._by_name.get(str(number)):
+            return sources
+        documents = [source for source in self._sources if source.document_id] or self._sources
+        is_numbered_otherwise = any(
+            len(name := source.document_id or "") <= 3 and name.isdigit() for source in documents
+        )
+        return documents[number - 1 : number] if number and not is_numbered_otherwise else []
+
+
+def _expand(numbers: str) -> Iterator[int]:
+    for first, last in re.findall(r"(\d+)(?:[–-](\d+))?", numbers):
+        yield from range(int(first), min(int(last or first), int(first) + 20) + 1)
+
+
+def _only_points(entry: str, source: Source) -> bool:
+    """Whether a reference adds next to no words of its own, which would have to be checked."""
+    known = f"{source.heading} {source.title} {source.tool} {source.id} {source.url}".casefold()
+    return sum(word not in known for word in re.findall(r"\w+", _URL.sub("", entry))) <= 1
+
+
+def _ids(sources: Sequence[Source]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(source.id for source in sources))

@@ -1,0 +1,98 @@
+"""How well a phrase fits each source, going by what the trace says about that source."""
+
+import math
+from functools import cached_property
+from heapq import nlargest
+
+from sourcedesk.core.sources import Source
+from sourcedesk.core.support.index import EvidenceIndex
+from sourcedesk.core.support.premise import introduction
+from sourcedesk.core.support.routing import Vectors
+from sourcedesk.core.values.find import find_values
+from sourcedesk.core.words import terms_of
+
+_SAME_KIND = tuple(
+    map(
+        terms_of,
+        (
+            "study studies research literature trial paper journal pubmed scholar preprint published evidence",
+            "chart ehr emr fhir patient encounter medical",
+            "lab laboratory bloodwork labs",
+            "policy terms rules conditions handbook",
+            "guideline guidance protocol recommendation",
+            "email mail inbox",
+            "help faq kb helpcenter knowledge article",
+            "medication prescription drug rx meds pharmacy",
+        ),
+    )
+)
+_VAGUE = terms_of(
+    "record data information result provided given available system file structured source context passage document"
+)
+_IN_CONTENT, _BY_KIND = 0.45, 0.8
+_MOST_COMPARED = 12
+
+
+def description(source: Source) -> str:
+    return f"{source.heading} {introduction(source)}".strip()
+
+
+class PhraseMatcher:
+    def __init__(self, index: EvidenceIndex) -> None:
+        self._index = index
+        self._sources = [source for source in index.sources if source.role != "user"]
+
+    @cached_property
+    def tool_words(self) -> frozenset[str]:
+        return frozenset(
+            term for source in self._sources for term in terms_of(" ".join((source.kind, *source.aliases)))
+        )
+
+    @cached_property
+    def _described(self) -> dict[Source, frozenset[str]]:
+        return {source: terms_of(f"{description(source)} {source.tool} {source.url or ''}") for source in self._sources}
+
+    def is_vague(self, phrase: str) -> bool:
+        """ "The records" and "the data provided" fit every source."""
+        return terms_of(phrase) <= _VAGUE and not find_values(phrase)
+
+    def word_fit(self, phrase: str) -> dict[Source, float]:
+        """For the likeliest sources, the share of the phrase that each accounts for; rare words count most."""
+        fits = [(self._term_fit(term), 0.4 if term in _VAGUE else 1.0) for term in sorted(terms_of(phrase))]
+        for value in find_values(phrase):
+            fit: dict[Source, float] = {}
+            for piece, _, _ in self._index.occurrences(value):
+                source = self._index.source_of[piece]
+                fit[source] = max(
+                    fit.get(source, 0.0), 1.0 if piece.start is None or piece.position < 3 else _IN_CONTENT
+                )
+            fits.append((fit, 1.5))
+        weights = [
+            weight * (math.log(1 + len(self._sources) / max(sum(fit.values()), 1)) if fit else 0.7)
+            for fit, weight in fits
+        ]
+        total = {
+            s: sum(weight * fit.get(s, 0.0) for (fit, _), weight in zip(fits, weights, strict=True))
+            for s in self._sources
+        }
+        return {
+            source: total[source] / (sum(weights) or 1)
+            for source in nlargest(_MOST_COMPARED, total, key=total.__getitem__)
+        }
+
+    def _term_fit(self, term: str) -> dict[Source, float]:
+        fit = {self._index.source_of[piece]: _IN_CONTENT for piece in self._index.pieces_with(term)}
+        kindred = frozenset().union(*(kind for kind in _SAME_KIND if term in kind))
+        for source, described in self._described.items():
+            if term in described or (len(term) > 3 and term in source.kind):
+                fit[source] = 1.0
+            elif kindred & described:
+                fit[source] = _BY_KIND
+        return fit
+
+
+def blend(phrase: str, word_fit: dict[Source, float], vectors: Vectors) -> dict[Source, float]:
+    return {
+        source: round(0.6 * fit + 0.5 * float(vectors[phrase] @ vectors[description(source)]), 3)
+        for source, fit in word_fit.items()
+    }

@@ -1,0 +1,107 @@
+"""Just enough grammar to find a subject, resolve a pronoun and cut a compound sentence.
+
+Each rule acts only where it is sure, since an uncut sentence is still checked whole.
+"""
+
+import re
+from collections.abc import Iterator
+
+from sourcedesk.core.claims.claim import Span
+from sourcedesk.core.claims.markup import blank_markup
+from sourcedesk.core.words import FUNCTION_WORDS, any_of, trimmed
+
+AUXILIARY = any_of(
+    "is are was were has have had will would can cannot could must should may might does do did "
+    "isn't aren't wasn't weren't hasn't haven't won't can't doesn't don't didn't"
+)
+_COMMON_VERB = any_of(
+    "takes includes shows says lists states notes reports costs covers requires allows offers remains expires gives "
+    "needs lasts runs uses provides contains ends starts arrives departs owes pays opens closes applies serves "
+    "recommends found took gave rose fell came went paid made got ran left sent grew said saw won lost"
+)
+VERB = rf"(?:{AUXILIARY}|{_COMMON_VERB}|[a-z]{{3,20}}(?<!e)ed)"
+_SUBJECT = re.compile(rf"((?:[\w$#][\w'’.#$-]{{0,40}} ){{1,6}}?)(?:also |still |now |currently )?{VERB}\b")
+_OPENER = re.compile(r"(?:[^,:]{1,50}[,:] )")
+_PRONOUN = re.compile(r"^((?:[A-Z]\w{1,12}, )?)(it|they|he|she|its|their|his|her)(['’]s|['’]re)?\b", re.IGNORECASE)
+_PERSON = re.compile(r"(?:(?:Dr|Mr|Mrs|Ms)\. )?[A-Z][\w'’-]+(?: [A-Z][\w'’-]+){0,2}")
+_JOINT = re.compile(r"; +(?:and |but |however, )?|,? +(?:and|but|whereas) +|, +while +")
+_NEW_CLAUSE = re.compile(
+    rf"(?:(?:it|they|he|she|you|we|I|there)(?:['’]\w+| \w+)|(?:the|your|his|her|its|their|our|[A-Z][\w-]*)(?: [\w'’-]+){{0,4}}? (?:{AUXILIARY}|{_COMMON_VERB}))\b"
+)
+_SHARES_THE_SUBJECT = re.compile(rf"(?:{AUXILIARY}|{_COMMON_VERB})\b")
+_GOVERNS_THE_REST = re.compile(
+    r"\b(?:if|unless|when|once|whether|either|that|which|who|because|since|although|provided|between|both|until|as long as)\b",
+    re.IGNORECASE,
+)
+_HAS_VERB = re.compile(rf"\b{VERB}\b|\w['’](?:re|ve|ll)\b")
+_DETERMINERS = frozenset({"the", "a", "an", "your", "his", "her", "our", "their", "its", "my", "this", "of"})
+
+
+def has_verb(text: str) -> bool:
+    return bool(_HAS_VERB.search(text))
+
+
+def subject_of(sentence: str) -> str:
+    """The noun phrase that a sentence opens with, or nothing where that is not clear."""
+    opener = _OPENER.match(sentence)
+    match = _SUBJECT.match(sentence) or (opener and _SUBJECT.match(sentence, opener.end()))
+    if not match:
+        return ""
+    words = match[1].lower().split()
+    is_a_phrase = (
+        all(word in _DETERMINERS or word not in FUNCTION_WORDS for word in words) and words[-1] not in FUNCTION_WORDS
+    )
+    return match[1].strip() if is_a_phrase else ""
+
+
+def resolve_pronoun(sentence: str, antecedent: str, person: str) -> tuple[str, str]:
+    """The sentence with its opening pronoun replaced, and what replaced it."""
+    match = _PRONOUN.match(sentence)
+    if not match:
+        return sentence, ""
+    pronoun = match[2].lower()
+    name = person if pronoun in ("he", "she", "his", "her") else antecedent
+    is_empty_it = re.match(
+        rf" (?:{AUXILIARY} )?(?:\w+ ){{1,3}}(?:to|that)\b| (?:seems|appears|looks)", sentence[match.end() :]
+    )
+    is_mismatched = pronoun in ("it", "its") and name.endswith("s") and not name.split()[-1].istitle()
+    if not name or is_mismatched or (pronoun == "it" and is_empty_it):
+        return sentence, ""
+    ending = (
+        "'s" if pronoun in ("its", "their", "his", "her") else " are" if "re" in (match[3] or "") else match[3] or ""
+    )
+    return match[1] + name + ending + sentence[match.end() :], name
+
+
+def is_person(subject: str) -> bool:
+    return bool(_PERSON.fullmatch(subject)) and subject.split()[0].lower() not in _DETERMINERS
+
+
+def clauses(answer: str, start: int, end: int) -> Iterator[tuple[Span, bool]]:
+    """The independent clauses of a sentence, each with whether it borrows the subject of the one before."""
+    text = blank_markup(answer[start:end])
+    at, borrows = 0, False
+    for joint in _JOINT.finditer(text):
+        before, after = " ".join(text[at : joint.start()].split()), " ".join(text[joint.end() :].split())
+        if not _can_be_cut(before, after):
+            continue
+        shares = bool(_SHARES_THE_SUBJECT.match(after) and (borrows or subject_of(before))) and "," not in before
+        if shares or _NEW_CLAUSE.match(after) or (joint.group().startswith(";") and has_verb(after)):
+            word = re.search(r"[;,]|\w", joint.group())
+            cut = joint.start() + (word.start() if word else 0)
+            resume = joint.start() + len(joint.group().rstrip())
+            yield trimmed(answer, start + at, start + cut), borrows
+            at, borrows = resume, shares
+    yield trimmed(answer, start + at, end), borrows
+
+
+def _can_be_cut(before: str, after: str) -> bool:
+    is_enclosed = (
+        before.count("(") > before.count(")") or before.count('"') % 2 or before.count("“") > before.count("”")
+    )
+    last_part = before.rpartition(", ")[2]
+    return (
+        min(len(before.split()), len(after.split())) >= 3
+        and has_verb(last_part)
+        and not (is_enclosed or _GOVERNS_THE_REST.search(before))
+    )
