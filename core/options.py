@@ -27,6 +27,8 @@ class VerifierOptions(LanguageOptions, Limits):
     """Named in the same ways as `embedding_model`."""
     adapter: str = "auto"
     """`auto` (the shipped adapter, on the default NLI model only), `none`, or a safetensors file."""
+    models_folder: Path | None = None
+    """Take models by name from this folder, which `download-models` fills, and never from the network."""
     calibration: Path | None = None
     policy: Policy = "balanced"
     claim_splitter: Literal["rules", "language_model"] = "rules"
@@ -35,6 +37,6 @@ class VerifierOptions(LanguageOptions, Limits):
     threads: int | None = Field(default=None, ge=1)
     """Default: the CPUs that this process may use, within a container's limit."""
     shortcuts: bool = True
-    """Off runs the stock model code in float32, with no cache and no pair skipped."""
+    """Off runs the stock model code in float32, with no cache."""
     tools: dict[str, ToolDescription] = Field(default_factory=dict)
     """By tool name, `server.tool` or server name."""

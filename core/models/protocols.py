@@ -16,6 +16,10 @@ class Scores(NamedTuple):
     entailment: float
     neutral: float
     contradiction: float
+    miscredit: float | None = None
+    """That the hypothesis credits some other source than the premise's. Only a model with an adapter knows."""
+    no_claim: float = 0.0
+    """That the hypothesis is conversation and states no fact."""
 
 
 class Embedder(Protocol):

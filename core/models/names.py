@@ -1,0 +1,27 @@
+"""Which models a set of options means, without loading any."""
+
+import hashlib
+from pathlib import Path
+
+from sourcedesk.core.calibration import FEATURE_SET, SHIPPED
+from sourcedesk.core.errors import ModelError
+from sourcedesk.core.options import DEFAULT_NLI_MODEL, VerifierOptions
+
+
+def adapter_path(options: VerifierOptions) -> Path | None:
+    if options.adapter == "auto":
+        return SHIPPED / "adapter.safetensors" if options.nli_model == DEFAULT_NLI_MODEL else None
+    return None if options.adapter == "none" else Path(options.adapter).expanduser()
+
+
+def model_names(options: VerifierOptions) -> dict[str, str]:
+    """By role. An adapter is named by its content, since the same one lies at different paths on different machines."""
+    names = {"embedding": options.embedding_model, "nli": options.nli_model, "features": str(FEATURE_SET)}
+    if path := adapter_path(options):
+        try:
+            names["adapter"] = f"sha256:{hashlib.sha256(path.read_bytes()).hexdigest()[:16]}"
+        except OSError as error:
+            raise ModelError(f"The adapter {path} cannot be read: {error.strerror}.") from None
+    if options.claim_splitter == "language_model":
+        names["splitter"] = options.language_model or "none"
+    return names

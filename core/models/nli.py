@@ -1,0 +1,83 @@
+"""A local NLI model as the judge of support."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from sourcedesk.core.errors import ModelError
+from sourcedesk.core.models.adapter import merge_adapter, read_adapter
+from sourcedesk.core.models.deberta import PackedDeberta, can_pack_deberta
+from sourcedesk.core.models.hardware import choose_device, choose_dtype
+from sourcedesk.core.models.packing import batches
+from sourcedesk.core.models.protocols import Pair, Scores
+from sourcedesk.core.options import VerifierOptions
+
+MOST_TOKENS = 512
+
+
+def label_order(config: Any) -> list[int | None]:
+    """Where the model has entailment, neutral and contradiction. The order differs between models."""
+    labels = {name.lower(): index for name, index in config.label2id.items()}
+    if "entailment" not in labels:
+        raise ModelError(f"The NLI model has no `entailment` label, only {', '.join(labels)}.")
+    return [labels["entailment"], labels.get("neutral", labels.get("not_entailment")), labels.get("contradiction")]
+
+
+def encode_pairs(tokenizer: Any, pairs: Sequence[Pair]) -> Any:
+    """Excerpts are sized to fit. One in a script of many tokens a word loses its end, never its claim."""
+    premises, hypotheses = (
+        [text.encode(errors="replace").decode() for text in side] for side in zip(*pairs, strict=True)
+    )
+    return tokenizer(premises, hypotheses, truncation="longest_first", max_length=MOST_TOKENS)
+
+
+def scores_of(logits: torch.Tensor) -> Scores:
+    """From logits in the order of an adapter's outputs, of which a stock model has the first three."""
+    return Scores(*logits[:3].softmax(-1).tolist(), *logits[3:].sigmoid().tolist())
+
+
+class NliJudge:
+    def __init__(self, folder: Path, adapter: Path | None, options: VerifierOptions) -> None:
+        self._device = choose_device(options)
+        dtype = choose_dtype(options, self._device)
+        self._tokenizer = AutoTokenizer.from_pretrained(folder)
+        model = AutoModelForSequenceClassification.from_pretrained(
+            folder, dtype=torch.float32, use_safetensors=True
+        ).eval()
+        self._order = None if adapter else label_order(model.config)
+        if adapter:
+            merge_adapter(model, read_adapter(adapter))
+        model.to(self._device)
+        self._packed = PackedDeberta(model, dtype) if options.shortcuts and can_pack_deberta(model.config) else None
+        self._model = None if self._packed else model.to(dtype)
+
+    @torch.inference_mode()
+    def judge(self, pairs: Sequence[Pair]) -> list[Scores]:
+        if not pairs:
+            return []
+        encoded = encode_pairs(self._tokenizer, pairs)
+        if self._packed:
+            logits = [row for batch in batches(encoded["input_ids"]) for row in self._packed.logits(batch)]
+        else:
+            # One at a time, since padding would make a pair's scores depend on its batch.
+            logits = [
+                self._stock_logits({name: column[at] for name, column in encoded.items()}) for at in range(len(pairs))
+            ]
+        return [scores_of(self._ordered(row.float().cpu())) for row in logits]
+
+    def _stock_logits(self, inputs: dict[str, list[int]]) -> torch.Tensor:
+        assert self._model is not None
+        logits: torch.Tensor = self._model(
+            **{k: torch.tensor([ids], device=self._device) for k, ids in inputs.items()}
+        ).logits[0]
+        return logits
+
+    def _ordered(self, logits: torch.Tensor) -> torch.Tensor:
+        return (
+            torch.tensor([-torch.inf if at is None else logits[at].item() for at in self._order])
+            if self._order
+            else logits
+        )
