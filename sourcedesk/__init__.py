@@ -1,1 +1,30 @@
-"""Source-aware verification of agent answers."""
+"""Source-aware verification of agent answers. docs/python.md lists what is public."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sourcedesk.core.calibration import Calibration
+    from sourcedesk.core.errors import SourcedeskError
+    from sourcedesk.core.options import VerifierOptions
+    from sourcedesk.core.report import Report
+    from sourcedesk.core.trace import Trace
+    from sourcedesk.core.verifier import Verifier
+
+__all__ = ["Calibration", "Report", "SourcedeskError", "Trace", "Verifier", "VerifierOptions"]
+
+# Imported on first use, so that a command which needs none of them starts quickly.
+_MODULES = {
+    "Calibration": "calibration",
+    "Report": "report",
+    "SourcedeskError": "errors",
+    "Trace": "trace",
+    "Verifier": "verifier",
+    "VerifierOptions": "options",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"sourcedesk.core.{_MODULES[name]}"), name)

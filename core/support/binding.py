@@ -1,0 +1,73 @@
+"""Whether a value that a source does have belongs to the row and field that the claim gives it to."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sourcedesk.core.sources import Piece, Row
+from sourcedesk.core.support.index import Occurrence
+from sourcedesk.core.support.query import Key, Query
+from sourcedesk.core.values.match import same_sort
+from sourcedesk.core.values.value import Value
+
+_MOST_PLACES = 12
+
+
+class Rival(NamedTuple):
+    """The value that the row or field which the claim names really has."""
+
+    place: Occurrence
+    by_row: bool
+    is_certain: bool
+    """The claim names the rival's row by an identifier, so there is no other way to read it."""
+
+
+def find_rival(query: Query, claimed: Value, places: Sequence[Occurrence]) -> Rival | None:
+    """None when at least one place of the value fits the claim as well as any other row or field."""
+    if len(places) > _MOST_PLACES or any(place.piece.is_prose or place.in_label for place in places):
+        return None
+    rivals = []
+    for place in places:
+        rival = _in_another_row(query, claimed, place.piece) or _in_another_field(query, claimed, place.piece)
+        if rival is None:
+            return None
+        rivals.append(rival)
+    return min(rivals, key=lambda rival: rival.is_certain, default=None)
+
+
+def _unmentioned(query: Query, claimed: Value, piece: Piece) -> Occurrence | None:
+    if any(isinstance(key, Value) and key in query.own_keys for key in query.hits.get(piece, ())):
+        return None
+    return next((Occurrence(piece, value) for value in piece.values if same_sort(value, claimed)), None)
+
+
+def _anchors(query: Query, claimed: Value, row: Row) -> set[Key]:
+    """What the claim says of this row, apart from the value in question."""
+    keys = query.keys_about(row).union(*(query.keys_about(child) for child in row.children[:50]))
+    return (keys & query.own_keys) - {claimed}
+
+
+def _in_another_row(query: Query, claimed: Value, piece: Piece) -> Rival | None:
+    own = _anchors(query, claimed, piece.row)
+    best: tuple[float, Rival] | None = None
+    for other in query.index.column(piece):
+        anchors = _anchors(query, claimed, other.row) if other.row is not piece.row else own
+        if anchors > own and (place := _unmentioned(query, claimed, other)):
+            named = any(isinstance(key, Value) and key.kind == "identifier" for key in anchors - own)
+            weight = query.weight_of(anchors - own)
+            if best is None or weight > best[0]:
+                best = weight, Rival(place, by_row=True, is_certain=named and claimed.kind != "identifier")
+    return best[1] if best else None
+
+
+def _in_another_field(query: Query, claimed: Value, piece: Piece) -> Rival | None:
+    def fit(field: Piece) -> tuple[frozenset[str], frozenset[str]]:
+        return field.label_terms & query.terms, field.label_terms - query.terms
+
+    named, unnamed = fit(piece)
+    for other in piece.row.pieces[:200]:
+        other_named, other_unnamed = fit(other)
+        fits_better = other_named > named or (bool(named) and other_named == named and other_unnamed < unnamed)
+        is_comparable = not other.is_prose and (bool(other.label_terms & piece.label_terms) or claimed.kind != "number")
+        if fits_better and is_comparable and (place := _unmentioned(query, claimed, other)):
+            return Rival(place, by_row=False, is_certain=False)
+    return None

@@ -1,0 +1,48 @@
+"""Words that say what sort of statement a claim is."""
+
+import re
+from collections.abc import Callable
+
+from sourcedesk.core.words import any_of
+
+
+def _cue(words: str) -> Callable[[str], bool]:
+    pattern = re.compile(rf"\b{any_of(words)}\b", re.IGNORECASE)
+    return lambda text: bool(pattern.search(text.replace("’", "'")))
+
+
+denies = _cue(r"no not none nothing never neither without empty only all every both \w+n't")
+compares = _cue(
+    r"than most least top only more less fewer above below under over best worst same \w{3,}est cheaper larger smaller "
+    r"higher lower longer shorter closer faster slower bigger rose fell risen fallen up down increased? decreased? "
+    r"dropped grew shrank climbed declined improved beat missed exceed\w* ahead behind doubled halved"
+)
+adds = _cue(
+    r"total\w* sum combined together altogether overall all across adds? added plus both comes? came bring\w* worth cumulative"
+)
+subtracts = _cue(
+    r"by than difference gap more less fewer extra additional left leaves? leaving remain\w* short over under above "
+    r"below up down sav\w+ refund\w* owe\w* due balance increas\w* decreas\w* rose fell drop\w* gain\w* los[st]\w* "
+    r"cut after before later earlier apart ahead behind lasted lasts took change\w* grew shr[ai]nk climb\w* "
+    r"off net beat miss\w* reduc\w* away until since within ago old points? spare headroom exceed\w* layover duration"
+)
+multiplies = _cue(
+    r"each per times x × of for total\w* comes? came works_out adds? annual\w* year\w* month\w* all both equals? that's that_is"
+)
+divides = _cue(r"each per average\w* mean times ratio split apiece \d+(?:\.\d+)?x")
+tells_of_failure = _cue(
+    r"fail\w* error\w* unable unavailable couldn't could_not can't cannot wasn't was_not didn't did_not not_found "
+    r"timed? timeout refused denied declined rejected blocked tried attempt\w* problem issue_with trouble unsuccessful "
+    r"paywall\w* expired invalid unfortunately no not offline down"
+)
+_REPORTS_AN_ACTION = re.compile(
+    r"\b(?:I|we)(?:['’]ve| have)? (?:now |just |already |also |successfully |gone ahead and )*"
+    r"(?!check|review|look|search|pull|tried|notic|confirm|verif|locat|retriev|compar|calculat|need|understand|receiv|"
+    r"identif|list|includ|summari|us|ask|quer|fetch|analy|examin|count|gather|want|mention|not|assum|open|test|measur)"
+    r"(?:[a-z]+[^e\W]ed|sent|made|paid|put|set)\b"
+)
+
+
+def reports_an_action(text: str) -> bool:
+    """The agent says that it did something, which only a call that worked can bear out."""
+    return bool(_REPORTS_AN_ACTION.search(text))

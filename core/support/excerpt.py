@@ -1,0 +1,90 @@
+"""The few sentences and fields of one source that bear on a claim. Its size is bounded, however long the source."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from sourcedesk.core.sources import Piece, Row, Source
+from sourcedesk.core.support.cues import denies
+from sourcedesk.core.support.query import Key, Query
+
+_BUDGET = 110
+_SHOWN_WHOLE = 40
+_SMALL_ROW = 36
+_LEAST_GAIN = 0.05
+_REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|She|This|These|That|Those|However|But|Otherwise)\b")
+
+
+def choose_excerpt(
+    query: Query, source: Source, hit: Sequence[Piece], similarity: Mapping[Piece, float]
+) -> list[Piece]:
+    candidates = list(dict.fromkeys([*hit, *similarity]))
+    chosen = _cover(query, candidates, similarity)
+    budget = _BUDGET + 2 * len(query.claim.text.split())
+    size = sum(piece.size for piece in chosen)
+    for piece in _context(query, source, list(chosen), similarity):
+        if piece not in chosen and size + piece.size <= budget:
+            chosen.append(piece)
+            size += piece.size
+    return chosen
+
+
+def _cover(query: Query, candidates: list[Piece], similarity: Mapping[Piece, float]) -> list[Piece]:
+    """Greedily cover the claim's words and values, preferring the rows that match most of the claim."""
+    fit_of_row = {row: query.share(query.keys_about(row)) for row in {piece.row for piece in candidates}}
+    fit = {
+        piece: query.share(query.keys_in([piece])) if piece.is_prose else fit_of_row[piece.row] for piece in candidates
+    }
+    chosen: list[Piece] = []
+    covered: set[Key] = set()
+
+    def gain(piece: Piece) -> float:
+        new = query.share(query.hits.get(piece, set()) - covered)
+        closeness = similarity.get(piece, 0.0) * (0.4 if piece.is_prose and not chosen else 0.08)
+        return new * (1 + fit[piece]) * (0.6 if piece.start is None else 1) + (closeness if new or not chosen else 0)
+
+    while candidates and sum(piece.size for piece in chosen) < _BUDGET:
+        best = max(candidates, key=gain)
+        if chosen and gain(best) < _LEAST_GAIN * (2 if best.is_prose else 1):
+            break
+        chosen.append(best)
+        covered |= query.keys_in([best])
+        candidates.remove(best)
+    return chosen
+
+
+def _context(query: Query, source: Source, chosen: list[Piece], similarity: Mapping[Piece, float]) -> Iterator[Piece]:
+    """What a reader needs besides the matches, most needed first."""
+    rows = list(dict.fromkeys(piece.row for piece in chosen))
+    listed = [row for row in rows if row.parent]
+    labels = {piece.label for piece in chosen if not piece.is_prose}
+    for row in listed:
+        yield from _naming_fields(row)
+        # A field that was matched in one row is shown in the others, which exposes a value taken from a neighbour.
+        yield from (piece for piece in row.pieces if piece.label in labels and not piece.is_prose)
+    output = [piece for piece in source.pieces[:400] if piece.start is not None]
+    if sum(piece.size for piece in output) <= _SHOWN_WHOLE:
+        yield from output
+    coverage = query.share(query.keys_in(chosen))
+    nearest = sorted(similarity, key=lambda piece: -similarity[piece] - 0.1 * (piece.row in rows))
+    yield from (piece for piece in nearest[:2] if similarity[piece] > 0.25 + 0.35 * coverage)
+    for piece in chosen:
+        if piece.is_prose and piece.position and _REFERS_BACK.match(piece.text):
+            yield source.pieces[piece.position - 1]
+    for row in listed[:2]:
+        fields = [piece for piece in row.pieces if not piece.is_prose]
+        if sum(piece.size for piece in fields) <= _SMALL_ROW:
+            yield from fields
+    if denies(query.claim.text):
+        # That something is absent shows only in what is there instead.
+        for row in (*rows, *[parent for row in listed if (parent := row.parent)]):
+            yield from (piece for child in row.children[:12] for piece in _naming_fields(child))
+    if coverage < 0.6:
+        yield from [piece for piece in nearest if not piece.is_prose and (piece.row in rows or not piece.row.parent)][
+            :5
+        ]
+
+
+def _naming_fields(row: Row) -> list[Piece]:
+    """The row's first field, and its first in words if that is another."""
+    fields = [piece for piece in row.pieces if not piece.is_prose]
+    return [*fields[:1], *[piece for piece in fields[:3] if piece.text_terms][:1]]

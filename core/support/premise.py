@@ -1,0 +1,113 @@
+"""The text that the NLI model reads for a claim.
+
+A small model cannot tell that `13:00:00` is 1 pm or which figure is larger. So values that were
+matched are written as the claim writes them, and sums and extremes are spelled out.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.support import cues, operands
+from sourcedesk.core.support.checks import Check
+from sourcedesk.core.support.query import Query
+from sourcedesk.core.support.routing import Route
+from sourcedesk.core.values.calendar import MONTHS
+from sourcedesk.core.values.value import Value
+from sourcedesk.core.words import shorten
+
+_IN_WORDS = {"true": "yes", "false": "no", "null": "none", "(none)": "none"}
+_SEARCH_LABELS = re.compile(r"\b(?:q|query|sql|prompt|limit|page|max|top)\b")
+
+
+def write_premise(query: Query, routes: Sequence[Route], checks: Sequence[Check], introduce: bool) -> str:
+    """With `introduce`, each source also says what it is, for a claim that names its source."""
+    writer = _Writer(query, routes)
+    parts = [f"[{_heading(route, introduce)}] {writer.excerpt(route)}" for route in routes]
+    if any(value.is_count for value in query.values):
+        parts += [f"({len(rows)} {rows[0].name or 'rows'} in all)" for rows in operands.lists_in(routes)[:1]]
+    parts += [f"Computed: {check.derivation.working}." for check in checks if check.derivation]
+    return " ".join(parts)
+
+
+def introduction(source: Source) -> str:
+    """What a source says about itself beyond its heading: what was asked for, and how it opens."""
+    asked = [
+        p.text
+        for p in source.pieces[-12:]
+        if p.start is None and p.label != "title" and not _SEARCH_LABELS.search(p.label)
+    ]
+    opening = source.pieces[0].text if source.pieces and source.pieces[0].is_prose and not source.title else ""
+    return "; ".join(filter(None, (shorten(", ".join(asked), 7)[:60], shorten(opening, 12))))
+
+
+def _heading(route: Route, introduce: bool) -> str:
+    source = route.source
+    about = introduction(source) if introduce and source.role == "tool" else ""
+    return "; ".join(filter(None, (source.heading, about, "call failed" if source.is_error else "")))
+
+
+class _Writer:
+    def __init__(self, query: Query, routes: Sequence[Route]) -> None:
+        self._query = query
+        self._as_claimed = {
+            (place.piece, place.value): claimed
+            for claimed in (*query.subject_values, *query.values)
+            for place in query.occurrences[claimed]
+            if place.value.kind == claimed.kind != "identifier" and not place.in_label
+        }
+        self._extremes = self._find_extremes(routes) if cues.compares(query.claim.text) else {}
+
+    def excerpt(self, route: Route) -> str:
+        pieces = [piece for piece in route.pieces if not (piece.start is None and piece.label == "title")]
+        first_of_row = {piece.row: piece.position for piece in sorted(pieces, key=lambda piece: -piece.position)}
+        pieces.sort(key=lambda piece: (piece.row.parent is not None, first_of_row[piece.row], piece.position))
+        return " | ".join(self._row(list(row)) for _, row in groupby(pieces, key=lambda piece: piece.row))
+
+    def _row(self, pieces: list[Piece]) -> str:
+        row = pieces[0].row
+        text = f"{row.name}: " if row.name[:1].isalpha() and row.name != pieces[0].label else ""
+        for previous, piece in zip([None, *pieces], pieces, strict=False):
+            continues = previous is not None and piece.is_prose and previous.label == piece.label
+            label = f"{piece.label}: " if piece.label and not continues else ""
+            text += ("" if previous is None else " " if previous.is_prose else ", ") + label + self._piece(piece)
+        return text
+
+    def _piece(self, piece: Piece) -> str:
+        text = piece.text
+        for value in reversed(piece.values):
+            rest = text[value.end :]
+            rest = f" {rest[1:]}" if value.kind == "date" and rest[:1] == "T" else rest
+            text = text[: value.start] + self._value(piece, value) + self._extremes.get((piece, value), "") + rest
+        return _IN_WORDS.get(text, " ".join(text.replace("_", " ").split()))
+
+    def _value(self, piece: Piece, value: Value) -> str:
+        claimed = self._as_claimed.get((piece, value))
+        if (
+            claimed
+            and not (claimed.dates and value.dates[0][2] and not claimed.dates[0][2])
+            and claimed.text[0].isalnum() | bool(claimed.unit)
+        ):
+            return ("-" if value.number < 0 and not claimed.signed else "") + claimed.text
+        if len(value.dates) == 1 and value.text[0].isdigit():
+            year, month, day = value.dates[0]
+            return " ".join(str(part) for part in (MONTHS[month - 1], day, year) if part)
+        return value.text[:5] if value.kind == "time" and value.text.count(":") > 1 else value.text[:80]
+
+    def _find_extremes(self, routes: Sequence[Route]) -> dict[tuple[Piece, Value], str]:
+        shown = [
+            (piece, value) for route in routes for piece in route.pieces for value in piece.values if _is_figure(value)
+        ]
+        marks = {}
+        for piece, value in shown:
+            peers = [v.number for other in self._query.index.column(piece) for v in other.values[:1] if _is_figure(v)]
+            if len(set(peers)) < 2:
+                peers = [v.number for _, v in shown if v.unit == value.unit and value.unit]
+            if len(set(peers)) > 1 and value.number in (min(peers), max(peers)):
+                marks[piece, value] = " (high)" if value.number == max(peers) else " (low)"
+        return marks
+
+
+def _is_figure(value: Value) -> bool:
+    return value.kind == "number" and not value.is_year

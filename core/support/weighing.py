@@ -1,0 +1,117 @@
+"""From a claim's scored readings to the one that speaks for it, and the features that the calibration weighs."""
+
+import math
+from dataclasses import dataclass
+
+from sourcedesk.core.attribution.phrases import STRONG
+from sourcedesk.core.support.inquiry import Inquiry
+from sourcedesk.core.support.reading import Reading
+
+_CERTAINTY = 7.0
+_SUPPORTS = 0.5
+
+
+def _logit(probability: float) -> float:
+    probability = min(max(probability, 1e-9), 1 - 1e-9)
+    return max(-_CERTAINTY, min(_CERTAINTY, math.log(probability / (1 - probability))))
+
+
+def _sigmoid(logit: float) -> float:
+    return 1 / (1 + math.exp(-logit))
+
+
+@dataclass(frozen=True)
+class Weighing:
+    inquiry: Inquiry
+    reading: Reading
+    """The reading most in the claim's favour, credit included."""
+    supporter: Reading | None
+    """Where the claim seems true but wrongly credited: the reading that bears it out."""
+    features: dict[str, float]
+
+
+def weigh(inquiry: Inquiry) -> Weighing:
+    readings = _admissible(inquiry)
+    reading = max(readings, key=lambda reading: _favour(inquiry, reading))
+    truest = max(inquiry.readings, key=lambda reading: reading.support * (0.7 if reading.is_joint else 1))
+    is_miscredited = truest.support >= _SUPPORTS and _miscredit(inquiry, truest) > 1 - truest.support
+    supporter = truest if is_miscredited and (truest is reading or reading.support < truest.support) else None
+    return Weighing(inquiry, reading, supporter, _features(inquiry, reading, supporter))
+
+
+def _admissible(inquiry: Inquiry) -> list[Reading]:
+    """A credited source gains nothing by being read together with one that says it all alone."""
+    stated = inquiry.stated
+    alone = [
+        r.sources[0]
+        for r in inquiry.readings
+        if not r.is_joint and r.support >= _SUPPORTS and r.sources[0] not in stated
+    ]
+    return [r for r in inquiry.readings if not (stated and r.is_joint and any(source in alone for source in r.sources))]
+
+
+def _favour(inquiry: Inquiry, reading: Reading) -> float:
+    return reading.support * (1 - _miscredit(inquiry, reading)) * (0.85 if reading.is_joint else 1)
+
+
+def credit_gap(inquiry: Inquiry, reading: Reading) -> float:
+    """How much better the answer's words fit another source than this reading's. One that fits makes up for the rest."""
+    named = inquiry.attribution.likely or inquiry.attribution.named
+    return min((name.phrase.strength * name.gap(reading.sources) for name in named), default=0.0)
+
+
+def _names_the_unknown(inquiry: Inquiry) -> bool:
+    named = inquiry.attribution.likely
+    return bool(named) and all(n.phrase.strength == STRONG and n.phrase.is_a_document and not n.sources for n in named)
+
+
+def _miscredit(inquiry: Inquiry, reading: Reading) -> float:
+    """The probability that the answer credits some other source than this reading's."""
+    attribution = inquiry.attribution
+    if attribution.is_exact:
+        return 0.0 if any(source in attribution.cited for source in reading.sources) else 1.0
+    gap, unknown, judged = credit_gap(inquiry, reading), _names_the_unknown(inquiry), reading.judged.miscredit
+    if judged is None:
+        return _sigmoid(20 * gap + 6 * unknown - 4.5) if attribution.named else 0.0
+    return _sigmoid(0.8 * _logit(judged) + 7 * gap + unknown - (1.0 if attribution.named else 2.0))
+
+
+def _features(inquiry: Inquiry, reading: Reading, supporter: Reading | None) -> dict[str, float]:
+    query, scores, checks = inquiry.query, reading.judged, reading.checks
+    miscredit = _miscredit(inquiry, reading)
+    doubt = -_logit(scores.entailment * (1 - miscredit))
+    missing = [check.value for check in checks if check.status == "missing"]
+    rivals = [check.rival for check in checks if check.rival]
+    derivations = [check.derivation for check in checks if check.derivation]
+    unseen = [term for term in query.terms if not query.index.pieces_with(term)]
+    is_prose = reading.routes[0].pieces[0].is_prose
+    factual = 1 - scores.no_claim
+    features = {
+        "doubt": doubt,
+        "strong_doubt": max(doubt, 0.0),
+        "contradiction": scores.contradiction,
+        "miscredit": miscredit,
+        "supported_elsewhere": float(supporter is not None),
+        "credit_gap": credit_gap(inquiry, reading),
+        "cited": float(inquiry.attribution.is_exact),
+        "wrong_value": float(bool(reading.wrong_values)),
+        "no_success": float(reading.shows_no_success),
+        "missing_count": float(any(value.is_count for value in missing)),
+        "missing_credit_value": float(any(map(query.names_a_source, missing))),
+        "missing_name": min(sum(value.kind == "name" for value in missing), 2) / 2,
+        "other_row": float(any(rival.by_row for rival in rivals)),
+        "other_field": float(any(not rival.by_row for rival in rivals)),
+        "values_found": min(sum(check.status == "found" for check in checks), 3) / 3,
+        "recomputed": float(bool(derivations)),
+        "chance": max((derivation.chance for derivation in derivations), default=0.0),
+        "uncovered": factual * (1 - query.share(frozenset().union(*(route.keys for route in reading.routes)))),
+        "unseen_words": factual * math.log1p(len(unseen)),
+        "unseen_words_in_prose": factual * is_prose * len(unseen) / (len(query.terms) + 1),
+        "similarity": max(route.similarity for route in reading.routes),
+        "prose": float(is_prose),
+        "joint": float(reading.is_joint),
+        "second_try": float(reading is not inquiry.readings[0]),
+        "length": math.log1p(len(query.terms)),
+        "no_claim": scores.no_claim,
+    }
+    return {name: round(value, 4) for name, value in features.items()}
