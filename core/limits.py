@@ -42,4 +42,4 @@ class Limits(BaseModel):
         if len(trace.answer) > self.max_answer_chars:
             raise self.exceeded("max_answer_chars", f"the answer has {len(trace.answer):,} characters")
         if len(trace.tool_calls) > self.max_sources:
-            raise self.exceeded("max_sources", f"the trace has {len(trace.tool_calls):,} sources")
+            raise self.exceeded("max_sources", "the trace has too many sources")

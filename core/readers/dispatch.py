@@ -9,22 +9,18 @@ from typing import Any
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.readers.format import Context, Draft, Format, GatheredFormat
-from sourcedesk.core.readers.formats import FORMAT_TITLES, FORMATS
-from sourcedesk.core.readers.gathering import Gathering
+from sourcedesk.core.readers.formats import FORMATS
+from sourcedesk.core.readers.gathering import Gathering, Group
 from sourcedesk.core.readers.json_stream import Item
+from sourcedesk.core.readers.mcp import MCP
+from sourcedesk.core.readers.ragas import rows_of_columns
 from sourcedesk.core.readers.records import Record, Refusal
+from sourcedesk.core.readers.unknown import describe_value, unknown_format
 from sourcedesk.core.readers.values import Node, as_text, decoded
 from sourcedesk.core.trace import Trace
 
-SUPPORTED = f"Supported, as JSON, JSON Lines or CSV: {', '.join(FORMAT_TITLES.values())}"
-
 _MOST_ENVELOPES = 3
-_FIELD_NAME = re.compile(r"[A-Za-z_$@][\w.$@-]{0,31}")
 _UNFIT_FOR_AN_ID = re.compile(r"[^\w.:-]+", re.ASCII)
-
-
-def unknown_format(found: str) -> InputError:
-    return InputError(f"unknown format: found {found}. {SUPPORTED}")
 
 
 class Dispatcher:
@@ -35,12 +31,16 @@ class Dispatcher:
         self._run_ids: dict[str, str] = {}
         self._lists = 0
 
+    @property
+    def is_mcp_log(self) -> bool:
+        return self._gathering.holds(MCP)
+
     def take(self, item: Item) -> Iterator[Record | Refusal]:
         """The traces of a whole record. A part of a trace yields nothing until `finish`."""
         value = decoded(item.value)
         found = _find_records(value, _MOST_ENVELOPES)
         if found is None:
-            yield Refusal.of(unknown_format(_describe(value)), self._file, item.location)
+            yield Refusal.of(unknown_format(describe_value(value)), self._file, item.location)
         elif isinstance(found, list):
             self._lists += 1
             array = -self._lists
@@ -57,12 +57,11 @@ class Dispatcher:
 
     def finish(self) -> Iterator[Record | Refusal]:
         for group in self._gathering:
-
-            def read(group: Any = group) -> Iterable[Draft]:
-                drafts: Iterable[Draft] = group.format.read(self._gathering.parts(group), self._context)
-                return drafts
-
+            read = partial(self._read_group, group)
             yield from self._records(read, group.format.name, group.location, None, group.warnings)
+
+    def _read_group(self, group: Group) -> Iterable[Draft]:
+        return group.format.read(self._gathering.parts(group), self._context)
 
     def _gather(self, form: GatheredFormat, record: Node, item: Item) -> None:
         for key, part in form.split(record):
@@ -108,6 +107,8 @@ def _find_records(value: Any, envelopes: int) -> tuple[Format | GatheredFormat, 
     record = Node(value)
     if not record:
         return None
+    if rows := rows_of_columns(record):
+        return rows
     for form in FORMATS:
         if form.matches(record):
             return form, record
@@ -118,11 +119,3 @@ def _find_records(value: Any, envelopes: int) -> tuple[Format | GatheredFormat, 
         if isinstance(inner, dict | list) and _find_records(inner, envelopes - 1):
             inside.append(inner)
     return inside or None
-
-
-def _describe(value: Any) -> str:
-    if isinstance(value, dict):
-        names = [key for key in islice(value, 8) if _FIELD_NAME.fullmatch(key)]
-        return f"a record with the fields {', '.join(names)}" if names else "an object with no known field"
-    kinds = {list: "a list", str: "a string", bool: "true or false", type(None): "null"}
-    return f"{kinds.get(type(value), 'a number')} in place of a trace"

@@ -1,19 +1,28 @@
 """From a file to its traces: unpack, decode, split into records, read each."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.limits import MIB, Limits
-from sourcedesk.core.readers.dispatch import Dispatcher, unknown_format
+from sourcedesk.core.readers.dispatch import Dispatcher
 from sourcedesk.core.readers.format import Context
 from sourcedesk.core.readers.gathering import Gathering
-from sourcedesk.core.readers.json_stream import Broken, Item, json_items
+from sourcedesk.core.readers.json_stream import Broken, Item, Prose, json_items
+from sourcedesk.core.readers.mcp_logs import message_in
 from sourcedesk.core.readers.records import Record, Refusal
+from sourcedesk.core.readers.tables import find_header, table_items
 from sourcedesk.core.readers.text import Text, UnknownFileError
+from sourcedesk.core.readers.unknown import describe_text, unknown_format
 from sourcedesk.core.readers.unpacking import Bytes, unpack
+
+MOST_REFUSALS_IN_A_ROW = 10_000
+
+_LONGEST_PREAMBLE = MOST_REFUSALS_IN_A_ROW - 1
+_REMARKS = ("#", "//", "```")
+_NOT_JSON = InputError("not valid JSON: a record starts with {")
 
 
 def read_file(
@@ -63,12 +72,57 @@ def _read_plain(data: Bytes, file: str, context: Context) -> Iterator[Record | R
         return
     with tempfile.SpooledTemporaryFile(32 * MIB) as spool:
         dispatcher = Dispatcher(file, context, Gathering(spool, context.limits))
-        for item in json_items(text, context.limits):
-            if isinstance(item, Item):
-                yield from dispatcher.take(item)
-            else:
-                cause = item.error if isinstance(item, Broken) else InputError("not valid JSON")
-                yield Refusal.of(cause, file, item.location)
+        header = find_header(text)
+        items = table_items(text, header, context.limits) if header else json_items(text, context.limits)
+        for result in _until_hopeless(_dispatch(items, dispatcher, file), file):
+            if result:
+                yield result
         if text.fault:
             yield Refusal.of(text.fault, file, f"line {text.line}")
         yield from dispatcher.finish()
+
+
+def _dispatch(
+    items: Iterable[Item | Broken | Prose], dispatcher: Dispatcher, file: str
+) -> Iterator[Record | Refusal | None]:
+    """None stands for a record that was kept as a part of a trace."""
+    # Lines of text are faults in a JSON file but normal in a log, and which this is shows only at its first record.
+    undecided: list[Prose] | None = []
+    for item in items:
+        if isinstance(item, Prose):
+            if message := message_in(item.text):
+                item = Item(item.location, message, item.text)
+            elif dispatcher.is_mcp_log or item.text.startswith(_REMARKS):
+                continue
+            elif undecided is not None:
+                undecided.append(Prose(item.location, item.text[:1000]))
+                if len(undecided) == _LONGEST_PREAMBLE:
+                    break
+                continue
+        if isinstance(item, Item):
+            results: Iterable[Record | Refusal | None] = dispatcher.take(item)
+        else:
+            results = [Refusal.of(item.error if isinstance(item, Broken) else _NOT_JSON, file, item.location)]
+        results = iter(results)
+        first = next(results, None)
+        if undecided and not dispatcher.is_mcp_log:
+            yield from (Refusal.of(_NOT_JSON, file, line.location) for line in undecided)
+        undecided = None
+        yield first
+        yield from results
+    if undecided:
+        yield Refusal.of(unknown_format(describe_text(undecided[0].text)), file)
+
+
+def _until_hopeless(results: Iterable[Record | Refusal | None], file: str) -> Iterator[Record | Refusal | None]:
+    in_a_row = 0
+    for result in results:
+        yield result
+        in_a_row = in_a_row + 1 if isinstance(result, Refusal) else 0
+        if isinstance(result, Refusal) and in_a_row == MOST_REFUSALS_IN_A_ROW:
+            yield Refusal(
+                file,
+                result.location,
+                f"{in_a_row:,} records in a row were refused, so the rest of the file was not read",
+            )
+            return

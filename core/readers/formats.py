@@ -1,6 +1,6 @@
 """The supported formats, in the order in which a record is tried against them."""
 
-from sourcedesk.core.readers import native
+from sourcedesk.core.readers import claude_code, langfuse, langsmith, mcp, native, otel, ragas, rollouts, transcripts
 from sourcedesk.core.readers.format import Format, GatheredFormat
 
 FORMAT_TITLES = {
@@ -18,4 +18,16 @@ FORMAT_TITLES = {
     "mcp-jsonrpc": "MCP JSON-RPC logs",
 }
 
-FORMATS: tuple[Format | GatheredFormat, ...] = (native.NATIVE, native.PARTLY_NATIVE)
+FORMATS: tuple[Format | GatheredFormat, ...] = (
+    native.NATIVE,
+    rollouts.ROLLOUT,
+    mcp.MCP,
+    langsmith.LANGSMITH,
+    langfuse.LANGFUSE,
+    otel.OTEL,
+    claude_code.CLAUDE_CODE,
+    ragas.RAGAS,
+    transcripts.TRANSCRIPT,
+    transcripts.BARE_MESSAGES,
+    native.PARTLY_NATIVE,
+)

@@ -36,6 +36,9 @@ class Gathering:
             self._end += len(data)
         return group
 
+    def holds(self, form: GatheredFormat, key: str = "") -> bool:
+        return (form.name, key) in self._groups
+
     def __iter__(self) -> Iterator[Group]:
         return iter(self._groups.values())
 

@@ -62,7 +62,7 @@ def json_items(text: Text, limits: Limits) -> Iterator[Item | Broken | Prose]:
         elif first == "{":
             yield _value(text, limits, location, 0)
         elif (line := text.read_line(limits.max_record_bytes)) is None:
-            yield Broken(location, _too_large(limits))
+            yield Broken(location, too_large(limits))
         else:
             yield Prose(location, line.strip())
 
@@ -118,7 +118,7 @@ def _decode(text: Text, limits: Limits) -> tuple[Any, str]:
             if not ran_out or len(window) < size:
                 raise _invalid(error, text) from None
             if size > limits.max_record_bytes:
-                raise _too_large(limits) from None
+                raise too_large(limits) from None
             size = min(size * 4, limits.max_record_bytes + 2 * _LONGEST_TOKEN)
         except RecursionError:
             raise too_deep(limits) from None
@@ -194,10 +194,10 @@ class _Brackets:
 def check_size(raw: str, limits: Limits) -> None:
     most = limits.max_record_bytes
     if len(raw) * 4 > most and (len(raw) if raw.isascii() else len(raw.encode(errors="replace"))) > most:
-        raise _too_large(limits)
+        raise too_large(limits)
 
 
-def _too_large(limits: Limits) -> InputError:
+def too_large(limits: Limits) -> InputError:
     return limits.exceeded("max_record_bytes", "the record is too large")
 
 

@@ -47,7 +47,16 @@ def _read(record: Node, context: Context) -> Iterator[Draft]:
     yield Draft(fields, warnings)
 
 
-NATIVE = Format("native", lambda record: "answer" in record and "tool_calls" in record, _read)
+def _matches(record: Node) -> bool:
+    if "answer" in record:
+        return record.has("tool_calls", "conversation")
+    # With its answer missing, a native trace must be refused and not read as a transcript of the earlier turns.
+    if record.has("role", "type", "messages", "run_type", "user_input"):
+        return False
+    return "tool_calls" in record or ("question" in record and "conversation" in record)
+
+
+NATIVE = Format("native", _matches, _read)
 
 # Tried after every other format, since many of them have a field called `answer` or `question` too.
 PARTLY_NATIVE = Format("native", lambda record: record.has("answer", "question", "tool_calls"), _read)

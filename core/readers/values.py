@@ -6,7 +6,7 @@ from typing import Any
 
 _SEPARATORS = str.maketrans("", "", "_- ")
 _MOST_ENCODINGS = 4
-_DEEPEST_EMBEDDED = 64
+DEEPEST_EMBEDDED = 64
 
 
 @lru_cache(maxsize=4096)
@@ -85,7 +85,7 @@ def decoded(value: Any) -> Any:
             inner = json.loads(inner, strict=False)
         except (ValueError, RecursionError):
             break
-    if inner is value or not isinstance(inner, dict | list) or nests_deeper(inner, _DEEPEST_EMBEDDED):
+    if inner is value or not isinstance(inner, dict | list) or nests_deeper(inner, DEEPEST_EMBEDDED):
         return value
     return inner
 
@@ -112,3 +112,13 @@ def as_text(value: Any) -> str:
 
 def without_empty(**fields: Any) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value is not None and value != ""}
+
+
+def unquoted(value: Any) -> Any:
+    """The text in a JSON string literal; anything else as it is."""
+    if isinstance(value, str) and len(value) > 1 and value[0] == value[-1] == '"':
+        try:
+            return json.loads(value)
+        except ValueError:
+            pass
+    return value

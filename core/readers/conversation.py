@@ -1,0 +1,170 @@
+"""Follows a conversation as it happened, and makes one trace of each answer with the evidence that came before it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sourcedesk.core.errors import InputError
+from sourcedesk.core.limits import Limits
+from sourcedesk.core.readers.calls import Call
+from sourcedesk.core.readers.format import Draft
+from sourcedesk.core.trace import Gap
+
+_GAP_WARNINGS = {
+    "missing": "some tool output was not recorded",
+    "encrypted": "some tool output is encrypted",
+    "truncated": "some tool output was cut short",
+    "media": "some tool output is an image or other media",
+}
+
+
+@dataclass
+class _Reply:
+    """What the agent has said since its last call. It becomes an answer unless another call follows."""
+
+    pieces: list[str] = field(default_factory=list)
+    length: int = 0
+    citations: list[dict[str, Any]] = field(default_factory=list)
+    submitted_after: int | None = None
+    """For an answer given through a tool: how many calls came before it."""
+
+
+@dataclass(frozen=True)
+class _Answer:
+    text: str
+    citations: list[dict[str, Any]]
+    messages: int
+    question: int | None
+    calls: list[dict[str, Any]]
+
+
+class Conversation:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.calls: list[Call] = []
+        self.messages: list[dict[str, str]] = []
+        self.question: int | None = None
+        """Which message the agent is answering."""
+        self.calls_before_question = 0
+        self.dialects: set[str] = set()
+        """The formats whose shapes were met."""
+        self.warnings: list[str] = []
+        self.searches: dict[str, Call] = {}
+        """The search that found each page, by URL or file id, and the latest search of each kind, by tool name."""
+        self.attachments: list[str] = []
+        """The source ids of the documents that the user supplied."""
+        self._waiting: dict[str, list[Call]] = defaultdict(list)
+        self._in_order: list[Call] = []
+        self._next_in_order = 0
+        self._reply = _Reply()
+        self._answers: list[_Answer] = []
+
+    def system(self, text: str) -> None:
+        if text.strip():
+            self.messages.append({"role": "system", "content": text})
+
+    def user(self, text: str) -> None:
+        self.end_turn()
+        self.question = len(self.messages) if text.strip() else None
+        self.calls_before_question = len(self.calls)
+        self._next_in_order = len(self._in_order)
+        if text.strip():
+            self.messages.append({"role": "user", "content": text})
+
+    def say(self, text: str, cited: Sequence[tuple[int, int, str]] = (), separator: str = "") -> None:
+        """Add to the agent's reply. `cited` has the start, end and source of each citation within `text`."""
+        reply = self._reply
+        if reply.submitted_after is not None or not text:
+            return
+        if reply.pieces and separator:
+            reply.pieces.append(separator)
+            reply.length += len(separator)
+        for start, end, source in cited:
+            if source and 0 <= start < min(end, len(text)):
+                span = {"start": reply.length + start, "end": reply.length + min(end, len(text))}
+                reply.citations.append(span | {"source_ids": [source]})
+        reply.pieces.append(text)
+        reply.length += len(text)
+
+    def drop_reply(self) -> None:
+        """What the agent has just said only led up to a call."""
+        if self._reply.submitted_after is None:
+            self._reply = _Reply()
+
+    def call(self, call: Call) -> Call:
+        if not call.answered:
+            self._waiting[call.id].append(call)
+            self._in_order.append(call)
+        if (answer := call.final_answer) is None:
+            self.drop_reply()
+            self.calls.append(call)
+        elif answer.strip():
+            self._reply = _Reply([answer], submitted_after=len(self.calls))
+        return call
+
+    def result(self, call_id: str, output: Any, is_error: bool = False, tool: str = "", gap: Gap | None = None) -> Call:
+        """Pair a result with the latest unanswered call of its id, or without one, with the earliest of this turn."""
+        waiting = self._waiting.get(call_id, []) if call_id else []
+        while waiting and waiting[-1].answered:
+            waiting.pop()
+        call = waiting.pop() if waiting else self._earliest_unanswered(call_id)
+        if call is None:
+            call = Call.to(tool, call_id=call_id)
+            if call.final_answer is None:
+                self.calls.append(call)
+        return call.answer(output, is_error, gap)
+
+    def _earliest_unanswered(self, call_id: str) -> Call | None:
+        while self._next_in_order < len(self._in_order):
+            call = self._in_order[self._next_in_order]
+            if not call.answered:
+                return None if call.id and call_id else call
+            self._next_in_order += 1
+        return None
+
+    def end_turn(self) -> None:
+        reply, self._reply = self._reply, _Reply()
+        text = "".join(reply.pieces)
+        if not text.strip():
+            return
+        if len(self._answers) == self.limits.max_answers:
+            raise self.limits.exceeded("max_answers", "the conversation has too many answers")
+        # One call past the limit is enough for this answer to be refused, and the earlier ones stand.
+        count = len(self.calls) if reply.submitted_after is None else reply.submitted_after
+        calls = [call.fields() for call in self.calls[: min(count, self.limits.max_sources + 1)]]
+        self._answers.append(_Answer(text, reply.citations, len(self.messages), self.question, calls))
+        self.messages.append({"role": "assistant", "content": text})
+
+    def forget_answers(self) -> None:
+        """Treat all that the agent has said so far as history."""
+        self._answers.clear()
+        self._reply = _Reply()
+
+    @property
+    def has_answer(self) -> bool:
+        return bool(self._answers) or self.is_replying
+
+    @property
+    def is_replying(self) -> bool:
+        return any(piece.strip() for piece in self._reply.pieces)
+
+    @property
+    def submitted(self) -> bool:
+        return self._reply.submitted_after is not None
+
+    def drafts(self) -> Iterator[Draft]:
+        self.end_turn()
+        if not self._answers:
+            raise InputError("the conversation holds no answer: the agent says nothing after its last tool call")
+        for answer in self._answers:
+            messages = self.messages[: answer.messages]
+            question = "" if answer.question is None else messages.pop(answer.question)["content"]
+            fields = {"conversation": messages, "question": question, "answer": answer.text}
+            fields |= {"tool_calls": answer.calls, "citations": answer.citations}
+            yield Draft(fields, [*self.warnings, *gap_warnings(answer.calls)])
+
+
+def gap_warnings(calls: Sequence[dict[str, Any]]) -> list[str]:
+    gaps = {call.get("gap") for call in calls}
+    return [f"{text}; claims that depend on it are held" for gap, text in _GAP_WARNINGS.items() if gap in gaps]

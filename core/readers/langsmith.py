@@ -1,0 +1,62 @@
+"""LangSmith runs: flat or nested under `child_runs`, whole or split into post and patch operations."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sourcedesk.core.readers.format import Context, Draft, GatheredFormat
+from sourcedesk.core.readers.runs import drafts_of_run
+from sourcedesk.core.readers.spans import Kind, Span, merged, seconds
+from sourcedesk.core.readers.values import Node, decoded
+
+FORMAT = "langsmith"
+
+_KINDS: dict[str, Kind] = {"llm": "model", "chat_model": "model", "tool": "tool", "retriever": "retriever"}
+_UUID_LENGTH = 36
+
+
+def _split(record: Node) -> Iterator[tuple[str, dict[str, Any]]]:
+    trace_id = (
+        record.text("trace_id")
+        or record.text("dotted_order").partition(".")[0][-_UUID_LENGTH:]
+        # With neither, runs that name a parent can only be told apart from other traces by the file they are in.
+        or (record.text("id") if record.children("child_runs") else "")
+    )
+    unvisited = [(record, "")]
+    while unvisited:
+        run, parent = unvisited.pop()
+        fields = {key: value for key, value in run.data.items() if key not in ("child_runs", "serialized", "events")}
+        yield trace_id, fields | {"trace_id": trace_id, "parent_run_id": run.text("parent_run_id") or parent}
+        unvisited += [(child, run.text("id")) for child in reversed(run.children("child_runs"))]
+
+
+def _read(parts: list[Node], context: Context) -> Iterator[Draft]:
+    spans = [_span(run) for run in merged(parts, "id", "run_id")]
+    yield from drafts_of_run(spans, context, FORMAT, parts[0].text("trace_id"))
+
+
+def _span(run: Node) -> Span:
+    span = Span(
+        run.text("id", "run_id"),
+        run.text("parent_run_id"),
+        run.text("name"),
+        _KINDS.get(run.word("run_type"), "other"),
+        seconds(run.get("start_time")),
+        seconds(run.get("end_time")),
+        decoded(run.get("inputs")) or None,
+        decoded(run.get("outputs")) or None,
+        run.text("error") or None,
+    )
+    if span.kind == "tool":
+        span.input, span.output = _sole(span.input, "input"), _sole(span.output, "output")
+        message = Node(span.output)
+        span.call_id = (message.child("kwargs") or message).text("tool_call_id")
+    return span
+
+
+def _sole(value: Any, key: str) -> Any:
+    """LangSmith stores anything that is not an object under one key."""
+    node = Node(value)
+    return node.get(key) if len(node.data) == 1 and key in node else value
+
+
+LANGSMITH = GatheredFormat(FORMAT, lambda record: record.has("run_type", "dotted_order"), _split, _read)

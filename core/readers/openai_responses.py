@@ -1,0 +1,121 @@
+"""OpenAI Responses: a list of typed items, some of which hold a call together with its result."""
+
+import re
+from typing import Any
+
+from sourcedesk.core.readers.calls import Call
+from sourcedesk.core.readers.conversation import Conversation
+from sourcedesk.core.readers.values import Node, without_empty
+from sourcedesk.core.trace import Gap
+
+FORMAT = "openai-responses"
+
+_NOT_EVIDENCE = frozenset(
+    {"reasoning", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "item_reference", "compaction"}
+)
+_LINK = re.compile(
+    r"\s*\(?(?:\[[^\]]{0,500}\](?:\(\S{0,2000}\))?|【[^】]{0,200}】|\ue200[^\ue201]{0,200}\ue201)\)?\.?\s*"
+)
+_SENTENCE_END = re.compile(r"[.!?][\"”’)*]{0,3}\s+(?=[^a-z(\s])|\n")
+_LONGEST_SENTENCE = 1_000
+
+
+def is_item(item: Node) -> bool:
+    kind = item.word("type")
+    return kind in _NOT_EVIDENCE or (kind.endswith(("_call", "_call_output")) and kind != "tool_call")
+
+
+def add_item(conversation: Conversation, item: Node) -> None:
+    conversation.dialects.add(FORMAT)
+    kind = item.word("type")
+    if kind in _NOT_EVIDENCE:
+        return
+    failed = item.word("status") == "failed"
+    if kind.endswith("_output"):
+        gap: Gap | None = None if "output" in item else "missing"
+        conversation.result(item.text("call_id", "id"), item.get("output"), failed, item.text("name"), gap)
+        return
+    arguments = item.get("arguments", "input", "action", "operation", "queries", "code")
+    name = item.text("name") or kind.removesuffix("_call")
+    call = Call.to(name, arguments, item.text("call_id", "id"), item.text("server_label"))
+    if kind == "mcp_call" and item.get("error", "output") is not None:
+        error = item.get("error")
+        call.answer(Node(error).get("content", "message") or error or item.get("output"), failed or bool(error))
+    elif kind == "web_search_call":
+        _add_web_search(conversation, call.answer(None, failed), item)
+    elif kind == "file_search_call":
+        _add_file_search(conversation, call.answer(None, failed), item)
+    elif kind == "code_interpreter_call" and (outputs := item.children("outputs", "results")):
+        logs = [output.text("logs") for output in outputs if "logs" in output]
+        call.answer("\n".join(logs), failed, "media" if len(logs) < len(outputs) else None)
+    elif kind == "image_generation_call":
+        call.answer("", failed, "media")
+    conversation.call(call)
+
+
+def _add_web_search(conversation: Conversation, call: Call, item: Node) -> None:
+    action = item.child("action")
+    call.arguments = {key: value for key, value in action.data.items() if key != "sources"} or None
+    call.documents, call.gap = {}, "missing"
+    conversation.searches["web_search"] = call
+    for page in (action, *action.children("sources"), *item.children("results")):
+        if url := page.text("url"):
+            text = page.text("text", "snippet")
+            document = without_empty(url=url, title=page.text("title")) | {"text": text}
+            call.documents[url] = document | {"gap": "truncated" if text else "missing"}
+            conversation.searches[url] = call
+
+
+def _add_file_search(conversation: Conversation, call: Call, item: Node) -> None:
+    call.documents = {}
+    call.gap = None if isinstance(item.get("results"), list) else "missing"
+    conversation.searches["file_search"] = call
+    passages: dict[str, list[str]] = {}
+    for result in item.children("results"):
+        # A citation names a file and not a passage, so the passages of one file make one source.
+        key = result.text("file_id", "filename")
+        call.documents.setdefault(key, without_empty(id=key, title=result.text("filename")))
+        passages.setdefault(key, []).append(result.text("text"))
+        conversation.searches[key] = call
+    for key, texts in passages.items():
+        call.documents[key]["text"] = "\n\n".join(texts)
+
+
+def citations(conversation: Conversation, text: str, annotations: list[Node]) -> list[tuple[int, int, str]]:
+    cited = []
+    for outer in annotations:
+        note = outer.child("url_citation") or outer
+        url, file = note.text("url"), note.text("file_id")
+        start, end = note.get("start_index", "index"), note.get("end_index", "index")
+        if outer.word("type") not in ("url_citation", "file_citation") or not (url or file):
+            continue
+        _ensure_source(conversation, url, file, note.text("title", "filename"))
+        if isinstance(start, int) and isinstance(end, int) and 0 <= start <= end:
+            start, end = min(start, len(text)), min(end, len(text))
+            if start == end or _LINK.fullmatch(text, start, end):
+                start = _sentence_start(text, start)
+            cited.append((start, end, url or note.text("filename") or file))
+    return cited
+
+
+def _sentence_start(text: str, position: int) -> int:
+    """A citation that is only a position or a link credits the sentence that it follows."""
+    earliest = max(position - _LONGEST_SENTENCE, 0)
+    before = text[earliest:position].rstrip()
+    return earliest + max((match.end() for match in _SENTENCE_END.finditer(before)), default=0)
+
+
+def _ensure_source(conversation: Conversation, url: str, file: str, title: str) -> None:
+    """A cited page was read, even where the recording leaves out the search's results."""
+    key, tool = url or file, "web_search" if url else "file_search"
+    call = conversation.searches.get(key) or conversation.searches.get(tool)
+    if call is None:
+        call = conversation.searches[tool] = Call(tool, answered=True, gap="missing", documents={})
+        conversation.calls.append(call)
+    if call.documents is not None:
+        unseen: dict[str, Any] = without_empty(id=file, url=url) | {"text": "", "gap": "missing"}
+        document = call.documents.setdefault(key, unseen)
+        if title:
+            document.setdefault("title", title)
+        conversation.searches[key] = call
+        call.changed()

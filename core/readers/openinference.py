@@ -1,0 +1,57 @@
+"""The OpenInference conventions, used by Arize Phoenix."""
+
+from typing import Any
+
+from sourcedesk.core.readers.attributes import Attributes, first, first_text, indexed
+from sourcedesk.core.readers.spans import Kind, Span
+
+FORMAT = "openinference"
+SPAN_KIND = "openinference.span.kind"
+
+_KINDS: dict[str, Kind] = {"LLM": "model", "TOOL": "tool", "RETRIEVER": "retriever"}
+_NEVER_THE_AGENT = ("EMBEDDING", "RERANKER", "GUARDRAIL", "EVALUATOR")
+
+
+def describe(span: Span, attributes: Attributes) -> None:
+    kind = first_text(attributes, SPAN_KIND).upper()
+    if kind in _NEVER_THE_AGENT:
+        return
+    span.kind = _KINDS.get(kind, "other")
+    span.input = _messages(attributes, "llm.input_messages") or attributes.get("input.value")
+    span.output = _messages(attributes, "llm.output_messages") or attributes.get("output.value")
+    if span.kind == "tool":
+        span.name = first_text(attributes, "tool.name") or span.name
+        span.call_id = first_text(attributes, "tool.id", "tool_call.id")
+    elif span.kind == "retriever" and (documents := indexed(attributes, "retrieval.documents")):
+        span.output = [
+            {key: each.get(f"document.{key}") for key in ("id", "content", "metadata")} for each in documents
+        ]
+
+
+def _messages(attributes: Attributes, name: str) -> list[dict[str, Any]]:
+    return [_message(entry) for entry in indexed(attributes, name)]
+
+
+def _message(entry: Attributes) -> dict[str, Any]:
+    blocks = [
+        {"type": first(part, "message_content.type") or "text", "text": part.get("message_content.text")}
+        for part in indexed(entry, "message.contents")
+    ]
+    calls = [
+        {
+            key: call.get(f"tool_call.{name}")
+            for key, name in (("id", "id"), ("name", "function.name"), ("args", "function.arguments"))
+        }
+        for call in indexed(entry, "message.tool_calls")
+    ]
+    if legacy := entry.get("message.function_call_name"):
+        calls.append({"name": legacy, "args": entry.get("message.function_call_arguments_json")})
+    call_id = entry.get("message.tool_call_id")
+    return {
+        # Anthropic's results keep the role `user` here, and only the call id tells them from a question.
+        "role": "tool" if call_id else entry.get("message.role"),
+        "content": entry.get("message.content") or blocks or None,
+        "name": entry.get("message.name"),
+        "tool_call_id": call_id,
+        "tool_calls": calls,
+    }

@@ -1,0 +1,216 @@
+"""Turns a tool's output, as some framework recorded it, into text, JSON or an MCP result."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import from_json
+
+from sourcedesk.core.readers.python_repr import parse_repr
+from sourcedesk.core.readers.values import DEEPEST_EMBEDDED, Node, as_text, decoded, fold, nests_deeper, without_empty
+from sourcedesk.core.trace import Gap
+
+MEDIA_BLOCKS = frozenset(
+    {"image", "audio", "video", "image_url", "input_image", "input_audio", "input_file", "file", "blob", "binary"}
+    | {"computer_screenshot"}
+)
+TEXT_BLOCKS = frozenset({"text", "input_text", "output_text"})
+DOCUMENT_BLOCKS = frozenset({"search_result", "document"})
+_BLOCKS = MEDIA_BLOCKS | TEXT_BLOCKS | DOCUMENT_BLOCKS | {"resource", "resource_link"}
+_BLOCK_FIELDS = frozenset({"type", "text", "annotations", "meta", "cachecontrol", "citations", "id"})
+_RESULT_FIELDS = frozenset({"content", "structuredcontent", "iserror", "meta", "resulttype", "data"})
+
+_MOST_WRAPPINGS = 8
+_JSON_START = re.compile(r'\s*(?:\[\s*)?(?:\{\s*"|\[\s*")')
+_REPR_START = re.compile(r"\s*(?:\[?\{'|\[?[A-Z]\w{2,60}\(\w{1,60}=|(?:_?meta|content|page_content)=[\[{'\"N])")
+_CUT_MARK = re.compile(
+    r"^<persisted-output>|[\[(<](?:\.\.\. ?)?(?:\d[\d,]{0,15} )?(?:(?:output|content|results?|response|text|lines?"
+    r"|char(?:acter)?s|tokens|bytes) )?(?:was |is |are )?truncated\b|(?:\.\.\.|…) ?truncated\W{0,5}$",
+    re.IGNORECASE,
+)
+_FAILURE = re.compile(
+    r"\s*(?:(?:\w{1,20} )?\w{0,40}(?:error|exception)(?: -?\d{1,6})?\s?:|error (?:executing|calling|running|while)\b"
+    r"|(?:failed|unable) to\b|(?:\w{1,20} ){0,3}timed out\b|traceback \(most recent|<tool_use_error>)",
+    re.IGNORECASE,
+)
+_LONGEST_FAILURE = 2_000
+"""A longer text that starts like a failure is more likely a log or a document about one."""
+
+
+@dataclass
+class Output:
+    value: Any
+    is_error: bool = False
+    gap: Gap | None = None
+
+
+def read_output(recorded: Any) -> Output:
+    """Peel off reprs, block lists and results inside results. Plain text and JSON are left as they were recorded."""
+    output = Output(recorded)
+    for _ in range(_MOST_WRAPPINGS):
+        if not _unwrap(output):
+            break
+    output.is_error = output.is_error or _reports_failure(output.value)
+    if output.gap is None and isinstance(output.value, str) and _marked_as_cut(output.value):
+        output.gap = "truncated"
+    return output
+
+
+def partial_json(text: str) -> Any:
+    """What is whole in JSON that was cut short, or None. A number at the cut is dropped: it may have lost digits."""
+    try:
+        value = from_json(text.rstrip("0123456789.-"), allow_partial="trailing-strings")
+    except (ValueError, TypeError):
+        return None
+    return None if nests_deeper(value, DEEPEST_EMBEDDED) else value
+
+
+def _unwrap(output: Output) -> bool:
+    value = decoded(output.value)
+    if isinstance(value, str):
+        return _parse_text(output)
+    if isinstance(value, list):
+        return _unwrap_list(output, value)
+    node = Node(value)
+    if "kwargs" in node and "lc" in node:
+        node = node.child("kwargs")
+    if "content" in node and (node.has("tool_call_id") or node.word("type") == "tool"):
+        output.value = node.get("content")
+        output.is_error |= node.word("status") == "error"
+        return True
+    if node.has("content", "structuredContent") and all(fold(key) in _RESULT_FIELDS for key in node.data):
+        return _unwrap_result(output, node)
+    return False
+
+
+def _parse_text(output: Output) -> bool:
+    text = output.value
+    if _REPR_START.match(text):
+        parsed = parse_repr(text)
+        if parsed is None or not parsed.value:
+            return False
+        output.value = parsed.value
+        output.gap = "truncated" if parsed.cut_short else output.gap
+        return True
+    if _JSON_START.match(text) and _ends_early(text):
+        output.gap = "truncated"
+        if whole_part := partial_json(text):
+            output.value = whole_part
+            return True
+    return False
+
+
+def _ends_early(text: str) -> bool:
+    try:
+        json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        return error.msg.startswith("Unterminated") or (error.msg != "Extra data" and error.pos >= len(text) - 5)
+    except (ValueError, RecursionError):
+        pass
+    return False
+
+
+def _unwrap_result(output: Output, result: Node) -> bool:
+    content, structured = result.get("content"), result.get("structuredContent")
+    if content and not (isinstance(content, list) and all(map(_is_block, content))):
+        return False
+    output.is_error |= result.flag("isError")
+    if not content:
+        output.value = "" if structured is None else structured
+        return True
+    # Structured content usually repeats the text, but may be the only place where the data is.
+    if structured is not None and not _repeats(structured, content):
+        output.value = {"content": [_mcp_block(output, Node(block)) for block in content]}
+        output.value["structuredContent"] = structured
+        return False
+    output.value = content
+    return True
+
+
+def _repeats(structured: Any, content: list[Any]) -> bool:
+    texts = [Node(block).text("text") for block in content]
+    bare = structured["result"] if isinstance(structured, dict) and list(structured) == ["result"] else structured
+    values = list(map(decoded, texts))
+    return values in ([structured], [decoded(bare)], bare) or texts == [as_text(bare)]
+
+
+def _unwrap_list(output: Output, items: list[Any]) -> bool:
+    blocks = [Node(item) for item in items]
+    if items and all("page_content" in block or "page_content" in block.child("kwargs") for block in blocks):
+        output.value = {"results": [document(item) for item in items]}
+    elif items and all(map(_is_block, items)):
+        if len(blocks) == 1 and blocks[0].word("type") in (*TEXT_BLOCKS, ""):
+            output.value = blocks[0].get("text", "json") or ""
+            return True
+        if any(block.word("type") in DOCUMENT_BLOCKS for block in blocks):
+            output.value = {"results": [block_document(block) for block in blocks]}
+        else:
+            output.value = {"content": [_mcp_block(output, block) for block in blocks]}
+    return False
+
+
+def _is_block(item: Any) -> bool:
+    """Data can have a `type` too, so a block must also have the fields that go with its type."""
+    block = Node(item)
+    kind = block.word("type")
+    if kind in TEXT_BLOCKS or not kind:
+        return block.has("text", "json") and all(
+            fold(key) == "json" or fold(key) in (_BLOCK_FIELDS if kind else ("text",)) for key in block.data
+        )
+    payloads = ("data", "source", "resource", "uri", "image_url", "file_id", "file_data", "file_url", "input_audio")
+    return kind in _BLOCKS and block.has(*payloads, "base64", "mimeType")
+
+
+def _mcp_block(output: Output, block: Node) -> dict[str, Any]:
+    kind = block.word("type")
+    if kind in MEDIA_BLOCKS:
+        output.gap = output.gap or "media"
+        media_type = block.text("mimeType") or block.child("source").text("media_type")
+        # The bytes cannot be checked, and would be stored again with every later answer.
+        return {"type": "audio" if "audio" in kind else "image", "mimeType": media_type, "data": ""}
+    if kind in ("resource", "resource_link"):
+        return block.data
+    return {"type": "text", "text": as_text(block.get("text", "json"))}
+
+
+def block_document(block: Node) -> dict[str, Any]:
+    """A content block as an entry of a result list."""
+    source = block.child("source")
+    passages = block.children("content") or source.children("content")
+    text = "\n".join(passage.text("text") for passage in passages) or block.text("text") or source.text("content")
+    if source.word("type") == "text":
+        text = source.text("data")
+    unreadable = not text and block.word("type") not in TEXT_BLOCKS
+    url = block.text("source") or source.text("url")
+    return without_empty(title=block.text("title"), url=url, gap="media" if unreadable else None) | {"text": text}
+
+
+def document(item: Any) -> dict[str, Any]:
+    """A retrieved document, in any of the usual shapes, as an entry of a result list."""
+    item = decoded(item)
+    if isinstance(item, str) and _REPR_START.match(item) and (parsed := parse_repr(item)):
+        item = parsed.value
+    node = Node(item).child("kwargs", "node") or Node(item)
+    if not node.has("page_content", "content", "text"):
+        return {"text": as_text(item)}
+    metadata = node.child("metadata")
+    origin = node.text("url", "source") or metadata.text("url", "source", "file_name", "file_path")
+    is_url = "://" in origin
+    return without_empty(
+        id=node.text("id", "id_"),
+        title=node.text("title") or metadata.text("title") or ("" if is_url else origin),
+        url=origin if is_url else None,
+    ) | {"text": as_text(node.get("page_content", "content", "text"))}
+
+
+def _reports_failure(value: Any) -> bool:
+    if isinstance(inner := decoded(value), dict):
+        node = Node(inner)
+        failed = node.get("success") is False or node.get("ok") is False or node.word("status") == "error"
+        return isinstance(error := node.get("error"), str | dict) and bool(error) and (failed or len(inner) <= 2)
+    return isinstance(value, str) and len(value) <= _LONGEST_FAILURE and bool(_FAILURE.match(value))
+
+
+def _marked_as_cut(text: str) -> bool:
+    return ("truncated" in text.lower() or text.startswith("<persisted")) and bool(_CUT_MARK.search(text))
