@@ -1,0 +1,45 @@
+# `make run` and `make test` set up .venv themselves. Pass options as ARGS, as in `make run ARGS="--port 8600"`.
+
+# The pinned versions are tested on Python 3.11, so that one is preferred.
+PYTHON ?= $(shell for p in python3.11 python3 python3.12 python3.13 python; do \
+	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+PIP_INSTALL := $(BIN)/pip install --disable-pip-version-check --constraint constraints.txt
+# An index that holds a particular build of torch, such as https://download.pytorch.org/whl/cpu.
+TORCH_INDEX ?=
+
+.PHONY: run test check format setup constraints
+
+run: $(INSTALLED)
+	@exec $(BIN)/sourcedesk serve $(ARGS)
+
+test: $(INSTALLED)
+	$(BIN)/pytest $(ARGS)
+
+check: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(INSTALLED)
+	$(BIN)/ruff check --fix
+	$(BIN)/ruff format
+
+setup: $(INSTALLED)
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "Sourcedesk needs Python 3.11 or newer; name it with PYTHON=..." >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Sourcedesk and its libraries into .venv. The first time takes a few minutes."
+	$(if $(TORCH_INDEX),$(PIP_INSTALL) --extra-index-url $(TORCH_INDEX) torch)
+	$(PIP_INSTALL) --editable ".[dev]"
+	@touch $@
+
+# Pins what is in .venv now. A build's local tag, such as +cpu, is dropped so that every build of torch fits.
+constraints:
+	{ echo "# The tested versions, written by \`make constraints\`."; \
+	  $(BIN)/pip freeze --exclude-editable | sed 's/+[a-z0-9.]*$$//'; } > constraints.txt
