@@ -1,0 +1,25 @@
+"""Admin: who gets in, who is told, what happened, and erasure."""
+
+import streamlit as st
+
+from sourcedesk.dashboard.context import Context
+from sourcedesk.dashboard.text import page_header
+from sourcedesk.dashboard.views import admin_accounts, admin_integrations, admin_records
+
+_SECTIONS = {
+    "Accounts": admin_accounts.accounts,
+    "API tokens": admin_integrations.api_tokens,
+    "Webhooks": admin_integrations.webhooks,
+    "Event log": admin_records.event_log,
+    "Erasure": admin_records.erasure,
+}
+
+
+def render(context: Context) -> None:
+    context.actor.require("admin")
+    page_header("Admin", "Who gets in, who is told, and what is kept.")
+    tabs = st.tabs(list(_SECTIONS), key="section", on_change="rerun")
+    for tab, section in zip(tabs, _SECTIONS.values(), strict=True):
+        if tab.open:
+            with tab:
+                section(context)

@@ -1,0 +1,86 @@
+"""The Accounts section of the Admin page."""
+
+import streamlit as st
+
+from sourcedesk.dashboard.context import Context
+from sourcedesk.dashboard.sign_in import current_actor
+from sourcedesk.dashboard.text import empty_state, notice, table
+from sourcedesk.dashboard.views.admin_layout import panel, when
+from sourcedesk.db.access import accounts as stored
+from sourcedesk.db.access.credentials import SHORTEST_PASSWORD
+from sourcedesk.db.actors import ROLES
+from sourcedesk.db.tables.access import AccountRow
+
+
+def accounts(context: Context) -> None:
+    listing, actions = st.columns([3, 2], gap="medium")
+    before = stored.list_accounts(context.database, context.actor)
+    with actions:
+        _add(context, is_first=not before)
+    if not (rows := stored.list_accounts(context.database, context.actor)):
+        with listing:
+            empty_state("A single-user desk", "With no accounts, Sourcedesk serves this machine only and asks nothing.")
+        return
+    with listing:
+        place = st.container()
+        _change(context, rows)
+    # A change to one's own account, or the first account of all, ends this session.
+    current_actor(context.database, context.settings)
+    with place:
+        table(
+            ("Name", "Role", "Signs in by", "Last sign-in"),
+            (
+                (row.name, row.role, _way_in(row), when(row.signed_in_at))
+                for row in stored.list_accounts(context.database, context.actor)
+            ),
+        )
+
+
+def _way_in(account: AccountRow) -> str:
+    return "disabled" if account.disabled else "password" if account.password_hash else "single sign-on"
+
+
+def _add(context: Context, *, is_first: bool) -> None:
+    hint = "The first account is an admin, and turns sign-in on for good." if is_first else ""
+    with panel("Add an account", hint), st.form("add-account", border=False):
+        name = st.text_input("Name", autocomplete="off")
+        role = st.selectbox("Role", ROLES[-1:] if is_first else ROLES, index=0 if is_first else 1)
+        without = ", or none for single sign-on" if context.settings.oidc_issuer else ""
+        password = st.text_input(
+            "Password",
+            type="password",
+            autocomplete="new-password",
+            placeholder=f"{SHORTEST_PASSWORD} characters or more{without}",
+        )
+        if st.form_submit_button("Add account", type="primary"):
+            stored.create_account(context.database, context.actor, name, role, password or (None if without else ""))
+            notice(f"Added {name}.", "success")
+
+
+def _change(context: Context, rows: list[AccountRow]) -> None:
+    admin, by_name = (context.database, context.actor), {row.name: row for row in rows}
+    with panel("Change an account", "Any change signs the person out."):
+        name = st.selectbox("Account", list(by_name), index=None, placeholder="Choose an account", key="account-chosen")
+        if name is None:
+            return
+        # Each key names the account, so that a click cannot land on one that was chosen afterwards.
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            role = st.selectbox("New role", ROLES, index=ROLES.index(by_name[name].role), key=f"role {name}")
+            new_role = st.button("Set role", key=f"set role {name}")
+            password = st.text_input("New password", type="password", autocomplete="new-password", key=f"word {name}")
+            new_password = st.button("Set password", key=f"set word {name}")
+        with st.container(horizontal=True):
+            sign_out = st.button("Sign out everywhere", key=f"sign out {name}")
+            disable = st.button("Disable", key=f"disable {name}")
+            enable = st.button("Enable", key=f"enable {name}")
+        if new_role:
+            stored.set_role(*admin, name, role)
+        elif new_password:
+            stored.set_password(*admin, name, password)
+        elif sign_out:
+            stored.sign_out_everywhere(*admin, name)
+        elif disable or enable:
+            stored.set_disabled(*admin, name, disable)
+        else:
+            return
+        notice(f"Done. {name} is signed out.", "success")
