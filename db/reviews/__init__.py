@@ -1,0 +1,1 @@
+"""Reviewing: the queue, reservations, labels, decisions and taking them back."""

@@ -1,0 +1,21 @@
+"""Which answers hide their verdict, and from whom."""
+
+from sqlalchemy import ColumnElement, SQLColumnExpression, exists
+from sqlalchemy.orm import aliased
+
+from sourcedesk.db.actors import Actor
+from sourcedesk.db.tables.reviews import QueueEntryRow, Task
+
+BLIND_TASKS = ("sample", "second")
+
+
+def task_for(entry: QueueEntryRow | None, actor: Actor) -> Task | None:
+    """A second review is no task for whoever gave the first."""
+    return None if entry is None or entry.first_reviewer == actor.name else entry.task
+
+
+def is_blind(trace_id: SQLColumnExpression[int], actor: Actor | None = None) -> ColumnElement[bool]:
+    """True while a blind review of the trace is pending; with an actor, one that they could give."""
+    entry = aliased(QueueEntryRow)
+    pending = exists().where(entry.trace_id == trace_id, entry.task.in_(BLIND_TASKS))
+    return pending if actor is None else pending.where(entry.first_reviewer.is_distinct_from(actor.name))

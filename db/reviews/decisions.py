@@ -1,0 +1,174 @@
+"""Deciding an answer: accepting or overriding a block, a blind review, a second review or an adjudication."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from sourcedesk.core.errors import InputError
+from sourcedesk.core.trace import MUST_HOLD
+from sourcedesk.db.actors import Actor
+from sourcedesk.db.database import Database
+from sourcedesk.db.events import record_event
+from sourcedesk.db.review_options import ReviewOptions
+from sourcedesk.db.reviews.entries import draft_of
+from sourcedesk.db.reviews.labels import (
+    GivenLabel,
+    as_given,
+    claims_of,
+    infer_labels,
+    labelling_round,
+    set_labels,
+    standing_labels,
+)
+from sourcedesk.db.reviews.sampling import is_drawn, mix_in
+from sourcedesk.db.reviews.seen import Seen, require_unchanged
+from sourcedesk.db.states import StateError, change_state
+from sourcedesk.db.tables.base import now
+from sourcedesk.db.tables.reviews import OVERRIDE_REASONS, QueueEntryRow, ReviewDecision, ReviewRow, Round, Task
+from sourcedesk.db.tables.traces import TraceRow
+from sourcedesk.db.traces import released_version
+
+TRACE_STANDING = ("version", "state", "released_version_id", "decided_by", "needs_review")
+ENTRY_STANDING = ("task", "first_reviewer", "escalated_by", "assignee")
+
+
+def needs_admin(entry: QueueEntryRow | None) -> bool:
+    return entry is not None and (entry.task == "adjudication" or entry.escalated_by is not None)
+
+
+def changes_state(session: Session, trace: TraceRow, task: Task | None) -> bool:
+    """A second opinion never does; nor does an opinion on the original once a repair has been released in its place."""
+    return task is None or (task != "second" and not _repair_is_released(session, trace))
+
+
+def _repair_is_released(session: Session, trace: TraceRow) -> bool:
+    released = released_version(session, trace)
+    return released is not None and released.kind != "original"
+
+
+def _round(session: Session, trace: TraceRow, task: Task | None) -> Round:
+    if task in ("second", "adjudication"):
+        return task
+    return "repair" if task is None and _repair_is_released(session, trace) else "first"
+
+
+def standing_reviews(session: Session, trace_id: int) -> list[ReviewRow]:
+    return list(
+        session.scalars(select(ReviewRow).filter_by(trace_id=trace_id, status="standing").order_by(ReviewRow.id))
+    )
+
+
+def decide(
+    database: Database,
+    actor: Actor,
+    options: ReviewOptions,
+    seen: Seen,
+    decision: ReviewDecision,
+    *,
+    reason: str | None = None,
+    note: str = "",
+    labels: Sequence[GivenLabel] | None = None,
+) -> int:
+    """`block` accepts a block and `allow` overrides it. Without `labels`, those already saved stand.
+
+    Returns the review's id, which an undo takes.
+    """
+    actor.require("reviewer")
+    if decision == "allow" and reason not in OVERRIDE_REASONS:
+        raise InputError(f"Releasing an answer needs a reason: {', '.join(OVERRIDE_REASONS)}.")
+    with database.transaction() as session:
+        trace, entry = require_unchanged(session, actor, seen)
+        if not (trace.needs_review or seen.task):
+            raise StateError(f"This answer is {trace.state} and does not wait for review.")
+        if needs_admin(entry):
+            actor.require("admin")
+        label_round = labelling_round(session, trace.id, seen.task)
+        if labels is not None:
+            set_labels(session, actor, trace, label_round, labels)
+        claims, given = claims_of(session, trace), standing_labels(session, trace.id, label_round)
+        if seen.blind and len({label.claim for label in as_given(given, claims)} - {None}) < len(claims):
+            raise InputError("A blind review needs a label on every claim.")
+
+        draft = draft_of(session, trace.id, actor)
+        review = ReviewRow(
+            decision=decision,
+            reason=reason if decision == "allow" else None,
+            note=note.strip(),
+            blind=seen.blind,
+            seconds=(now() - draft.opened_at).total_seconds(),
+        )
+        session.delete(draft)
+        record_review(session, actor, trace, entry, review, seen.task)
+        if review.round == "repair":
+            return review.id
+        for row in given:
+            if row.review_id is None or row.reviewer == actor.name:
+                row.review_id = review.id
+        infer_labels(session, review, claims, given)
+        _queue_next_round(session, trace, entry, review, options)
+        return review.id
+
+
+def record_review(
+    session: Session, actor: Actor, trace: TraceRow, entry: QueueEntryRow, review: ReviewRow, task: Task | None
+) -> None:
+    """Complete the row from the answer as it stands, apply its decision, and close the answer's task."""
+    review.trace_id, review.run_id, review.machine_decision = trace.id, trace.run_id, trace.decision
+    review.reviewer, review.round = actor.name, _round(session, trace, task)
+    review.sampling, review.sampling_probability = entry.sampling, entry.sampling_probability
+    replaced = standing_reviews(session, trace.id) if review.round == "first" else []
+    review.before = {
+        **{name: getattr(trace, name) for name in TRACE_STANDING},
+        **{name: getattr(entry, name) for name in ENTRY_STANDING},
+        "replaced": [earlier.id for earlier in replaced],
+    }
+    for earlier in replaced:
+        earlier.status = "reopened"
+    session.add(review)
+    session.flush()
+
+    details: dict[str, Any] = {"review_id": review.id, "decision": review.decision, "reason": review.reason}
+    kind = _event_kind(review, trace)
+    if changes_state(session, trace, task):
+        change_state(
+            session, trace, "released" if review.decision == "allow" else "rejected", actor, kind, details=details
+        )
+    else:
+        record_event(session, actor, kind, trace.id, before=trace.state, after=trace.state, details=details)
+    review.version_after = trace.version
+    for name in (*ENTRY_STANDING, "reserved_by", "reserved_until"):
+        setattr(entry, name, None)
+
+
+def _event_kind(review: ReviewRow, trace: TraceRow) -> str:
+    if review.round in ("second", "adjudication"):
+        return "second_review" if review.round == "second" else "adjudicated"
+    if trace.state == "released":
+        return "release_confirmed" if review.decision == "allow" else "release_rejected"
+    return "overridden" if review.decision == "allow" else "block_accepted"
+
+
+def _queue_next_round(
+    session: Session, trace: TraceRow, entry: QueueEntryRow, review: ReviewRow, options: ReviewOptions
+) -> None:
+    if review.round == "second" and _disagree(session, review):
+        entry.task, entry.rank = "adjudication", 1.0
+    elif review.round == "first" and is_drawn(trace.fingerprint, "second", options.second_review_share):
+        # Somebody who has given a second opinion once has seen too much for another to be blind.
+        earlier = select(ReviewRow.id).filter_by(trace_id=trace.id, round="second", status="reopened")
+        if session.scalar(earlier.limit(1)) is None:
+            mix_in(session, trace, entry, "second")
+            entry.first_reviewer = review.reviewer
+
+
+def _disagree(session: Session, second: ReviewRow) -> bool:
+    """On the answer, or on whether a span that both labelled is wrong."""
+    if any(review.decision != second.decision for review in standing_reviews(session, second.trace_id)):
+        return True
+    first_labels, second_labels = (
+        {(row.start, row.end, row.claim_id): row.label in MUST_HOLD for row in rows if row.label != "badly_split"}
+        for rows in (standing_labels(session, second.trace_id, round) for round in ("first", "second"))
+    )
+    return any(second_labels.get(span, wrong) != wrong for span, wrong in first_labels.items())

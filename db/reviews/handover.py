@@ -1,0 +1,39 @@
+"""Leaving an answer undecided: for later, or for an admin."""
+
+from sourcedesk.db.actors import Actor
+from sourcedesk.db.database import Database
+from sourcedesk.db.events import record_event
+from sourcedesk.db.reviews.blind import task_for
+from sourcedesk.db.reviews.entries import draft_of, release_reservations
+from sourcedesk.db.reviews.seen import Seen, require_unchanged
+from sourcedesk.db.states import StateError, change_state
+from sourcedesk.db.tables.base import now
+from sourcedesk.db.tables.reviews import QueueEntryRow
+from sourcedesk.db.traces import get_trace
+
+
+def skip(database: Database, actor: Actor, trace_id: int) -> None:
+    """Send the answer to the end of this reviewer's queue. Colleagues find it where it was."""
+    actor.require("reviewer")
+    with database.transaction() as session:
+        trace = get_trace(session, trace_id)
+        release_reservations(session, actor)
+        if trace.erased_at is None and (trace.needs_review or task_for(session.get(QueueEntryRow, trace_id), actor)):
+            draft_of(session, trace.id, actor).skipped_at = now()
+            record_event(session, actor, "skipped", trace.id, before=trace.state, after=trace.state)
+
+
+def escalate(database: Database, actor: Actor, seen: Seen, note: str = "") -> None:
+    actor.require("reviewer")
+    with database.transaction() as session:
+        trace, entry = require_unchanged(session, actor, seen)
+        if not (trace.needs_review or seen.task) or entry.escalated_by:
+            raise StateError("Only an answer that waits for review can be escalated, and only once.")
+        entry.escalated_by, entry.escalation_note = actor.name, note.strip()
+        draft_of(session, trace.id, actor).content = {}
+        release_reservations(session, actor)
+        if trace.state == "held":
+            # A person's doubt pins the hold: verifying again will not release it.
+            change_state(session, trace, "held", actor, "escalated")
+        else:
+            record_event(session, actor, "escalated", trace.id, before=trace.state, after=trace.state)

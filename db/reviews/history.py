@@ -1,0 +1,103 @@
+"""Looking back: at one answer's history and input, and at a reviewer's own recent steps."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from sourcedesk.core.report import Candidate
+from sourcedesk.core.trace import Message
+from sourcedesk.db.actors import Actor, NotAllowedError
+from sourcedesk.db.database import Database
+from sourcedesk.db.failures import NotFoundError
+from sourcedesk.db.reports import load_report
+from sourcedesk.db.reviews.blind import BLIND_TASKS, task_for
+from sourcedesk.db.tables.events import EventRow
+from sourcedesk.db.tables.reviews import DraftRow, QueueEntryRow, ReviewRow
+from sourcedesk.db.tables.traces import TraceInputRow, TraceRow
+from sourcedesk.db.tables.verification import RunRow, SourceRow
+from sourcedesk.db.traces import get_trace, load_trace, require_text
+
+
+@dataclass(frozen=True)
+class Step:
+    """A decision, or a skip where `review` is None."""
+
+    name: str
+    at: datetime
+    review: ReviewRow | None
+
+
+def recent_steps(database: Database, actor: Actor, limit: int, *, with_skips: bool = True) -> list[Step]:
+    decided = select(TraceRow.name, ReviewRow).join(ReviewRow).where(ReviewRow.reviewer == actor.name)
+    decided = decided.where(ReviewRow.status == "standing", ~ReviewRow.bulk, TraceRow.erased_at.is_(None))
+    skipped = select(TraceRow.name, DraftRow.skipped_at).join(DraftRow).where(DraftRow.reviewer == actor.name)
+    skipped = skipped.where(DraftRow.skipped_at.is_not(None)).order_by(DraftRow.skipped_at.desc())
+    with database.read() as session:
+        reviews = session.execute(decided.order_by(ReviewRow.id.desc()).limit(limit))
+        steps = [Step(name, review.created_at, review) for name, review in reviews]
+        if with_skips:
+            steps += [Step(name, at, None) for name, at in session.execute(skipped.limit(limit)) if at]
+    return sorted(steps, key=lambda step: step.at, reverse=True)[:limit]
+
+
+def answer_history(database: Database, actor: Actor, trace_id: int) -> list[tuple[EventRow, ReviewRow | None]]:
+    with database.read() as session:
+        _require_not_blind(session, actor, trace_id)
+        reviews = {review.id: review for review in session.scalars(select(ReviewRow).filter_by(trace_id=trace_id))}
+        events = session.scalars(select(EventRow).filter_by(trace_id=trace_id).order_by(EventRow.id))
+        return [(event, reviews.get(event.details.get("review_id", 0))) for event in events]
+
+
+def candidates_of(database: Database, actor: Actor, trace_id: int, position: int) -> tuple[str, tuple[Candidate, ...]]:
+    """A claim's text, and every source that it was routed to."""
+    with database.read() as session:
+        _require_not_blind(session, actor, trace_id)
+        trace = get_trace(session, trace_id)
+        claims = () if trace.run_id is None else load_report(session, trace.run_id, with_sources=False).claims
+    if not 0 <= position < len(claims):
+        raise NotFoundError("This answer has no such claim.")
+    return claims[position].text, claims[position].candidates
+
+
+def source_text(database: Database, trace_id: int, source_id: str) -> str:
+    with database.read() as session:
+        trace = get_trace(session, trace_id)
+        require_text(trace)
+        source_set = select(RunRow.source_set).where(RunRow.id == trace.run_id).scalar_subquery()
+        texts = select(SourceRow.text).filter_by(trace_id=trace_id, name=source_id, source_set=source_set)
+        text = session.scalar(texts)
+    if text is None:
+        raise NotFoundError("This trace has no such source.")
+    return text
+
+
+def conversation_of(database: Database, trace_id: int) -> tuple[Message, ...]:
+    with database.read() as session:
+        return load_trace(session, trace_id).conversation
+
+
+def raw_trace(database: Database, actor: Actor, trace_id: int) -> str:
+    """The input as it came, indented where it is JSON. A blind reviewer gets it without any imported labels."""
+    with database.read() as session:
+        trace = load_trace(session, trace_id).to_dict()
+        raw = None if _is_blind(session, actor, trace_id) else session.get_one(TraceInputRow, trace_id).raw
+    if raw is None:
+        return json.dumps(
+            {key: value for key, value in trace.items() if key != "sourcedesk"}, indent=2, ensure_ascii=False
+        )
+    try:
+        return json.dumps(json.loads(raw), indent=2, ensure_ascii=False)
+    except ValueError:
+        return raw
+
+
+def _is_blind(session: Session, actor: Actor, trace_id: int) -> bool:
+    return task_for(session.get(QueueEntryRow, trace_id), actor) in BLIND_TASKS
+
+
+def _require_not_blind(session: Session, actor: Actor, trace_id: int) -> None:
+    if _is_blind(session, actor, trace_id):
+        raise NotAllowedError("This stays hidden until the blind review is decided.")

@@ -1,0 +1,120 @@
+from datetime import timedelta
+
+import pytest
+
+from sourcedesk.core.errors import InputError
+from sourcedesk.db.access.accounts import create_account
+from sourcedesk.db.actors import SYSTEM, NotAllowedError
+from sourcedesk.db.erasure import erase
+from sourcedesk.db.reviews import listing
+from sourcedesk.db.reviews.bulk import apply_batch, plan_bulk
+from sourcedesk.db.reviews.filters import QueueFilter
+from sourcedesk.db.reviews.handover import skip
+from sourcedesk.db.reviews.listing import filter_choices, list_queue, summarise_queue
+from sourcedesk.db.reviews.opening import open_answer, open_next
+from sourcedesk.db.status import backlog
+from sourcedesk.db.tables.base import now
+from tests.db.reviews.helpers import COLLEAGUE, OPTIONS, add, add_sampled, labels, review
+from tests.factories import ADMIN, REVIEWER, VIEWER, add_trace, reload
+
+
+def names(database, page=1, **filters):
+    return [row.name for row in list_queue(database, REVIEWER, QueueFilter.parse(filters), page).rows]
+
+
+def apply(database, plan, assignee=None):
+    return sum(apply_batch(database, REVIEWER, plan, batch, assignee) for batch in plan.batches())
+
+
+def test_the_order_is_risk_then_age_across_pages(database, monkeypatch):
+    monkeypatch.setattr(listing, "PAGE_SIZE", 2)
+    for name, risk in (("low", 0.6), ("old", 0.9), ("new", 0.9), ("top", 0.99), ("mid", 0.7)):
+        add(database, name, risk=risk)
+    add(database, "allowed", ["supported"])
+    assert [names(database, page) for page in (1, 2, 3, 99)] == [["top", "old"], ["new", "mid"], ["low"], ["low"]]
+    assert open_next(database, REVIEWER, OPTIONS).trace.name == "top"
+
+
+def test_each_filter_finds_its_answers(database):
+    add(database, "refund", metadata={"agent": {"name": "support"}})
+    lab = [{"tool": "get_labs", "output": "x"}]
+    add(database, "dose", ["contradicted"], question="Ärztin: 50% of the dose?", tool_calls=lab, risk=0.8)
+    add(database, "done")
+    review(database, "done", "allow", reason="harmless")
+    add_trace(database)
+    tomorrow = now().date() + timedelta(days=1)
+
+    assert names(database, verdict="contradicted") == names(database, tool="get_labs") == ["dose"]
+    assert names(database, q="50%") == names(database, q="ärztin") == names(database, q="DOSE") == ["dose"]
+    assert names(database, q="5_%") == []
+    assert names(database, meta="agent.name=support") == names(database, meta="agent.name") == ["refund"]
+    assert names(database, tool="get_policy", credited_tool="get_account_record") == ["refund"]
+    assert names(database, tool="get_account_record", verdict="wrong_source") == []
+    assert (
+        names(database, state="all", reviewer="rosa")
+        == names(database, state="released", reason="harmless")
+        == ["done"]
+    )
+    assert (names(database, since=tomorrow), names(database, until=tomorrow)) == ([], ["refund", "dose"])
+    summary = summarise_queue(database, REVIEWER)
+    assert summary.counts == {"open": 2, "held": 2, "released": 1, "queued": 1, "all": 4, "escalated": 0, "disputed": 0}
+    assert summary.oldest == reload(database, "refund").created_at
+    choices = filter_choices(database)
+    assert (choices.tools, choices.reviewers) == (["get_account_record", "get_labs", "get_policy"], ["rosa"])
+
+
+@pytest.mark.parametrize("values", [{"state": "gone"}, {"since": "soon"}, {"upload": "9" * 30}])
+def test_a_filter_that_makes_no_sense_is_named(values):
+    with pytest.raises(InputError, match=next(iter(values))):
+        QueueFilter.parse(values)
+
+
+def test_a_skipped_answer_comes_last_for_that_reviewer_only(database):
+    first, second = add(database, "first", risk=0.99), add(database, "second")
+    skip(database, REVIEWER, first.id)
+    assert open_next(database, REVIEWER, OPTIONS).trace.name == "second"
+    skip(database, REVIEWER, second.id)
+    assert open_next(database, REVIEWER, OPTIONS, leaving=second.id).trace.name == "first"
+    skip(database, REVIEWER, first.id)
+    assert open_next(database, COLLEAGUE, OPTIONS).trace.name == "first"
+
+
+def test_bulk_accept_leaves_out_what_needs_a_look_or_changed_since_the_count(database):
+    for name in ("plain", "overridden", "reserved"):
+        add(database, name)
+    add_sampled(database, "sampled")
+    open_answer(database, COLLEAGUE, OPTIONS, "reserved")
+    plan = plan_bulk(database, REVIEWER, "accept", QueueFilter())
+    assert (len(plan.versions), plan.left_out) == (2, 2)
+    review(database, "overridden", "allow", ADMIN, reason="harmless")
+    add(database, "newcomer")
+
+    assert apply(database, plan) == 1
+    assert (names(database, state="rejected"), labels(database)) == (["plain"], [])
+    with pytest.raises(NotAllowedError):
+        plan_bulk(database, VIEWER, "accept", QueueFilter())
+
+
+def test_an_assigned_answer_comes_first_for_its_assignee_and_not_at_all_for_others(sqlite_database):
+    create_account(sqlite_database, SYSTEM, "carl", "reviewer", None)
+    add(sqlite_database, "risky", risk=0.99)
+    plan = plan_bulk(sqlite_database, REVIEWER, "assign", [add(sqlite_database, "assigned").id])
+    with pytest.raises(InputError, match="no account"):
+        apply(sqlite_database, plan, "nobody")
+    apply(sqlite_database, plan, "carl")
+
+    assert open_next(sqlite_database, REVIEWER, OPTIONS, leaving=reload(sqlite_database, "risky").id) is None
+    assert open_next(sqlite_database, COLLEAGUE, OPTIONS).trace.name == "assigned"
+
+
+def test_bulk_reverify_queues_one_job_an_answer(sqlite_database):
+    plan = plan_bulk(sqlite_database, REVIEWER, "reverify", [add(sqlite_database, name).id for name in "ab"])
+    assert (apply(sqlite_database, plan), backlog(sqlite_database).queued) == (2, 2)
+
+
+def test_an_erased_answer_is_listed_but_never_offered(sqlite_database):
+    add_sampled(sqlite_database, "t")
+    erase(sqlite_database, ADMIN, ["t"])
+    assert open_next(sqlite_database, REVIEWER, OPTIONS) is None
+    [row] = list_queue(sqlite_database, REVIEWER, QueueFilter(state="all")).rows
+    assert (row.status, row.answer) == ("Text erased", "")
