@@ -1,0 +1,170 @@
+// The queue page: counts, filters, one page of answers, and a selection to act on.
+import { button, fill, h, kbd, reveal } from "../shared/dom.js";
+import { mount, repeating, Screen } from "../shared/screen.js";
+import { number, since } from "../shared/words.js";
+import { confirmBulk } from "./bulk.js";
+import { FilterBar } from "./filters.js";
+import { rowsTable } from "./rows.js";
+
+const REFRESH_MS = 3000;
+const TABS = { open: "Needs review", held: "Held", released: "Released", rejected: "Rejected", escalated: "Escalated", disputed: "Disputed", queued: "Verifying", failed: "Failed", all: "All" };
+const RARE_TABS = ["escalated", "disputed", "queued", "failed"];
+
+class Queue extends Screen {
+  filters = {};
+  chosen = new Set();
+  everything = false;
+  #loading = 0;
+  #lastMoved = 0;
+
+  constructor() {
+    super("queue");
+    this.bar = new FilterBar(this);
+    this.slots = { overview: h("header.overview"), tabs: h("nav.tabs", { "aria-label": "State" }), list: h(".list.card"), foot: h("footer.foot") };
+    const { overview, tabs, list, foot } = this.slots;
+    this.root.prepend(h(".page", overview, tabs, this.bar.root, list, foot));
+    list.onpointermove = () => (this.#lastMoved = Date.now());
+    this.every(REFRESH_MS, () => this.#refresh());
+  }
+
+  show(view, requested) {
+    // A newer request is on its way, and this list would flash up under filters that it does not match.
+    if (requested && this.#loading > 1) return;
+    if (JSON.stringify(view) === JSON.stringify(this.view)) return this.#drawOverview();
+    this.view = view;
+    this.filters = view.filters;
+    this.current = view.page.rows.find((row) => row.id === this.current?.id) ?? view.page.rows[0];
+    this.#drawOverview();
+    fill(this.slots.tabs, this.#tabs());
+    this.bar.draw();
+    this.#drawRows();
+  }
+
+  keys() {
+    if (!this.view) return {};
+    const [down, up] = [1, -1].map((by) => repeating(() => this.#step(by)));
+    const { current } = this;
+    return {
+      j: down,
+      k: up,
+      arrowdown: down,
+      arrowup: up,
+      arrowright: () => this.#turn(1),
+      arrowleft: () => this.#turn(-1),
+      "/": () => this.bar.fields.q.focus(),
+      enter: () => current && this.open(current),
+      x: () => current && this.view.can_act && this.choose([current], !this.isChosen(current)),
+      r: () => this.open(null),
+    };
+  }
+
+  async load(page = this.view.page.number) {
+    this.#loading += 1;
+    await this.channel.request("list", { filters: this.filters, page }, { latest: true });
+    this.#loading -= 1;
+  }
+
+  filter(changes) {
+    this.filters = Object.fromEntries(Object.entries({ ...this.filters, ...changes }).filter(([, value]) => value));
+    this.current = null;
+    this.choose([], false, { reset: true });
+    this.slots.list.scrollTop = 0;
+    this.load(1);
+  }
+
+  open(row) {
+    this.channel.request("open", { name: row?.name, filters: this.view.review_query });
+  }
+
+  isChosen(row) {
+    return this.everything || this.chosen.has(row.id);
+  }
+
+  choose(rows, on, { reset = false } = {}) {
+    if (reset) this.chosen.clear();
+    this.everything = false;
+    for (const { id } of rows) on ? this.chosen.add(id) : this.chosen.delete(id);
+    this.#drawRows();
+  }
+
+  /** Rows do not move under a pointer or a selection, and a search is too costly to repeat unasked. */
+  #refresh() {
+    const inUse = this.sheet || this.covered || this.chosen.size > 0 || Date.now() - this.#lastMoved < REFRESH_MS;
+    if (this.view && this.channel.idle && !inUse && !document.hidden && !this.filters.q) this.load();
+  }
+
+  #step(by) {
+    const { rows } = this.view.page;
+    this.current = rows[rows.findIndex((row) => row.id === this.current?.id) + by] ?? this.current;
+    this.#drawRows();
+    reveal(this.slots.list, this.slots.list.querySelector(".current"));
+  }
+
+  #turn(by) {
+    const { number: page, size, total } = this.view.page;
+    if (page + by < 1 || (page + by - 1) * size >= total) return;
+    this.slots.list.scrollTop = 0;
+    this.load(page + by);
+  }
+
+  #drawOverview() {
+    const { summary, worker, policy } = this.view;
+    fill(
+      this.slots.overview,
+      h("h1", "Queue"),
+      summary.oldest && h("span", h("span.sd-muted", "Oldest wait "), since(summary.oldest)),
+      h(`span.worker.sd-${worker.kind}`, { title: worker.advice }, worker.title, worker.kind === "error" && `: ${worker.advice}`),
+      h("span", h("span.sd-muted", "Policy "), policy.name, h("span.sd-muted", ` (${policy.detail})`)),
+      h("span.push", button("Start reviewing", "R", () => this.open(null), { kind: "primary", disabled: !summary.counts.open })),
+    );
+  }
+
+  #tabs() {
+    const { counts } = this.view.summary;
+    const active = this.filters.state ?? "open";
+    return Object.entries(TABS)
+      .filter(([state]) => counts[state] || state === active || !RARE_TABS.includes(state))
+      .map(([state, title]) =>
+        h("button", { "aria-pressed": String(state === active), onclick: () => this.filter({ state }) }, title, h("span.count", number(counts[state] ?? 0))),
+      );
+  }
+
+  #drawRows() {
+    const { list, foot } = this.slots;
+    const top = list.scrollTop;
+    fill(list, rowsTable(this));
+    list.scrollTop = top;
+    const { number: page, size, total, rows } = this.view.page;
+    const first = (page - 1) * size;
+    fill(
+      foot,
+      this.chosen.size > 0 ? this.#bulkActions() : h("span.hint", kbd("J"), kbd("K"), "move", kbd("Enter"), "open", this.view.can_act && [kbd("X"), "select"]),
+      h(
+        "span.push",
+        this.view.hides_blind && h("span.hint", "Blind reviews are not listed under this filter."),
+        total > 0 && h("span.sd-muted", `${number(first + 1)}–${number(first + rows.length)} of ${number(total)}`),
+        total > size && button("Previous", "←", () => this.#turn(-1), { disabled: page === 1 }),
+        total > size && button("Next", "→", () => this.#turn(1), { disabled: first + size >= total }),
+      ),
+    );
+  }
+
+  #bulkActions() {
+    const { total } = this.view.page;
+    const chooseEverything = () => {
+      this.choose(this.view.page.rows, true);
+      this.everything = true;
+      this.#drawRows();
+    };
+    return [
+      h("b", `${number(this.everything ? total : this.chosen.size)} selected`),
+      !this.everything && total > this.chosen.size && button(`Select all ${number(total)}`, null, chooseEverything, { kind: "quiet" }),
+      button("Accept blocks", null, () => confirmBulk(this, "accept")),
+      button("Verify again", null, () => confirmBulk(this, "reverify")),
+      button("Assign", null, () => confirmBulk(this, "assign")),
+      button("Deselect", null, () => this.choose([], false, { reset: true }), { kind: "quiet" }),
+    ];
+  }
+}
+
+export default mount(Queue);

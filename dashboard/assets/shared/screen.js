@@ -1,0 +1,109 @@
+// What the review and queue pages have in common: the channel, keys, dialogs and messages.
+import { Channel } from "./channel.js";
+import { button, fill, h } from "./dom.js";
+
+const TOAST_MS = 7000;
+const TYPING = "textarea, select, [contenteditable], input:not([type=checkbox], [type=radio])";
+
+export class Screen {
+  /** The open dialog, with the keys that it takes. */
+  sheet = null;
+  #listening = new AbortController();
+  #timers = [];
+  #toastTimer = null;
+
+  constructor(name) {
+    this.toastSlot = h(".toast-slot", { "aria-live": "polite" });
+    this.stall = h(".stall", { role: "alert", hidden: true }, "Waiting for the server. Your last step is sent again when it answers.");
+    this.root = h(`.sd-screen.sd-${name}`, this.toastSlot, this.stall);
+    this.channel = new Channel({
+      onView: (view, requested) => this.show(view, requested),
+      onError: (text) => this.toast(text, "error"),
+      onStall: (stalled) => (this.stall.hidden = !stalled),
+    });
+    // Capturing on the window gets a key before Streamlit's own shortcuts do.
+    this.listen("keydown", (event) => this.#onKey(event));
+  }
+
+  listen(type, listener) {
+    window.addEventListener(type, listener, { capture: true, signal: this.#listening.signal });
+  }
+
+  every(milliseconds, action) {
+    this.#timers.push(setInterval(action, milliseconds));
+  }
+
+  close() {
+    this.#listening.abort();
+    this.#timers.forEach(clearInterval);
+    this.channel.close();
+    this.root.remove();
+  }
+
+  /** True while one of Streamlit's own dialogs or menus is in front. */
+  get covered() {
+    return Boolean(document.querySelector('[data-testid="stDialog"], [data-testid="stPopoverBody"], [role="menu"]'));
+  }
+
+  toast(text, kind = "info") {
+    clearTimeout(this.#toastTimer);
+    const dismiss = () => fill(this.toastSlot);
+    fill(this.toastSlot, h(`.toast.${kind}`, h("span", text), button("×", null, dismiss, { kind: "quiet", "aria-label": "Dismiss" })));
+    if (kind !== "error") this.#toastTimer = setTimeout(dismiss, TOAST_MS);
+  }
+
+  openSheet(title, content, { keys = {}, kind = "", onDismiss } = {}) {
+    this.closeSheet();
+    const dismiss = () => {
+      this.closeSheet();
+      onDismiss?.();
+    };
+    const dialog = h(
+      `dialog.${kind}`,
+      { "aria-label": title, tabindex: -1, oncancel: dismiss, onmousedown: (event) => event.target === dialog && dismiss() },
+      h(".sheet", h("header", h("h2", title), button("Close", "Esc", dismiss, { kind: "quiet" })), content),
+    );
+    this.root.append(dialog);
+    dialog.showModal();
+    dialog.focus();
+    this.sheet = { dialog, keys };
+  }
+
+  closeSheet() {
+    this.sheet?.dialog.remove();
+    this.sheet = null;
+  }
+
+  #onKey(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || this.covered) return;
+    if (event.target.matches?.(TYPING)) return;
+    if ((event.key === "Enter" || event.key === " ") && event.target.matches?.("button, a, summary")) return;
+    // The digit row by position, since some layouts need Shift for its digits.
+    const digit = !event.shiftKey && /^Digit(\d)$/.exec(event.code)?.[1];
+    const keys = this.sheet?.keys ?? this.keys();
+    const action = keys[event.key.toLowerCase()] ?? keys[digit];
+    if (!action) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (!event.repeat || action.repeats) action();
+  }
+}
+
+/** Marks an action as safe to run again while its key is held down. */
+export const repeating = (action) => Object.assign(action, { repeats: true });
+
+/** The default export of a component. Streamlit calls it again for each new `data`. */
+export function mount(ScreenClass) {
+  const screens = new WeakMap();
+  return (component) => {
+    const parent = component.parentElement;
+    if (!screens.has(parent)) screens.set(parent, new ScreenClass());
+    const screen = screens.get(parent);
+    if (!screen.root.isConnected) parent.append(screen.root);
+    screen.channel.receive(component);
+    return () => {
+      screen.close();
+      screens.delete(parent);
+    };
+  };
+}

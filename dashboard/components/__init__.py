@@ -1,0 +1,1 @@
+"""The parts of pages that run in the browser, with their Python side."""

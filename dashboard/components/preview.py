@@ -1,0 +1,63 @@
+"""What was understood of a file, before anything is stored."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from sourcedesk.core.readers import FORMAT_TITLES, Record, Refusal
+
+SHOWN_ANSWERS = 3
+SHOWN_PROBLEMS = 5
+MOST_RECORDS = 2000
+"""A preview reads no further, so that a large file shows at once."""
+
+_EXCERPT = 140
+
+
+@dataclass
+class Preview:
+    answers: int = 0
+    tool_calls: int = 0
+    refused: int = 0
+    complete: bool = True
+    needs_answer: bool = False
+    formats: Counter[str] = field(default_factory=Counter)
+    warnings: Counter[str] = field(default_factory=Counter)
+    refusals: list[str] = field(default_factory=list)
+    samples: list[tuple[str, str, str, str]] = field(default_factory=list)
+    """Id, question, answer and sources of the first few."""
+
+
+def preview_of(records: Iterable[Record | Refusal]) -> Preview:
+    preview = Preview()
+    for count, record in enumerate(records):
+        if count == MOST_RECORDS:
+            preview.complete = False
+            break
+        if isinstance(record, Record):
+            _add(preview, record)
+        elif record.needs_answer:
+            preview.needs_answer = True
+        else:
+            preview.refused += 1
+            if len(preview.refusals) < SHOWN_PROBLEMS:
+                preview.refusals.append(str(record))
+    return preview
+
+
+def _add(preview: Preview, record: Record) -> None:
+    trace = record.trace
+    preview.answers += 1
+    preview.tool_calls += len(trace.tool_calls)
+    preview.formats[FORMAT_TITLES[record.format]] += 1
+    preview.warnings.update(record.warnings)
+    if len(preview.samples) < SHOWN_ANSWERS:
+        tools = Counter(call.tool + (f" ({call.gap})" if call.gap else "") for call in trace.tool_calls)
+        sources = ", ".join(tool if calls == 1 else f"{tool} ×{calls}" for tool, calls in tools.items()) or "none"
+        preview.samples.append(
+            (_excerpt(trace.name), _excerpt(trace.question), _excerpt(trace.answer), _excerpt(sources))
+        )
+
+
+def _excerpt(text: str) -> str:
+    return text if len(text) <= _EXCERPT else f"{text[:_EXCERPT].rstrip()}…"

@@ -1,0 +1,30 @@
+"""Addresses of pages. They are relative, so they hold behind a proxy that adds a path."""
+
+from typing import NoReturn
+from urllib.parse import urlencode
+
+import streamlit as st
+
+PAGES_KEY = "pages"
+"""Where the navigation leaves this run's pages, by name, in the session state."""
+
+
+def _query(values: dict[str, object]) -> dict[str, str]:
+    return {name: str(value) for name, value in values.items() if value not in (None, "")}
+
+
+def page_url(page: str, /, **query: object) -> str:
+    return f"{page}?{urlencode(_query(query), errors='replace')}".rstrip("?")
+
+
+def review_url(trace_name: str) -> str:
+    return page_url("review", trace=trace_name)
+
+
+def queue_url(**filters: object) -> str:
+    return page_url("queue", **filters)
+
+
+def go_to(page: str, /, **query: object) -> NoReturn:
+    """Switch page without reloading the browser tab."""
+    st.switch_page(st.session_state[PAGES_KEY][page], query_params=_query(query))
