@@ -1,1 +1,1 @@
-"""Fitting and measuring calibrations on labelled claims."""
+"""Learning from labels: measuring the verifier, fitting a calibration, and choosing its threshold."""
