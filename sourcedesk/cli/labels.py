@@ -1,3 +1,99 @@
+"""Commands that put labels to use: exporting them and measuring the verifier, and through them, tuning it."""
+
+import json
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
 
+from sourcedesk.cli import calibrations, tuning
+from sourcedesk.cli.console import show_note, show_warning
+from sourcedesk.cli.inputs import Files, Inputs
+from sourcedesk.cli.output import output
+from sourcedesk.core.errors import InputError
+
 commands = typer.Typer()
+commands.add_typer(tuning.commands)
+commands.add_typer(calibrations.commands, name="calibrations")
+
+
+def _day(help: str) -> object:
+    return typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help=help)
+
+
+@commands.command()
+def export(
+    format: Annotated[
+        Literal["jsonl", "csv", "parquet", "released"],
+        typer.Option(help="jsonl: labelled traces. csv, parquet: one row a claim. released: the released answers."),
+    ] = "jsonl",
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="A file. Default: standard output.")] = None,
+    since: Annotated[datetime | None, _day("Traces received on or after this day (UTC).")] = None,
+    until: Annotated[datetime | None, _day("Traces received on or before this day (UTC).")] = None,
+    upload: Annotated[int | None, typer.Option(min=1, max=2**62, help="Traces of the upload with this number.")] = None,
+    reviewer: Annotated[str | None, typer.Option(help="Traces that this person labelled or decided on.")] = None,
+    state: Annotated[
+        Literal["queued", "failed", "held", "released", "rejected"] | None, typer.Option(help="Traces in this state.")
+    ] = None,
+    unlabelled: Annotated[bool, typer.Option("--all", help="Also traces that nobody has labelled.")] = False,
+) -> None:
+    """Write reviewers' labels, or the released answers."""
+    from sourcedesk.db.access.accounts import local_actor
+    from sourcedesk.db.database import open_database
+    from sourcedesk.db.export import export as export_pieces
+    from sourcedesk.db.export.selection import ExportFilter, count_traces
+    from sourcedesk.settings import load_settings
+
+    if format == "parquet" and out is None and sys.stdout.isatty():
+        raise InputError("Parquet is not text. Name a file with --out.")
+    settings = load_settings()
+    days = (since.date() if since else None, until.date() if until else None)
+    wanted = ExportFilter(*days, upload, reviewer, state, unlabelled, settings.undo_window_seconds)
+    with open_database(settings.effective_database_url) as database, output(out) as stream:
+        actor = local_actor(settings)
+        count = count_traces(database, actor, format, wanted)
+        stream.writelines(export_pieces(database, actor, format, wanted))
+    hint = "" if count or unlabelled or format == "released" else " Add --all for those that nobody has labelled."
+    show_note(f"Exported {count:,} {'trace' if count == 1 else 'traces'}.{hint}")
+
+
+@commands.command()
+def evaluate(
+    files: Files,
+    policy: Annotated[Literal["balanced", "strict"] | None, typer.Option(help="Default: the setting.")] = None,
+    calibration: Annotated[Path | None, typer.Option(metavar="FILE", help="A calibration to decide with.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="One JSON object.")] = False,
+) -> None:
+    """Verify labelled traces, and print how well the verdicts agree with the labels, with 95% intervals."""
+    from sourcedesk.cli.scoring import verify_all
+    from sourcedesk.core.tuning.figures import figures, intervals
+    from sourcedesk.core.tuning.labelled import ExportNotes
+    from sourcedesk.settings import load_settings
+
+    settings = load_settings()
+    chosen = {"policy": policy or settings.policy, "calibration": calibration or settings.calibration}
+    inputs = Inputs(files, settings)
+    traces = [trace for trace in inputs.traces() if trace.labels or trace.answer_label]
+    if not traces:
+        inputs.finish()
+        raise InputError("None of the traces has `labels` or an `answer_label`, so there is nothing to measure.")
+    if any(ExportNotes.of(trace).sampling.kind != "imported" for trace in traces):
+        show_warning(
+            "Reviewers see mostly held answers, so on their labels these figures overstate both what is caught and "
+            "what is held. `sourcedesk calibrate` weights them by how they were sampled."
+        )
+    reports = verify_all(traces, settings.model_copy(update=chosen))
+    if unavailable := sum(report.decision == "unavailable" for report in reports):
+        show_warning(f"{unavailable:,} of {len(reports):,} traces could not be checked. Their spans count as passed.")
+
+    found = {name: round(value, 3) for name, value in figures(traces, reports).items() if value is not None}
+    ranges = {name: (round(low, 3), round(high, 3)) for name, (low, high) in intervals(traces, reports).items()}
+    if as_json:
+        typer.echo(json.dumps(found | {"intervals": ranges}))
+    else:
+        for name, value in found.items():
+            interval = "({:.3f} to {:.3f})".format(*ranges[name]) if name in ranges else ""
+            typer.echo(f"{name:24}{value:<8}{interval}".rstrip())
+    inputs.finish()
