@@ -1,0 +1,38 @@
+"""One card of the Insights page."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import plotly.graph_objects as go
+
+from sourcedesk.dashboard.text import chart_text
+
+_LONGEST_LABEL = 28
+
+
+@dataclass
+class Panel:
+    title: str
+    summary: str
+    chart: go.Figure | None = None
+    filters: dict[str, Any] = field(default_factory=dict)
+    """The queue's filters for the chart as a whole."""
+    marks: list[dict[str, Any]] = field(default_factory=list)
+    """The queue's filters for each bar or cell."""
+
+    def mark(self, **filters: Any) -> int:
+        """The `customdata` of a bar or cell that leads to these filters."""
+        self.marks.append(filters)
+        return len(self.marks) - 1
+
+
+def named_axis(names: list[str], **more: Any) -> dict[str, Any]:
+    """Marks sit at 0, 1, 2 and so on, so that names which look like numbers, or alike once cut, stay apart."""
+    labels = [name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…" for name in names]
+    ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(chart_text, labels))}
+    return {**ticks, "showgrid": False, "zeroline": False, **more}
+
+
+def day_axis(days: list[Any]) -> dict[str, Any]:
+    span = (max(days) - min(days)).days
+    return {"type": "date", "tickformat": "%-d %b", "dtick": 86_400_000 * (span // 8 + 1)}

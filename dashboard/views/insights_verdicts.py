@@ -1,0 +1,101 @@
+"""Charts of what the verifier decided."""
+
+from collections import Counter
+
+from sourcedesk.dashboard.charts import figure
+from sourcedesk.dashboard.text import chart_text
+from sourcedesk.dashboard.theme import VERDICT_COLORS, VERDICT_NAMES
+from sourcedesk.dashboard.views.insights_panel import Panel, day_axis, named_axis
+from sourcedesk.db.insights.verdicts import Confusion, DailyDecisions, ToolVerdicts
+
+_MOST_TOOLS = 10
+_DECISIONS = {
+    "allow": ("Allowed", VERDICT_COLORS["supported"]),
+    "block": ("Blocked", VERDICT_COLORS["unsupported"]),
+    "unavailable": ("Could not be checked", VERDICT_COLORS["not_a_claim"]),
+}
+
+
+def decisions(days: list[DailyDecisions]) -> Panel:
+    total, allowed = sum(day.answers for day in days), sum(day.answers for day in days if day.decision == "allow")
+    chart = figure(barmode="stack", xaxis=day_axis([day.day for day in days]), showlegend=True)
+    panel = Panel("Decisions over time", f"The verifier allowed {allowed / total:.0%} of {total:,} answers.", chart)
+    for decision, (name, color) in _DECISIONS.items():
+        if rows := [day for day in days if day.decision == decision]:
+            chart.add_bar(
+                x=[row.day for row in rows],
+                y=[row.answers for row in rows],
+                customdata=[panel.mark(decision=decision, since=row.day, until=row.day) for row in rows],
+                name=name,
+                marker_color=color,
+                hovertemplate="%{y:,} on %{x}",
+            )
+    return panel
+
+
+def tools(counts: list[ToolVerdicts]) -> Panel:
+    title = "Verdicts by tool"
+    totals: Counter[str | None] = Counter()
+    for row in counts:
+        totals[row.tool] += row.claims
+    if not totals:
+        return Panel(title, "No claims yet.")
+    shown = [tool for tool, _ in totals.most_common(_MOST_TOOLS)]
+    names = [tool or "(no source)" for tool in shown]
+    chart = figure(320, barmode="stack", yaxis=named_axis(names, autorange="reversed"), showlegend=True)
+    rest = f" The {_MOST_TOOLS} busiest of {len(totals):,} are shown." if len(totals) > _MOST_TOOLS else ""
+    panel = Panel(title, f"{totals.total():,} claims, by the tool behind their source.{rest}", chart)
+    for verdict, name in VERDICT_NAMES.items():
+        if rows := [row for row in counts if row.verdict == verdict and row.tool in shown]:
+            chart.add_bar(
+                x=[row.claims for row in rows],
+                y=[shown.index(row.tool) for row in rows],
+                customdata=[panel.mark(verdict=verdict, tool=row.tool) for row in rows],
+                orientation="h",
+                name=name,
+                marker_color=VERDICT_COLORS[verdict],
+                hovertemplate="%{x:,}",
+            )
+    return panel
+
+
+def confusion(cells: list[Confusion]) -> Panel:
+    title = "Credited against real source"
+    if not cells:
+        return Panel(title, "No claim has been credited to the wrong source.")
+    # The rows and columns are those of the largest cells, so that the worst confusions are always on the map.
+    cells = sorted(cells, key=lambda cell: (-cell.claims, cell.credited_tool or "", cell.real_tool))
+    credited = list(dict.fromkeys(cell.credited_tool for cell in cells))[:_MOST_TOOLS]
+    real = list(dict.fromkeys(cell.real_tool for cell in cells))[:_MOST_TOOLS]
+    shown = [cell for cell in cells if cell.credited_tool in credited and cell.real_tool in real]
+    names = [tool or "(never consulted)" for tool in credited]
+    claims = {(cell.credited_tool, cell.real_tool): cell.claims for cell in shown}
+
+    chart = figure(
+        320,
+        xaxis=named_axis(real, title="Really from", range=[-0.5, len(real) - 0.5]),
+        yaxis=named_axis(names, title="Credited to", range=[len(names) - 0.5, -0.5]),
+    )
+    summary = f"Most often, what {cells[0].real_tool} says is credited to {names[0]}."
+    panel = Panel(title, summary, chart, {"verdict": "wrong_source"})
+    chart.add_heatmap(
+        z=[[claims.get((row, column), 0) for column in real] for row in credited],
+        colorscale=[[0, "rgba(139,147,161,0.08)"], [1, VERDICT_COLORS["wrong_source"]]],
+        zmin=0,
+        xgap=2,
+        ygap=2,
+        showscale=False,
+        hoverinfo="skip",
+    )
+    # A heat map's cells cannot be selected, so the numbers on them take the clicks.
+    chart.add_scatter(
+        x=[real.index(cell.real_tool) for cell in shown],
+        y=[credited.index(cell.credited_tool) for cell in shown],
+        text=[f"{cell.claims:,}" for cell in shown],
+        customdata=[panel.mark(verdict="wrong_source", credited_tool=c.credited_tool, tool=c.real_tool) for c in shown],
+        hovertext=[chart_text(f"From {c.real_tool}, credited to {c.credited_tool or 'no tool'}") for c in shown],
+        hoverinfo="text",
+        mode="markers+text",
+        marker={"size": 24, "symbol": "square", "color": "rgba(0,0,0,0)"},
+    )
+    return panel

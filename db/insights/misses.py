@@ -1,0 +1,80 @@
+"""What the verifier lets through, estimated from the blind reviews of randomly drawn answers."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+from sqlalchemy import exists, func, select
+from sqlalchemy.orm import aliased
+
+from sourcedesk.core.trace import MUST_HOLD
+from sourcedesk.core.tuning.arrays import Estimate
+from sourcedesk.core.tuning.held_out import clustered_share, too_few_samples
+from sourcedesk.db.actors import Actor
+from sourcedesk.db.database import Database
+from sourcedesk.db.export.standing import IS_SAMPLE_REVIEW, response_rates
+from sourcedesk.db.insights.period import received_since
+from sourcedesk.db.tables.reviews import ClaimLabelRow, ReviewRow
+from sourcedesk.db.tables.traces import TraceRow
+from sourcedesk.db.tables.verification import ClaimRow, VerdictRow
+
+
+@dataclass(frozen=True)
+class Misses:
+    spot_checks: int
+    held_samples: int
+    bad_claims_missed: Estimate | None = None
+    allowed_answers_bad: Estimate | None = None
+    """The share of allowed answers that have a bad claim."""
+
+    @property
+    def why_unknown(self) -> str | None:
+        return too_few_samples(self.spot_checks, self.held_samples)
+
+
+def estimated_misses(database: Database, actor: Actor, since: date | None = None) -> Misses:
+    """Each label is set against the run that was on when its answer was reviewed."""
+    actor.require("viewer")
+    label, ruling = ClaimLabelRow, aliased(ClaimLabelRow)
+    adjudicated = exists().where(ruling.trace_id == label.trace_id, ruling.round == "adjudication", ~ruling.undone)
+    stands = (label.round == "adjudication") | ((label.round == "first") & ~adjudicated)
+    is_bad = stands & ~label.undone & (label.origin == "person") & label.label.in_(MUST_HOLD)
+    caught = exists().where(
+        ClaimRow.run_id == ReviewRow.run_id,
+        ClaimRow.start < label.end,
+        label.start < ClaimRow.end,
+        VerdictRow.claim_id == ClaimRow.id,
+        VerdictRow.held,
+    )
+    per_answer = (
+        select(
+            ReviewRow.sampling,
+            ReviewRow.sampling_probability,
+            func.count(label.id).label("bad"),
+            func.count(label.id).filter(~caught).label("missed"),
+        )
+        .join_from(ReviewRow, TraceRow)
+        .outerjoin(label, (label.trace_id == ReviewRow.trace_id) & is_bad)
+        .where(IS_SAMPLE_REVIEW, received_since(since))
+        .group_by(ReviewRow.id)
+        .subquery()
+    )
+    with database.read() as session:
+        rates = response_rates(session)
+        groups = session.execute(select(*per_answer.c, func.count()).group_by(*per_answer.c)).all()
+
+    kinds = [
+        (kind == "spot_check", 1 / (chance * rates.get(kind, 1)), bad, missed)
+        for kind, chance, bad, missed, _ in groups
+    ]
+    answers = np.repeat(np.array(kinds, dtype=float).reshape(-1, 4), [group[-1] for group in groups] or 0, axis=0)
+    spot_check, weights, bad, missed = answers.T
+    counted = Misses(int(spot_check.sum()), len(answers) - int(spot_check.sum()))
+    if counted.why_unknown:
+        return counted
+    return Misses(
+        counted.spot_checks,
+        counted.held_samples,
+        bad_claims_missed=clustered_share(missed, bad, weights),
+        allowed_answers_bad=clustered_share(spot_check * (bad > 0), spot_check, weights * spot_check),
+    )
