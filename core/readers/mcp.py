@@ -13,6 +13,7 @@ from sourcedesk.core.readers.records import AnswerNeededError
 from sourcedesk.core.readers.values import Node, as_text, decoded, without_empty
 
 FORMAT = "mcp-jsonrpc"
+CALL_TOOL = "tools/call"
 READ_RESOURCE = "resources/read"
 
 _SERVER_INFO = "io.modelcontextprotocol/serverInfo"
@@ -21,7 +22,7 @@ _SERVER_REQUESTS = ("sampling/createMessage", "elicitation/create", "roots/list"
 
 
 def _is_rpc(node: Node) -> bool:
-    return "jsonrpc" in node or node.text("method") in ("tools/call", READ_RESOURCE, "initialize", "tools/list")
+    return "jsonrpc" in node or node.text("method") in (CALL_TOOL, READ_RESOURCE, "initialize", "tools/list")
 
 
 def _matches(record: Node) -> bool:
@@ -79,11 +80,11 @@ class Exchange:
                 request.call.gap = "truncated"
 
     def finished_calls(self) -> list[Call]:
-        return [call for call in self.calls if id(call) not in self._interim]
+        return [call for call in self.calls if id(call) not in self._interim and call.final_answer is None]
 
     def _call_of(self, method: str, params: Node, session: str) -> Call | None:
         server = self._servers.get(session, "")
-        if method == "tools/call":
+        if method == CALL_TOOL:
             call = Call.to(params.text("name"), params.get("arguments"), server=server)
         elif method == READ_RESOURCE:
             call = resource_call(params.text("uri"), server)

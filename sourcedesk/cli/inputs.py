@@ -28,6 +28,7 @@ Question = Annotated[str | None, typer.Option(help="The user's question, for a r
 Answer = Annotated[str | None, typer.Option(help="The agent's answer, for a raw MCP log.")]
 
 STANDARD_INPUT = Path("-")
+_STANDARD_INPUT_NAME = "standard input"
 _MOST_WARNINGS = 20
 
 
@@ -64,20 +65,24 @@ class Inputs:
         return self._bytes_done + (self._stream.tell() if self._stream and self._stream.seekable() else 0)
 
     def __iter__(self) -> Iterator[Record]:
-        for file in self._files:
-            for result in self._read(file):
+        for _, results in self.by_file():
+            for result in results:
                 if isinstance(result, Refusal):
-                    self._report(result)
+                    self.report(result)
                 else:
-                    self._warn(result)
                     yield result
+
+    def by_file(self) -> Iterator[tuple[str, Iterator[Record | Refusal]]]:
+        """Each file's name and what it holds. The caller passes the refusals to `report`."""
+        for file in self._files:
+            yield _STANDARD_INPUT_NAME if file == STANDARD_INPUT else str(file), map(self._warn, self._read(file))
 
     def traces(self) -> Iterator[Trace]:
         return (record.trace for record in self)
 
     def refuse(self, record: Record, cause: str) -> None:
         """Refuse a record for a reason of the command's own."""
-        self._report(Refusal(record.file, record.location, cause))
+        self.report(Refusal(record.file, record.location, cause))
 
     def finish(self) -> None:
         """Exit with status 2 if anything was refused."""
@@ -88,7 +93,7 @@ class Inputs:
 
     def _read(self, file: Path) -> Iterator[Record | Refusal]:
         if file == STANDARD_INPUT:
-            yield from read_file(sys.stdin.buffer, "standard input", self._limits, self._question, self._answer)
+            yield from read_file(sys.stdin.buffer, _STANDARD_INPUT_NAME, self._limits, self._question, self._answer)
             return
         try:
             stream = file.open("rb")
@@ -103,22 +108,25 @@ class Inputs:
             finally:
                 self._bytes_done, self._stream = self.bytes_read, None
 
-    def _report(self, refusal: Refusal) -> None:
+    def report(self, refusal: Refusal) -> None:
         self.refused += 1
         show_error(f"{refusal} with --question and --answer" if refusal.needs_answer else str(refusal))
         if self._on_refusal:
             self._on_refusal(refusal)
 
-    def _warn(self, record: Record) -> None:
-        for warning in record.warnings:
+    def _warn(self, record: Record | Refusal) -> Record | Refusal:
+        for warning in record.warnings if isinstance(record, Record) else ():
             # Once the screen is full, the rest are only counted, under one key.
             key = (record.file, warning) if len(self._warnings) < _MOST_WARNINGS else ("", "")
             self._warnings[key] += 1
             if self._warnings[key] == 1 and key != ("", ""):
                 show_warning(f"{place(record.file, record.location)}: {warning}")
+        return record
 
 
 def _expand(path: Path) -> list[Path]:
     if path == STANDARD_INPUT or not path.is_dir():
         return [path]
-    return sorted(file for file in path.rglob("*") if file.is_file() and not is_clutter(file.as_posix())) or [path]
+    return sorted(
+        file for file in path.rglob("*") if file.is_file() and not is_clutter(file.relative_to(path).as_posix())
+    ) or [path]

@@ -1,0 +1,5 @@
+"""Records the calls that an agent makes to MCP servers."""
+
+from sourcedesk.recorder.sessions import Recorder
+
+__all__ = ["Recorder"]
