@@ -1,9 +1,10 @@
 """`sourcedesk verify`: reports on trace files, with no database."""
 
 from collections import Counter
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
@@ -11,7 +12,13 @@ from rich.text import Text
 
 from sourcedesk.cli.console import printable, progress_bar, show_error, show_note
 from sourcedesk.cli.inputs import STANDARD_INPUT, Answer, Files, Inputs, Question
+from sourcedesk.cli.install import count
+from sourcedesk.core.errors import InputError
+from sourcedesk.core.readers import Refusal
 from sourcedesk.core.report import Policy, Report
+
+if TYPE_CHECKING:
+    from sourcedesk.core.verifier import Verifier
 
 commands = typer.Typer()
 
@@ -26,39 +33,72 @@ def verify(
     policy: Annotated[Policy | None, typer.Option(help="strict misses less and holds more. Default: balanced.")] = None,
     calibration: Annotated[Path | None, typer.Option(help="A file from `sourcedesk calibrate`.")] = None,
     fail_on_block: Annotated[bool, typer.Option("--fail-on-block", help="Exit 1 unless all are allowed.")] = False,
+    sidecar: Annotated[
+        Path | None, typer.Option(help="Write a row for every line of one JSON Lines file here. Resumes if cut off.")
+    ] = None,
     question: Question = None,
     answer: Answer = None,
 ) -> None:
     """Check each answer claim by claim and print the reports. Uses no database."""
-    from sourcedesk.core.verifier import BATCH_SIZE, Verifier
+    from sourcedesk.core.verifier import Verifier
     from sourcedesk.settings import load_settings
 
+    if sidecar and (len(files) > 1 or STANDARD_INPUT in files or as_json):
+        raise InputError("--sidecar takes one file, not standard input, and writes its rows in place of --json.")
     given = {"policy": policy, "calibration": calibration}
     settings = load_settings().model_copy(update={name: value for name, value in given.items() if value})
     verifier = Verifier(settings)
     inputs = Inputs(files, settings, question, answer)
-    traces = inputs.traces()
-    # Whoever writes to a pipe may be waiting for this report before sending the next trace.
-    batch_size = 1 if STANDARD_INPUT in files else BATCH_SIZE
     decisions: Counter[str] = Counter()
-    errors: set[str] = set()
     with progress_bar() as progress:
         task = progress.add_task("Verifying", total=None)
-        while batch := list(islice(traces, batch_size)):
-            for report in verifier.verify_many(batch):
-                decisions[report.decision] += 1
-                if as_json:
-                    print(report.to_json(), flush=True)
-                else:
-                    _show(report)
-                if report.error and report.error not in errors:
-                    errors.add(report.error)
-                    show_error(f"{report.trace_id}: {report.error}")
-            progress.advance(task, len(batch))
+
+        def tally(decision: str) -> None:
+            decisions[decision] += 1
+            progress.advance(task)
+
+        if sidecar:
+            _write_sidecar(files[0], sidecar, verifier, inputs, tally)
+        else:
+            # Whoever writes to a pipe may be waiting for this report before sending the next trace.
+            _print_reports(verifier, inputs, tally, as_json=as_json, one_by_one=STANDARD_INPUT in files)
     show_note(f"{decisions['allow']} allowed, {decisions['block']} blocked, {decisions['unavailable']} unavailable.")
     inputs.finish()
     if fail_on_block and decisions["allow"] < decisions.total():
         raise typer.Exit(_EXIT_BLOCKED)
+
+
+def _print_reports(
+    verifier: "Verifier", inputs: Inputs, tally: Callable[[str], None], *, as_json: bool, one_by_one: bool
+) -> None:
+    from sourcedesk.core.verifier import BATCH_SIZE
+
+    traces = inputs.traces()
+    errors: set[str] = set()
+    while batch := list(islice(traces, 1 if one_by_one else BATCH_SIZE)):
+        for report in verifier.verify_many(batch):
+            tally(report.decision)
+            if as_json:
+                print(report.to_json(), flush=True)
+            else:
+                _show(report)
+            if report.error and report.error not in errors:
+                errors.add(report.error)
+                show_error(f"{report.trace_id}: {report.error}")
+
+
+def _write_sidecar(
+    file: Path, sidecar: Path, verifier: "Verifier", inputs: Inputs, tally: Callable[[str], None]
+) -> None:
+    from sourcedesk.core.sidecar import write_sidecar
+
+    def take_note(row: dict[str, Any]) -> None:
+        tally(row["verdict"]["status"])
+        for cause in row["extraction_errors"]:
+            inputs.report(Refusal(str(file), f"line {row['line_number'] + 1}", cause))
+
+    if kept := write_sidecar(file, sidecar, verifier, take_note):
+        show_note(f"Kept {count(kept, 'row')} from an earlier run.")
 
 
 def _show(report: Report) -> None:

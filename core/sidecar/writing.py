@@ -1,0 +1,117 @@
+"""Writes a sidecar so that a run which is cut off loses only the batch in hand.
+
+Rows go to `NAME.partial`, which takes the sidecar's name once it is whole; `NAME.done` then says so.
+"""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from filelock import FileLock, Timeout
+
+from sourcedesk.core.errors import InputError
+from sourcedesk.core.readers import Record, Refusal
+from sourcedesk.core.readers.lines import Line, read_lines
+from sourcedesk.core.sidecar.rows import ROW_START, Row, identity, row_fields
+from sourcedesk.core.verifier import BATCH_SIZE, Verifier
+
+_BATCH_BYTES = 8_000_000
+
+OnRow = Callable[[Row], None]
+
+
+def write_sidecar(source: Path, sidecar: Path, verifier: Verifier, on_row: OnRow) -> int:
+    """Calls `on_row` for every row in order, and returns how many were kept from an earlier run."""
+    partial, done, lock = (Path(f"{sidecar}.{ending}") for ending in ("partial", "done", "lock"))
+    try:
+        with source.open("rb") as stream:
+            for path in (sidecar, partial, done, lock):
+                _require_replaceable(path, source)
+            sidecar.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(lock, blocking=False):
+                lines = read_lines(stream, str(source), verifier.options)
+                # An input that cannot be read at all leaves an earlier sidecar as it is.
+                if (first := next(lines, None)) is None:
+                    raise InputError(f"{source}: the file holds no traces")
+                done.unlink(missing_ok=True)
+                if sidecar.exists():
+                    sidecar.replace(partial)
+                with partial.open("a+b") as rows:
+                    kept, rest = _keep_finished(chain([first], lines), rows, verifier, on_row)
+                    _append(rest, rows, verifier, on_row)
+                partial.replace(sidecar)
+                done.touch()
+                with suppress(OSError):  # Windows removes it only on release.
+                    lock.unlink()
+                return kept
+    except Timeout:
+        raise InputError(f"{sidecar} is being written by another run.") from None
+    except OSError as error:
+        raise InputError(f"{error.filename or partial} cannot be used: {error.strerror}") from None
+
+
+def _require_replaceable(path: Path, source: Path) -> None:
+    if not path.exists():
+        return
+    if path.samefile(source):
+        raise InputError(f"The sidecar would replace its input, {source}. Name another file.")
+    with path.open("rb") as existing:
+        if not ROW_START.startswith(existing.read(len(ROW_START))):
+            raise InputError(f"{path} exists and is not a sidecar. Name another file.")
+
+
+def _keep_finished(
+    lines: Iterator[Line], rows: IO[bytes], verifier: Verifier, on_row: OnRow
+) -> tuple[int, Iterator[Line]]:
+    """Keep the leading rows that this verifier wrote for these very lines, and return their count and the rest."""
+    rows.seek(0)
+    kept = 0
+    for line in lines:
+        start = rows.tell()
+        row = _whole_row(rows.readline())
+        if any(row.get(field) != value for field, value in identity(line, verifier).items()):
+            rows.truncate(start)
+            return kept, chain([line], lines)
+        on_row(row)
+        kept += 1
+    rows.truncate(rows.tell())
+    return kept, lines
+
+
+def _whole_row(data: bytes) -> Row:
+    try:
+        return dict(json.loads(data)) if data.startswith(ROW_START) and data.endswith(b"\n") else {}
+    except ValueError:
+        return {}
+
+
+def _append(lines: Iterator[Line], rows: IO[bytes], verifier: Verifier, on_row: OnRow) -> None:
+    for batch in _batches(lines):
+        # A model that does not load stops the run: rows that only say so would be kept by the next one.
+        verifier.load()
+        read = [line.read(verifier.options) for line in batch]
+        reports = iter(verifier.verify_many(each.trace for found in read for each in found if isinstance(each, Record)))
+        for line, found in zip(batch, read, strict=True):
+            records = [each for each in found if isinstance(each, Record)]
+            refusals = [each for each in found if isinstance(each, Refusal)]
+            row = identity(line, verifier) | row_fields(records, refusals, [next(reports) for _ in records])
+            rows.write(json.dumps(row).encode() + b"\n")
+            on_row(row)
+        rows.flush()
+        os.fsync(rows.fileno())
+
+
+def _batches(lines: Iterator[Line]) -> Iterator[list[Line]]:
+    batch, size = [], 0
+    for line in lines:
+        batch.append(line)
+        size += len(line.data or b"")
+        if len(batch) == BATCH_SIZE or size > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
