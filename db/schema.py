@@ -8,7 +8,7 @@ from sqlalchemy import Connection, inspect, text
 from sourcedesk import migrations
 from sourcedesk.db import dispatch
 from sourcedesk.db.database import WRITE_LOCK, Database
-from sourcedesk.db.failures import NewerSchemaError
+from sourcedesk.db.failures import NewerSchemaError, StorageError
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -43,6 +43,7 @@ def upgrade(database: Database) -> None:
         return
     from alembic import command
 
+    _require_unicode(database)
     # The queue's tables come first, so that a current revision vouches for both.
     dispatch.migrate(database)
     with database.connect() as connection:
@@ -60,6 +61,15 @@ def alembic_config(connection: Connection) -> "Config":
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
     return config
+
+
+def _require_unicode(database: Database) -> None:
+    if database.is_sqlite:
+        return
+    with database.connect() as connection:
+        encoding = connection.scalar(text("SHOW server_encoding"))
+    if encoding != "UTF8":
+        raise StorageError(f"The database at {database.where} has the encoding {encoding}. Create one with UTF8.")
 
 
 def _is_current(connection: Connection, database: Database) -> bool:

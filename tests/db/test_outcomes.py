@@ -1,0 +1,148 @@
+import pytest
+from sqlalchemy import func, select, update
+from sqlalchemy.exc import IntegrityError
+
+from sourcedesk.db.failures import NotFoundError
+from sourcedesk.db.outcomes import apply_report, record_failure, retry, reverify
+from sourcedesk.db.reports import load_report
+from sourcedesk.db.states import StaleError, StateError, change_state
+from sourcedesk.db.status import backlog, counts, failures
+from sourcedesk.db.tables.reviews import ClaimLabelRow, ReviewRow
+from sourcedesk.db.tables.traces import TraceRow
+from sourcedesk.db.traces import get_trace, original_version
+from tests.db.reviewing import SECOND, review
+from tests.factories import REVIEWER, add_trace, add_verified, make_report, make_trace, reload
+
+ALLOWED, BLOCKED = ["supported"], ["supported", "wrong_source"]
+
+
+def verify_again(database, name, verdicts, **fields):
+    with database.transaction() as session:
+        row = get_trace(session, name)
+        apply_report(session, row, make_report(make_trace(name), verdicts, **fields))
+    return row
+
+
+def add_failed(database, name):
+    add_trace(database, make_trace(name))
+    with database.transaction() as session:
+        record_failure(session, get_trace(session, name), "It broke.")
+
+
+@pytest.mark.parametrize(("decision", "state"), [("allow", "released"), ("block", "held"), ("unavailable", "held")])
+def test_only_an_allowed_answer_is_released(sqlite_database, decision, state):
+    trace = make_trace()
+
+    row = add_verified(sqlite_database, trace, report=make_report(trace, decision=decision))
+
+    assert (row.state, row.needs_review, row.released_version_id is None) == (state, state == "held", state == "held")
+
+
+@pytest.mark.parametrize(("decision", "state"), [("allow", "released"), ("block", "rejected")])
+@pytest.mark.parametrize("verdicts", [ALLOWED, BLOCKED])
+def test_verifying_again_keeps_the_review_the_state_and_the_earlier_verdicts(database, decision, state, verdicts):
+    first = add_verified(database, make_trace("a"), BLOCKED)
+    review(database, "a", decision, {SECOND: "supported" if decision == "allow" else "unsupported"})
+
+    row = verify_again(database, "a", verdicts)
+
+    assert (row.state, row.decided_by, row.needs_review) == (state, REVIEWER.name, False)
+    assert row.run_id != first.run_id
+    with database.read() as session:
+        assert session.scalars(select(ReviewRow.status)).one() == "standing"
+        assert session.scalar(select(func.count()).where(ClaimLabelRow.origin == "person")) == 1
+        assert [claim.verdict for claim in load_report(session, first.run_id).claims] == BLOCKED
+
+
+def test_a_release_that_would_now_be_held_stands_and_goes_to_review(sqlite_database):
+    add_verified(sqlite_database, make_trace("a"), ALLOWED)
+
+    doubted = verify_again(sqlite_database, "a", BLOCKED)
+    cleared = verify_again(sqlite_database, "a", ALLOWED)
+
+    assert [(row.state, row.needs_review) for row in (doubted, cleared)] == [("released", True), ("released", False)]
+
+
+def test_an_override_is_questioned_again_only_for_a_hold_that_its_reviewer_did_not_see(sqlite_database):
+    add_verified(sqlite_database, make_trace("a"), BLOCKED)
+    review(sqlite_database, "a", "allow")
+
+    assert not verify_again(sqlite_database, "a", BLOCKED).needs_review
+    assert verify_again(sqlite_database, "a", ["contradicted", "wrong_source"]).needs_review
+
+
+def test_a_hold_is_lifted_by_a_new_report_only_if_no_person_set_it(sqlite_database):
+    add_verified(sqlite_database, make_trace("machine"), BLOCKED)
+    add_verified(sqlite_database, make_trace("person"), BLOCKED)
+    with sqlite_database.transaction() as session:
+        change_state(session, get_trace(session, "person"), "held", REVIEWER, "reopened")
+
+    assert verify_again(sqlite_database, "machine", ALLOWED).state == "released"
+    assert verify_again(sqlite_database, "person", ALLOWED).state == "held"
+
+
+def test_a_stale_or_impossible_change_is_refused(sqlite_database):
+    queued, held = add_trace(sqlite_database), add_verified(sqlite_database)
+
+    with sqlite_database.transaction() as session:
+        queued, held = get_trace(session, queued.id), get_trace(session, held.id)
+        foreign_text = original_version(session, queued.id).id
+        with pytest.raises(StateError, match="is queued, so it cannot become rejected"):
+            change_state(session, queued, "rejected", REVIEWER, "block_accepted")
+        with pytest.raises(StaleError):
+            change_state(session, held, "released", REVIEWER, "overridden", expected_version=held.version - 1)
+        with pytest.raises(StateError, match="no such version"):
+            change_state(session, held, "released", REVIEWER, "overridden", released_version_id=foreign_text)
+
+    assert (reload(sqlite_database, queued.id).state, reload(sqlite_database, held.id).state) == ("queued", "held")
+
+
+def test_the_database_itself_refuses_a_release_that_names_no_text(database):
+    add_verified(database)
+
+    with pytest.raises(IntegrityError), database.transaction() as session:
+        session.execute(update(TraceRow).values(state="released"))
+
+
+def test_retry_queues_only_failed_traces_and_an_unknown_id_queues_none(database):
+    add_failed(database, "a")
+    add_failed(database, "b")
+    add_verified(database, make_trace("held"))
+    assert [(row.name, row.failure) for row in failures(database)] == [("b", "It broke."), ("a", "It broke.")]
+
+    with pytest.raises(NotFoundError, match="typo"):
+        retry(database, REVIEWER, ["a", "typo"])
+
+    assert retry(database, REVIEWER, ["a", "held"]) == 1
+    assert retry(database, REVIEWER) == 1
+    assert (counts(database).failed, reload(database, "a").failure) == (0, None)
+
+
+def test_asking_twice_for_another_verification_queues_one(database):
+    trace = make_trace("unchecked")
+    add_verified(database, trace, report=make_report(trace, decision="unavailable"))
+    add_verified(database)
+
+    assert reverify(database, REVIEWER, None, only_unavailable=True) == 1
+    assert reverify(database, REVIEWER, None) == 1
+    assert reverify(database, REVIEWER, None) == 0
+    assert backlog(database).queued == 2
+
+
+def test_the_counts_add_up(database):
+    add_trace(database)
+    add_failed(database, "failed")
+    add_verified(database, verdicts=ALLOWED)
+    add_verified(database, verdicts=BLOCKED)
+    review(database, add_verified(database).name, "block")
+
+    assert vars(counts(database)) == {
+        "traces": 5,
+        "queued": 1,
+        "failed": 1,
+        "verified": 3,
+        "held": 1,
+        "released": 1,
+        "rejected": 1,
+        "needs_review": 1,
+    }
