@@ -58,7 +58,9 @@ def split_sentence(model: LanguageModel, sentence: str, context: str) -> list[tu
     except ModelError as error:
         logger.warning("Claims are split by rule instead: %s", error)
         return None
-    lines = (_BULLET.sub("", line.strip().removeprefix("Statements:")).strip() for line in reply.splitlines())
+    # A small model may repeat itself, or run on into examples of its own.
+    reply = reply.strip().removeprefix("Statements:").partition("\nSentence:")[0]
+    lines = dict.fromkeys(_BULLET.sub("", line).strip() for line in reply.splitlines())
     return _map_back(sentence, [line for line in lines if line], context)
 
 

@@ -24,6 +24,7 @@ _JUDGE_INSTRUCTIONS = (
     "Use the evidence alone, not what you know. Reply with one word: Yes if the evidence shows that the statement "
     "is true, No if it shows that it is false, Unknown if it shows neither."
 )
+_JUDGE_QUESTION = "Answer with one word, Yes or No or Unknown. Is the statement true?"
 _REPLIES = ("yes", "unknown", "no")
 _DOUBT = 0.02
 """The probability given to each other reply when a server reports none of its own."""
@@ -102,7 +103,7 @@ class EndpointJudge:
 
     def _scores(self, premise: str, hypothesis: str) -> Scores:
         evidence, statement = (json.dumps(text, ensure_ascii=False) for text in (premise, hypothesis))
-        text, choice = self._ask(f"Evidence: {evidence}\nStatement: {statement}\nIs it true? Yes, No or Unknown?")
+        text, choice = self._ask(f"Evidence: {evidence}\nStatement: {statement}\n\n{_JUDGE_QUESTION}")
         word = _first_word(text)
         if word not in _REPLIES:
             raise ModelError(f"The model {self._model} did not reply Yes, No or Unknown when asked to judge a claim.")

@@ -1,10 +1,11 @@
 """A chat or text-to-text model run by transformers on this machine."""
 
 import threading
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import torch
+from jinja2 import TemplateError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from sourcedesk.core.errors import ModelError
@@ -50,13 +51,18 @@ class LocalLanguageModel:
             prompt = prompt.replace(token, " ")
         return prompt
 
+    def _chat_inputs(self, instructions: str, prompt: str) -> Any:
+        encode = partial(
+            self._tokenizer.apply_chat_template, add_generation_prompt=True, return_tensors="pt", return_dict=True
+        )
+        try:
+            return encode([{"role": "system", "content": instructions}, {"role": "user", "content": prompt}])
+        except TemplateError:  # Some models have no system role.
+            return encode([{"role": "user", "content": f"{instructions}\n\n{prompt}"}])
+
     def _generate(self, instructions: str, prompt: str, max_tokens: int) -> str:
         if self._tokenizer.chat_template:
-            # One user turn, since some templates have no system role.
-            turn = [{"role": "user", "content": f"{instructions}\n\n{prompt}"}]
-            inputs = self._tokenizer.apply_chat_template(
-                turn, add_generation_prompt=True, return_tensors="pt", return_dict=True
-            )
+            inputs = self._chat_inputs(instructions, prompt)
         else:
             inputs = self._tokenizer(f"{instructions}\n\n{prompt}", return_tensors="pt")
         length = inputs["input_ids"].shape[1]
