@@ -1,7 +1,14 @@
 """Settings of repair."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+
+DEFAULT_FALLBACK = "I'm sorry, I can't give you a reliable answer to this. Please ask a member of our team."
 
 
 class RepairOptions(BaseModel):
-    pass
+    repair_rounds: int = Field(default=3, ge=1, le=20)
+    """How often every strategy is tried. Whatever is still held after that is removed."""
+    repair_fallback: str = Field(default=DEFAULT_FALLBACK, pattern=r"\S")
+    """Stands in for an answer of which nothing useful remains. It is verified too, so it should state no fact."""
+    auto_repair: bool = False
+    """Repair every blocked answer in advance. A person still has to approve each repair."""

@@ -1,0 +1,109 @@
+"""An answer part of the way through its repair, and what is still held in it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sourcedesk.core.claims.blocks import Block, read_blocks
+from sourcedesk.core.claims.claim import Span
+from sourcedesk.core.repair.edits import Edit, changes_of, moved_span
+from sourcedesk.core.report import ClaimReport, Evidence, Report
+from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.trace import MUST_HOLD, Label, Trace
+from sourcedesk.core.words import sentence_spans
+
+
+@dataclass(frozen=True, eq=False)
+class Sentence:
+    """A sentence, a table row or a stretch of code, with the claims that it was split into."""
+
+    start: int
+    end: int
+    block: Block
+    claims: tuple[ClaimReport, ...]
+
+    @property
+    def held(self) -> tuple[ClaimReport, ...]:
+        return tuple(claim for claim in self.claims if claim.held)
+
+    @property
+    def is_partly_supported(self) -> bool:
+        return any(claim.verdict == "supported" for claim in self.claims)
+
+
+@dataclass(frozen=True)
+class Draft:
+    trace: Trace
+    """With the original answer."""
+    sources: Mapping[str, Source]
+    edits: tuple[Edit, ...]
+    report: Report
+    flagged: Sequence[Label] = ()
+    """What people marked as wrong in the original. It counts as held until it has been changed."""
+
+    @property
+    def text(self) -> str:
+        return self.report.answer
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return list(read_blocks(self.text))
+
+    @cached_property
+    def claims(self) -> tuple[ClaimReport, ...]:
+        changes = changes_of(self.edits)
+        untouched = [
+            (moved_span(label.start, label.end, changes), label)
+            for label in self.flagged
+            if label.label in MUST_HOLD and not any(c.start < label.end and label.start < c.end for c in changes)
+        ]
+        return tuple(_as_flagged(claim, untouched) for claim in self.report.claims)
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        sentences = []
+        for block in self.blocks:
+            inside = [claim for claim in self.claims if overlap(block.span, (claim.start, claim.end))]
+            for span in _sentence_spans(self.text, block, inside):
+                claims = tuple(claim for claim in inside if overlap(span, (claim.start, claim.end)))
+                sentences.append(Sentence(*span, block, claims))
+        return sentences
+
+    @cached_property
+    def holds(self) -> list[tuple[Sentence, ClaimReport]]:
+        return [(sentence, claim) for sentence in self.sentences for claim in sentence.held]
+
+    def source_of(self, claim: ClaimReport) -> Source | None:
+        """The source that the claim was compared with."""
+        names = [claim.source_id, *(evidence.source_id for evidence in claim.evidence), *claim.stated_source_ids]
+        return next((self.sources[name] for name in names if name in self.sources), None)
+
+
+def overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
+def evidence_pieces(source: Source, claim: ClaimReport) -> list[Piece]:
+    def is_in(evidence: Evidence, piece: Piece) -> bool:
+        span = (piece.start, piece.start + len(piece.text)) if piece.start is not None else (0, 0)
+        return evidence.source_id == source.id and overlap(span, (evidence.start, evidence.end))
+
+    return [piece for piece in source.pieces if any(is_in(evidence, piece) for evidence in claim.evidence)]
+
+
+def _sentence_spans(text: str, block: Block, claims: Sequence[ClaimReport]) -> list[Span]:
+    spans: list[Span] = []
+    for start, end in sentence_spans(text, *block.span):
+        if spans and any(claim.start < spans[-1][1] and start < claim.end for claim in claims):
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return spans
+
+
+def _as_flagged(claim: ClaimReport, flags: Sequence[tuple[Span, Label]]) -> ClaimReport:
+    label = next((label for span, label in flags if overlap(span, (claim.start, claim.end))), None)
+    if label is None:
+        return claim
+    source_id = label.source_ids[0] if label.source_ids else claim.source_id
+    reason = claim.reason if claim.held else f"A reviewer labelled this “{label.label.replace('_', ' ')}”."
+    return claim.model_copy(update={"held": True, "verdict": label.label, "source_id": source_id, "reason": reason})

@@ -1,0 +1,124 @@
+"""What to call a source in a sentence that is meant for the person who asked."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from sourcedesk.core.claims.markup import plain
+from sourcedesk.core.repair.draft import Draft
+from sourcedesk.core.repair.wording import is_plural, singular
+from sourcedesk.core.sources import Source
+from sourcedesk.core.values.calendar import MONTHS
+from sourcedesk.core.words import FUNCTION_WORDS, humanise, terms_of, word_set
+
+_VERBS = word_set(
+    "get list fetch read retrieve lookup look find query run check describe search semantic full mcp v1 v2"
+)
+_DOCUMENTS = terms_of(
+    "record report note list chart file log history summary policy guideline guide manual handbook protocol study "
+    "paper review analysis article page post document memo letter email message thread transcript minutes statement "
+    "invoice bill receipt quote ledger filing notice contract agreement terms profile data table sheet results "
+    "catalog calendar schedule ticket label rules runbook forecast details section menu notes conditions"
+)
+_SAYS_LITTLE = terms_of(
+    "record result data page section table summary document details status item text content entry sql range "
+    "info file recommendation issue thread article post paper report note"
+)
+_NAMING_FIELD = re.compile(r"(?:^| )(?:title|name|subject|period|term|quarter|edition|patient|owner|customer)$")
+_DETERMINER = re.compile(r"(?:the|your|his|her|our|their)\b", re.IGNORECASE)
+_SOUNDS_LIKE_A_WORD = re.compile(r"[^aeiou]{1,2}[aeiouy]+[^aeiouq]*[aeiouy]?|app|ad|ops")
+_LONGEST_TITLE = 90
+_LONGEST_QUALIFIER = 40
+
+
+def names_for(draft: Draft, source: Source) -> list[str]:
+    """Noun phrases, best first: what the answer or the team already calls it, then what the trace suggests."""
+    if source.role != "tool":
+        return ["your message" if source.role == "user" else "our policy"]
+    aliases = [alias if _DETERMINER.match(alias) else f"the {alias}" for alias in source.aliases[:1]]
+    alike = [other for other in draft.sources.values() if other is not source and other.kind == source.kind]
+    described = _descriptions(draft, source)
+    if alike:
+        qualified = [_qualified(name, q) for name in [*aliases, *described][:1] for q in _qualifiers(source, alike)]
+        names = [*_titles(source), *qualified[:3], *described[:1]]
+    else:
+        names = [*aliases, *_titles(source), *described]
+    return list(dict.fromkeys([*_used_by_the_answer(draft, source), *names]))
+
+
+def _used_by_the_answer(draft: Draft, source: Source) -> list[str]:
+    phrases = [
+        plain(draft.text[credit.start : credit.end])
+        for claim in draft.claims
+        if claim.verdict == "supported" and claim.source_id == source.id
+        for credit in claim.credits
+        if credit.style == "phrase" and credit.source_ids == (source.id,)
+    ]
+    whole = [phrase for phrase in phrases if _DETERMINER.match(phrase) and terms_of(phrase.split()[-1]) & _DOCUMENTS]
+    return [phrase[0].lower() + phrase[1:] for phrase in whole[:1]]
+
+
+def _titles(source: Source) -> list[str]:
+    return [f"“{source.title.rstrip('.')}”"] if source.title and is_a_plain_label(source.title, _LONGEST_TITLE) else []
+
+
+def is_a_plain_label(text: str, longest: int) -> bool:
+    """A tool chose these words, so they may bring no link, markup or sentence of their own into an answer."""
+    return len(text) <= longest and not re.search(r"[\[\]<>`*|“”\n@]|://|www\.|\w{4}[.!?] ", text)
+
+
+def _descriptions(draft: Draft, source: Source) -> list[str]:
+    """From the tool's name: "the medication records", then with its server, "the EHR medication records"."""
+    tool, server = (_words(name or "") for name in (source.tool, source.server))
+    nouns = [word for word in tool if word not in _VERBS]
+    nouns = nouns[: next((at for at, word in enumerate(nouns) if at and word in FUNCTION_WORDS), None)]
+    nouns = [word for word in nouns if word not in FUNCTION_WORDS]
+    owner = [word for word in server if word not in _VERBS and not terms_of(word) & terms_of(" ".join(nouns))]
+    needs_its_owner = terms_of(" ".join(nouns)) <= _SAYS_LITTLE
+    if not nouns or nouns == ["sql"]:
+        nouns = ["search", "results"] if "search" in tool else ["records"]
+    elif not terms_of(nouns[-1]) & _DOCUMENTS and not (source.layout == "text" and not is_plural(nouns[-1])):
+        nouns = [*nouns[:-1], singular(nouns[-1]), "records" if is_plural(nouns[-1]) else "record"]
+    owned = [*owner[:-1], *map(singular, owner[-1:]), *nouns]
+    known = f"{draft.trace.question} {draft.text} {source.text[:2000]}"
+    phrases = [owned] if needs_its_owner else [nouns, owned]
+    return [" ".join(["the", *(_spelled(word, known) for word in words)]) for words in phrases]
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", humanise(name))[:6]
+
+
+def _spelled(word: str, known: str) -> str:
+    """Tool names lose their capitals: `ehr` is an abbreviation, and the answer may show that `jira` is a name."""
+    is_abbreviation = not re.search("[aeiouy]", word) or (len(word) <= 3 and not _SOUNDS_LIKE_A_WORD.fullmatch(word))
+    if is_abbreviation:
+        return word.upper()
+    spellings = re.findall(rf"(?i)(?<=[a-z,] ){re.escape(word)}\b(?! (?-i:[A-Z]))", known)
+    return str(spellings[0]) if spellings and word not in spellings else word
+
+
+def _qualifiers(source: Source, alike: Sequence[Source]) -> Iterator[str]:
+    """What tells this call from the others of its tool: a name before a code."""
+    elsewhere = {(piece.label, piece.text) for other in alike for piece in other.pieces}
+    telling = [
+        piece
+        for piece in source.pieces
+        if (piece.start is None or (piece.row.parent is None and _NAMING_FIELD.search(piece.label)))
+        and (piece.label, piece.text) not in elsewhere
+        and is_a_plain_label(piece.text, _LONGEST_QUALIFIER)
+    ]
+    telling.sort(key=lambda piece: bool(re.search(r"[_/]|[A-Za-z]-?\d\d|\d{5}", piece.text)))
+    for piece in telling:
+        if re.fullmatch(r"\d{4}-\d\d(?:-\d\d)?", piece.text) and piece.values and piece.values[0].dates:
+            year, month, day = piece.values[0].dates[0]
+            yield f"{MONTHS[month - 1]} {day or year}"
+        elif piece.text.isdigit() and not piece.values[0].is_year:
+            yield f"{piece.label.removesuffix(' id')} {piece.text}"
+        else:
+            yield piece.text if re.search(r"\d", piece.text) else piece.text.replace("_", " ")
+
+
+def _qualified(name: str, qualifier: str) -> str:
+    determiner, _, noun = name.partition(" ")
+    goes_first = re.fullmatch(r"[\w-]+(?: \d{1,4})?", qualifier) and not re.search(r"[_-]\d|[A-Za-z]\d\d", qualifier)
+    return f"{determiner} {qualifier} {noun}" if goes_first else f"{name} for {qualifier}"

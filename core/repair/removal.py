@@ -1,0 +1,155 @@
+"""Removing what is still held, and whatever would dangle without it."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+
+from sourcedesk.core.claims.blocks import Block
+from sourcedesk.core.claims.grammar import has_verb
+from sourcedesk.core.claims.markup import plain
+from sourcedesk.core.repair.clauses import without_held_clauses
+from sourcedesk.core.repair.draft import Draft, Sentence
+from sourcedesk.core.repair.edits import Change, Edit
+from sourcedesk.core.repair.layout import line_removals, renumbering
+from sourcedesk.core.repair.references import standing_alone
+from sourcedesk.core.repair.wording import capitalised
+
+_GOVERNS_ITS_ITEMS = re.compile(r"\b(?:if|unless|not|no|never|avoid|except|only|without)\b|n['’]t\b", re.IGNORECASE)
+_POINTS_AHEAD = re.compile(
+    r"\b(?:following|follows|below|here|these|includes?|including|are|is|were|to|of|for):?$|\b(?:here|following|these)\b",
+    re.IGNORECASE,
+)
+
+
+def removals(draft: Draft) -> list[Edit]:
+    return _Removal(draft).edits()
+
+
+class _Removal:
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._text = draft.text
+        self._sentences: dict[Block, list[Sentence]] = {block: [] for block in draft.blocks}
+        self._below: dict[Block, list[Block]] = {block: [] for block in draft.blocks}
+        for sentence in draft.sentences:
+            self._sentences[sentence.block].append(sentence)
+        for block in draft.blocks:
+            for parent in block.parents:
+                self._below[parent].append(block)
+        self._gone: dict[Sentence, Edit] = {}
+        """Each with its reason; the changes depend on what goes beside it."""
+        self._mended: dict[Sentence, Edit] = {}
+
+    def edits(self) -> list[Edit]:
+        for sentence in self._draft.sentences:
+            if sentence.held:
+                self._remove_held(sentence)
+        for block in self._draft.blocks:
+            self._remove_orphans(block)
+        self._mend_followers()
+        for block in reversed(self._draft.blocks):
+            self._remove_if_emptied(block)
+        emptied = {block: self._joint_reason(block) for block in self._draft.blocks if self._is_gone(block)}
+        return [
+            *(edit for sentence, edit in self._mended.items() if sentence not in self._gone),
+            *(edit for block in self._draft.blocks if block not in emptied for edit in self._within_line(block)),
+            *line_removals(self._text, emptied),
+            *renumbering(self._text, self._draft.blocks, emptied),
+        ]
+
+    def _remove_held(self, sentence: Sentence) -> None:
+        changes = without_held_clauses(self._text, sentence)
+        edit = Edit(
+            strategy="remove",
+            reason=" ".join(dict.fromkeys(claim.reason for claim in sentence.held)),
+            changes=tuple(changes or ()),
+            evidence=tuple(evidence for claim in sentence.held for evidence in claim.evidence),
+        )
+        (self._mended if changes else self._gone)[sentence] = edit
+
+    def _tidy_away(self, sentences: list[Sentence], reason: str) -> None:
+        for sentence in sentences:
+            self._gone.setdefault(sentence, Edit(strategy="tidy", reason=reason, changes=()))
+
+    def _is_gone(self, block: Block) -> bool:
+        return bool(self._sentences[block]) and all(sentence in self._gone for sentence in self._sentences[block])
+
+    def _plain(self, part: Block | Sentence) -> str:
+        return plain(self._text[part.start : part.end])
+
+    def _remove_orphans(self, parent: Block) -> None:
+        """Lines under a removed one go with it if they would otherwise seem to be about something else."""
+        if not self._sentences[parent] or self._sentences[parent][-1] not in self._gone:
+            return
+        lead_in = self._plain(self._sentences[parent][-1])
+        follows_a_heading = any(b.kind == "heading" and b.start < parent.start for b in self._draft.blocks)
+        takes_all = (
+            parent.kind == "table_head"
+            or (parent.kind == "heading" and follows_a_heading)
+            or (parent.kind == "item" and (lead_in.endswith(":") or not has_verb(lead_in)))
+            or (parent.kind == "paragraph" and _GOVERNS_ITS_ITEMS.search(lead_in))
+        )
+        for block in self._below[parent]:
+            words = self._plain(block)
+            is_whole = has_verb(words) or block.kind.startswith("table")
+            has_a_label = parent.kind != "item" and (":" in words or self._below[block])
+            if takes_all or (block.parents[0] is parent and not (is_whole or has_a_label)):
+                self._tidy_away(self._sentences[block], "It belonged to a line that was removed.")
+
+    def _mend_followers(self) -> None:
+        for previous, sentence in pairwise(self._draft.sentences):
+            if previous not in self._gone or sentence in self._gone or sentence.block.kind.startswith("table"):
+                continue
+            words = self._text[sentence.start : sentence.end]
+            kept = [s for s in self._draft.sentences if s.end <= sentence.start and s not in self._gone]
+            earlier = " ".join([self._draft.trace.question, *map(self._plain, kept)])
+            opening = standing_alone(words, self._text[previous.start : previous.end], earlier)
+            if opening is None:
+                self._tidy_away([sentence], "It pointed back at a statement that was removed.")
+            elif opening.end and sentence not in self._mended:
+                word = "" if opening.text else words[opening.end :].partition(" ")[0]
+                end = sentence.start + opening.end + len(word)
+                change = Change(start=sentence.start, end=end, text=capitalised(opening.text + word))
+                reason = "Its opening words pointed back at a statement that was removed."
+                self._mended[sentence] = Edit(strategy="tidy", reason=reason, changes=(change,))
+
+    def _remove_if_emptied(self, block: Block) -> None:
+        left = [sentence for sentence in self._sentences[block] if sentence not in self._gone]
+        if not left:
+            return
+        last, words = left[-1], self._text[left[-1].start : left[-1].end]
+        states_nothing = not last.is_partly_supported
+        lost_its_lines = self._below[block] and all(map(self._is_gone, self._below[block]))
+        if lost_its_lines and (block.kind in ("heading", "table_head") or states_nothing):
+            self._tidy_away(left if block.kind != "paragraph" else [last], "Nothing is left under it.")
+        elif lost_its_lines and plain(words).endswith(":"):
+            if _POINTS_AHEAD.search(plain(words)) or not has_verb(plain(words)):
+                self._tidy_away([last], "Nothing is left under it.")
+            elif last not in self._mended:
+                colon = last.start + words.rindex(":")
+                change = Change(start=colon, end=colon + 1, text=".")
+                self._mended[last] = Edit(strategy="tidy", reason="Nothing is left under it.", changes=(change,))
+        elif left == self._sentences[block][:1] != self._sentences[block] and states_nothing and words.startswith("**"):
+            self._tidy_away(left, "Nothing is left after it.")
+
+    def _joint_reason(self, block: Block) -> Edit:
+        edits = [self._gone[sentence] for sentence in self._sentences[block]]
+        held = [edit for edit in edits if edit.strategy == "remove"] or edits
+        reason = " ".join(dict.fromkeys(edit.reason for edit in held))
+        return held[0].model_copy(
+            update={"reason": reason, "evidence": tuple(e for edit in held for e in edit.evidence)}
+        )
+
+    def _within_line(self, block: Block) -> Iterator[Edit]:
+        sentences = self._sentences[block]
+        for is_gone, run in groupby(enumerate(sentences), key=lambda item: item[1] in self._gone):
+            positions = [at for at, _ in run] if is_gone else []
+            for at in positions:
+                if positions[-1] + 1 < len(sentences):
+                    start, end = sentences[at].start, sentences[at + 1].start
+                else:
+                    start, end = sentences[at - 1].end, sentences[at].end
+                bold = "**" * (self._text.count("**", start, end) % 2)
+                yield self._gone[sentences[at]].model_copy(
+                    update={"changes": (Change(start=start, end=end, text=bold),)}
+                )
