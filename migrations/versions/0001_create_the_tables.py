@@ -287,10 +287,12 @@ def upgrade() -> None:
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("outcome", sa.Text()),
         sa.Column("failure", sa.Text()),
+        sa.Column("trouble", sa.Text()),
         sa.Column("decided_by", sa.Text()),
         sa.Column("decided_at", sa.DateTime()),
         sa.Column("override_reason", sa.Text()),
         sa.Column("note", sa.Text()),
+        sa.Column("before", sa.Text()),
         sa.ForeignKeyConstraint(["trace_id"], ["traces.id"], name=op.f("fk_repairs_trace_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_repairs")),
     )

@@ -1,0 +1,46 @@
+"""What the worker writes back. None of it changes the state of an answer: a repair never releases itself."""
+
+from sqlalchemy.orm import Session
+
+from sourcedesk.core.repair.result import Repair
+from sourcedesk.core.report import Report
+from sourcedesk.db.actors import SYSTEM
+from sourcedesk.db.events import record_event
+from sourcedesk.db.repairs.rows import add_version, get_repair, versions_of
+from sourcedesk.db.reports import store_report
+from sourcedesk.db.tables.repairs import RepairRow
+
+
+def store_repair(session: Session, repair_id: int, result: Repair) -> None:
+    repair, trace = get_repair(session, repair_id)
+    if not awaits(session, repair, None):
+        return
+    version = add_version(session, repair, trace, result.edits, "repair", SYSTEM)
+    run = store_report(session, trace, result.report, answer_version_id=version.answer_version_id)
+    troubles = [warning.message for warning in result.warnings if warning.kind in ("unchecked", "no_language_model")]
+    repair.status, repair.trouble = "ready", " ".join(troubles) or None
+    details = {"repair_id": repair.id, "run_id": run.id, "outcome": repair.outcome}
+    record_event(session, SYSTEM, "repair_made", trace.id, details=details)
+
+
+def store_verification(session: Session, repair_id: int, version_id: int, report: Report) -> None:
+    repair, trace = get_repair(session, repair_id)
+    run = store_report(session, trace, report, answer_version_id=version_id)
+    if awaits(session, repair, version_id):
+        repair.status = "ready"
+    details = {"repair_id": repair.id, "run_id": run.id, "decision": report.decision}
+    record_event(session, SYSTEM, "repair_verified", trace.id, details=details)
+
+
+def store_failure(session: Session, repair_id: int, version_id: int | None, cause: str) -> None:
+    repair = session.get_one(RepairRow, repair_id)
+    if awaits(session, repair, version_id):
+        repair.status, repair.failure = "failed", cause
+        record_event(session, SYSTEM, "repair_failed", repair.trace_id, details={"repair_id": repair.id})
+
+
+def awaits(session: Session, repair: RepairRow, version_id: int | None) -> bool:
+    """Whether the repair still waits to be made (None), or for this version to be verified."""
+    if version_id is None:
+        return repair.status == "queued"
+    return repair.status == "verifying" and versions_of(session, repair)[-1].answer_version_id == version_id

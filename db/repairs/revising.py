@@ -1,0 +1,73 @@
+"""A reviewer's changes to a repair. Each adds a version, which is verified before it can be approved."""
+
+from collections.abc import Callable, Sequence
+
+from sqlalchemy.orm import Session
+
+from sourcedesk.core.errors import InputError
+from sourcedesk.core.repair.diff import word_changes
+from sourcedesk.core.repair.edits import Edit, add_edits, apply_edits
+from sourcedesk.db.actors import Actor
+from sourcedesk.db.database import Database
+from sourcedesk.db.events import record_event
+from sourcedesk.db.failures import NotFoundError
+from sourcedesk.db.repairs.rows import add_version, edits_of, require_latest, versions_of, visible_repair
+from sourcedesk.db.repairs.starting import queue_verification
+from sourcedesk.db.tables.repairs import RepairRow, VersionAction
+from sourcedesk.db.tables.traces import TraceRow
+from sourcedesk.db.traces import original_version
+
+
+def revert_edit(database: Database, actor: Actor, repair_id: int, seen_version: int, position: int) -> None:
+    actor.require("reviewer")
+    with database.transaction() as session:
+        repair, trace = visible_repair(session, actor, repair_id)
+        edits = edits_of(require_latest(session, repair, seen_version))
+        if not 0 <= position < len(edits):
+            raise NotFoundError("This repair has no such edit.")
+        _revise(session, actor, repair, trace, [*edits[:position], *edits[position + 1 :]], "revert")
+
+
+def edit_by_hand(
+    database: Database,
+    actor: Actor,
+    repair_id: int,
+    seen_version: int,
+    text: str,
+    *,
+    shown_as: Callable[[str], str] = str,
+) -> None:
+    """`shown_as` is what the editor does to a word, so that its line endings, say, do not count as changes."""
+    actor.require("reviewer")
+    if not text.strip():
+        raise InputError("An answer cannot be empty. Reject the repair instead.")
+    with database.transaction() as session:
+        repair, trace = visible_repair(session, actor, repair_id)
+        edits = edits_of(require_latest(session, repair, seen_version))
+        original = original_version(session, trace.id).text
+        changes = word_changes(apply_edits(original, edits), text, shown_as)
+        if not changes:
+            raise InputError("The text is unchanged, so there is nothing to save.")
+        by_hand = [Edit(strategy="hand", reason=f"Changed by {actor.name}.", changes=(change,)) for change in changes]
+        _revise(session, actor, repair, trace, add_edits(original, edits, by_hand), "edit")
+
+
+def restore_version(database: Database, actor: Actor, repair_id: int, seen_version: int, version_id: int) -> None:
+    """Make a new version with an earlier one's text."""
+    actor.require("reviewer")
+    with database.transaction() as session:
+        repair, trace = visible_repair(session, actor, repair_id)
+        require_latest(session, repair, seen_version)
+        earlier = {version.answer_version_id: version for version in versions_of(session, repair)}
+        if version_id not in earlier:
+            raise NotFoundError("This repair has no such version.")
+        _revise(session, actor, repair, trace, edits_of(earlier[version_id]), "restore")
+
+
+def _revise(
+    session: Session, actor: Actor, repair: RepairRow, trace: TraceRow, edits: Sequence[Edit], action: VersionAction
+) -> None:
+    version = add_version(session, repair, trace, edits, action, actor)
+    queue_verification(session, actor, repair, version.answer_version_id)
+    details = {"repair_id": repair.id, "answer_version_id": version.answer_version_id, "action": action}
+    record_event(session, actor, "repair_revised", trace.id, details=details)
