@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from threadpoolctl import threadpool_limits
+
 from sourcedesk.core.calibration import Calibration, shipped_calibration
 from sourcedesk.core.report import ClaimReport, Policy
 from sourcedesk.core.tuning.held_out import HeldOut, ScoredAnswer, ScoredSpan
@@ -38,8 +40,10 @@ def cross_fit(examples: Sequence[Example]) -> tuple[Model, list[Model]]:
         kept = [row for row in rows if row[0] != left_out]
         return fit_logistic([row[1] for row in kept], [row[2] for row in kept], [row[3] for row in kept], prior=prior)
 
-    by_fold = {fold: without(fold) for fold in set(folds)}
-    return without(None), [by_fold[fold] for fold in folds]
+    # On matrices this small, BLAS threads spend several times longer waiting for each other than working.
+    with threadpool_limits(1, "blas"):
+        by_fold = {fold: without(fold) for fold in set(folds)}
+        return without(None), [by_fold[fold] for fold in folds]
 
 
 def score_held_out(

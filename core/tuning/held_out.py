@@ -112,8 +112,12 @@ class HeldOut(BaseModel):
         """Zero for an answer that is no part of a random sample, unless there is no such sample at all."""
         if self.why_no_miss_rate:
             return np.ones(len(self.answers))
-        counted = {"imported"} if self._samples_lack else {"imported", "spot_check", "held_sample"}
-        return np.array([answer.weight * (answer.sampling in counted) for answer in self.answers])
+        drawn = () if self._samples_lack else ("spot_check", "held_sample")
+        weights = np.array([answer.weight * (answer.sampling in drawn) for answer in self.answers])
+        # Imported labels are a sample of their own, so their scale is free. Any lighter, and a few spot checks
+        # would drown them.
+        weights[[answer.sampling == "imported" for answer in self.answers]] = max(weights.max(), 1.0)
+        return weights
 
     @cached_property
     def _owners(self) -> NDArray[np.int_]:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from sourcedesk.core.errors import CalibrationError
-from sourcedesk.core.trace import MUST_HOLD
+from sourcedesk.core.trace import MUST_HOLD, Trace
 from sourcedesk.core.tuning.candidate import FEWEST_LABELS
 from sourcedesk.core.tuning.labelled import Labelled
 
@@ -21,7 +21,7 @@ def hold_out(
     """
     groups: dict[str, list[Labelled]] = defaultdict(list)
     for labelled in traces:
-        groups[_evidence_key(labelled)].append(labelled)
+        groups[evidence_key(labelled.trace)].append(labelled)
     wanted = share * len(traces)
     training: list[Labelled] = []
     held_out: list[Labelled] = []
@@ -33,8 +33,9 @@ def hold_out(
     return training, held_out
 
 
-def _evidence_key(labelled: Labelled) -> str:
-    outputs = [call.output for call in labelled.trace.tool_calls] or labelled.trace.answer
+def evidence_key(trace: Trace) -> str:
+    """The same for answers over the same tool outputs."""
+    outputs = [call.output for call in trace.tool_calls] or trace.answer
     return hashlib.sha256(json.dumps(outputs, sort_keys=True, default=str).encode()).hexdigest()
 
 

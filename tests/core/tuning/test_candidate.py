@@ -94,6 +94,13 @@ def test_ordinary_reviews_do_not_count_towards_the_promise(answers):
         fit(labelled).promising(Promise(max_miss_rate=0.05))
 
 
+def test_a_few_spot_checks_do_not_drown_imported_labels(answers):
+    imported = answers[:150]
+    drawn = sampled(answers[150:160], "spot_check", 0.05) + sampled(answers[160:170], "held_sample", 0.05)
+    alone, together = (fit(labelled).held_out.bad_claims() for labelled in (imported, imported + drawn))
+    assert together.effective_count > alone.effective_count
+
+
 def test_no_label_is_scored_by_weights_that_saw_its_trace(answers):
     labelled = answers[:40]
     flipped = tuple(label.model_copy(update={"label": "unsupported"}) for label in labelled[0].labels)
