@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.serving import ServedDesk, launch_chromium
+from tests.browser.serving import ServedDesk, find_chromium, launch_chromium
 
 # Generous, since it only keeps a broken test from hanging.
 TIMEOUT_MS = 30_000
@@ -16,19 +16,22 @@ expect.set_options(timeout=TIMEOUT_MS)
 
 @pytest.fixture(scope="package")
 def browser():
-    with sync_playwright() as playwright, closing(launch_chromium(playwright)) as chromium:
-        yield chromium
+    with sync_playwright() as playwright:
+        if find_chromium(playwright) is None:
+            pytest.skip("Chromium is not installed: apt install chromium, or .venv/bin/playwright install chromium")
+        with closing(launch_chromium(playwright)) as chromium:
+            yield chromium
 
 
 @pytest.fixture
-def serve_desk(tmp_path_factory):
+def serve_desk(browser, tmp_path_factory):
     """Starts a desk of the test's own, with a real worker unless told otherwise."""
     with ExitStack() as stack:
         yield lambda **options: stack.enter_context(ServedDesk(tmp_path_factory.mktemp("desk"), **options)).serve()
 
 
 @pytest.fixture(scope="package")
-def _shared_desk(tmp_path_factory, _migrated_sqlite_file):
+def _shared_desk(browser, tmp_path_factory, _migrated_sqlite_file):
     home = tmp_path_factory.mktemp("shared-desk")
     shutil.copy(_migrated_sqlite_file, home / "sourcedesk.db")
     with ServedDesk(home, worker=False) as desk:

@@ -15,9 +15,15 @@ from tests.fakes import LIGHT_MODELS_ENV, light_verifier
 from tests.processes import Desk, wait_for
 
 
+def find_chromium(playwright):
+    """The system's where there is one, else Playwright's own, else None."""
+    return next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", playwright.chromium.executable_path))), None
+    )
+
+
 def launch_chromium(playwright):
-    """The system's Chromium where there is one, else Playwright's own."""
-    return playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("chromium-browser"))
+    return playwright.chromium.launch(executable_path=find_chromium(playwright))
 
 
 class ServedDesk(Desk):
