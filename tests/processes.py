@@ -55,6 +55,9 @@ class Desk:
     def output(self, process):
         return self._logs[process].read_text()
 
+    def tracebacks(self):
+        return [text for log in self._logs.values() if "Traceback" in (text := log.read_text())]
+
     def status(self):
         return json.loads(self.run("status", "--json", check=True).stdout)
 
