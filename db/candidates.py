@@ -20,6 +20,7 @@ from sourcedesk.db.database import Database
 from sourcedesk.db.events import record_event
 from sourcedesk.db.export.labelled_traces import labelled_traces
 from sourcedesk.db.export.selection import ExportFilter, selected
+from sourcedesk.db.reviews.blind import is_blind
 from sourcedesk.db.tables.calibrations import AdapterRow, CalibrationRow, Origin
 from sourcedesk.db.tables.traces import TraceRow, TraceTextRow
 
@@ -122,11 +123,11 @@ def saved_candidates(database: Database, actor: Actor, limit: int = 30) -> list[
 
 
 def answers_by_fingerprint(database: Database, actor: Actor, keys: Iterable[str]) -> dict[str, tuple[str, str]]:
-    """The id and answer of each of these traces that is stored here and not erased."""
+    """The id and answer of each of these traces that is stored here. A pending blind review hides it."""
     actor.require("viewer")
     query = select(TraceRow.fingerprint, TraceRow.name, TraceTextRow.answer).join(TraceTextRow)
     with database.read() as session:
-        rows = session.execute(query.where(TraceRow.fingerprint.in_(set(keys))))
+        rows = session.execute(query.where(TraceRow.fingerprint.in_(set(keys)), ~is_blind(TraceRow.id, actor)))
         return {fingerprint: (name, answer) for fingerprint, name, answer in rows}
 
 

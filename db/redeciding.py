@@ -45,7 +45,7 @@ def count_open_answers(database: Database, actor: Actor, options: VerifierOption
 
 
 def decide_open_answers(
-    database: Database, actor: Actor, options: VerifierOptions, on_progress: Callable[[int], None] | None = None
+    database: Database, actor: Actor, options: VerifierOptions, on_progress: Callable[[int], object] | None = None
 ) -> Redecided:
     """Safe to interrupt and to repeat: an answer already decided under this calibration and policy is skipped."""
     actor.require("admin")

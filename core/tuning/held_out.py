@@ -19,6 +19,15 @@ FEWEST_SAMPLES = 10
 """Of spot checks, and of sampled held answers, before any miss rate is estimated from them."""
 
 Side = Literal["current", "candidate"]
+Change = Literal["missed", "falsely_held", "caught", "freed"]
+
+_CHANGES: dict[tuple[bool, bool], Change] = {
+    (True, False): "missed",
+    (False, True): "falsely_held",
+    (True, True): "caught",
+    (False, False): "freed",
+}
+"""By whether the span is bad, and whether the candidate holds it."""
 
 
 class ScoredAnswer(NamedTuple):
@@ -176,10 +185,14 @@ class HeldOut(BaseModel):
                 found.append(ReliabilityBin(float(np.average(risks, weights=weights * inside)), bad, int(inside.sum())))
         return found
 
-    def changed(self, threshold: float) -> list[ScoredSpan]:
-        """The spans that the candidate decides otherwise; new misses first, then new false holds."""
-        spans = [s for s in self.spans if (s.current >= self.current_threshold) != (s.candidate >= threshold)]
-        return sorted(spans, key=lambda s: ((s.candidate >= threshold) == (s.label in MUST_HOLD), -s.current))
+    def changes(self, threshold: float) -> dict[Change, list[ScoredSpan]]:
+        """The spans that the candidate decides otherwise. The worst kind comes first, and in each the riskiest."""
+        found: dict[Change, list[ScoredSpan]] = {change: [] for change in _CHANGES.values()}
+        for span in sorted(self.spans, key=lambda span: -span.candidate):
+            is_held = span.candidate >= threshold
+            if is_held != (span.current >= self.current_threshold):
+                found[_CHANGES[span.label in MUST_HOLD, is_held]].append(span)
+        return {change: spans for change, spans in found.items() if spans}
 
 
 def _column(rows: Sequence[ScoredSpan] | Sequence[ScoredAnswer], name: str) -> Floats:

@@ -1,7 +1,6 @@
 """Calibration: what is in force, and a candidate to compare with it. Only an admin changes anything."""
 
 from collections.abc import Callable
-from typing import get_args
 
 import streamlit as st
 
@@ -9,16 +8,20 @@ from sourcedesk.core.calibration import Calibration
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.report import Policy
 from sourcedesk.core.tuning.candidate import Candidate, promise_of
+from sourcedesk.dashboard.cards import card, card_title
 from sourcedesk.dashboard.context import Context, current_context
+from sourcedesk.dashboard.static import add_styles
 from sourcedesk.dashboard.text import empty_state, explain, notice, page_header, printable, show_text, table
-from sourcedesk.dashboard.views.calibration_policy import is_calibrated, measured
+from sourcedesk.dashboard.views.calibration_policy import is_calibrated, show_policies
 from sourcedesk.dashboard.views.calibration_preview import show_preview
 from sourcedesk.db import calibrations, candidates
 from sourcedesk.db.calibrations import Change, InForce
 from sourcedesk.db.redeciding import count_open_answers, decide_open_answers
+from sourcedesk.db.tables.calibrations import Origin
 
 _MESSAGE = "calibration_message"
 _CHOSEN = "calibration_chosen"
+_JUST_SAVED = "calibration_just_saved"
 _ACTIONS = {
     "calibration_activated": "Activated",
     "calibration_rolled_back": "Rolled back to",
@@ -28,23 +31,25 @@ _ORIGINS = {"labels": "fitted", "training": "trained", "file": "uploaded"}
 
 
 def render(context: Context) -> None:
+    add_styles("figures.css")
     page_header("Calibration", "Say how many bad claims may slip through, and see what that costs in reviews.")
     history = calibrations.changes(context.database, context.actor)
     # Always one element, so that what follows keeps its place when a message comes or goes.
     with st.container():
         if message := st.session_state.pop(_MESSAGE, None):
             notice(*message)
-    with st.container(border=True):
+    with card("in-force"):
         force = _show_in_force(context, history)
     if force:
         _show_candidates(context, force)
     if history:
-        st.subheader("History", anchor=False)
-        table(["When (UTC)", "Who", "What", "Calibration", "Policy"], map(_history_row, history))
+        with card("history"):
+            card_title("History")
+            table(["When (UTC)", "Who", "What", "Calibration", "Policy"], map(_history_row, history))
 
 
 def _act(action: Callable[[Context], str | None]) -> None:
-    """A button's callback. It runs before the page is drawn, so the page shows the outcome."""
+    """Leaves the outcome for the next drawing of the page, which for a button's callback is this one."""
     try:
         if message := action(current_context()):
             st.session_state[_MESSAGE] = (message, "success")
@@ -53,52 +58,48 @@ def _act(action: Callable[[Context], str | None]) -> None:
 
 
 def _show_in_force(context: Context, history: list[Change]) -> InForce | None:
-    description, actions = st.columns([5, 2], vertical_alignment="center")
-    force = None
-    with description:
-        try:
-            force = calibrations.in_force(context.database, context.settings)
-            _describe(context, force)
-        except SourcedeskError as error:
-            notice(f"{error} Workers verify nothing until this is put right.", "error")
-    if not context.actor.has("admin"):
-        return force
-    with actions:
+    heading = st.container(horizontal=True, vertical_alignment="center")
+    try:
+        force = calibrations.in_force(context.database, context.settings)
+        show_policies(context, force)
+        if not is_calibrated(context, force):
+            notice("It was fitted with other models than those in use, so its risks are only rough.", "warning")
+    except SourcedeskError as error:
+        force = None
+        notice(f"{error} Workers verify nothing until this is put right.", "error")
+    with heading:
+        promise = force and promise_of(force.calibration)
+        card_title(
+            f"In force: {force.calibration.id}" if force else "In force", f"Promises {promise}." if promise else ""
+        )
+        if not context.actor.has("admin"):
+            return force
         if force:
-            other: Policy = "strict" if force.policy == "balanced" else "balanced"
-            st.button(f"Switch to {other}", width="stretch", on_click=_act, args=(lambda c: _switch(c, other),))
             _offer_deciding_again(context)
+            other: Policy = "strict" if force.policy == "balanced" else "balanced"
+            st.button(f"Switch to {other}", on_click=_act, args=(lambda c: _switch(c, other),))
         if history and history[0].can_be_rolled_back:
-            st.button("Roll back", width="stretch", on_click=_act, args=(lambda c: _roll_back(c, history[0]),))
+            st.button("Roll back", on_click=_act, args=(lambda c: _roll_back(c, history[0]),))
     return force
-
-
-def _describe(context: Context, force: InForce) -> None:
-    calibration = force.calibration
-    promise = promise_of(calibration)
-    show_text(f"In force: {calibration.id}" + (f", which promises {promise}" if promise else ""))
-    if not is_calibrated(context, force):
-        notice("It was fitted with other models than those in use, so its risks and rates do not apply.", "warning")
-    rows = [
-        (f"{name} (on)" if name == force.policy else name, f"{point.threshold:.4f}", measured(point))
-        for name in get_args(Policy)
-        for point in [calibration.policies[name]]
-    ]
-    table(["Policy", "Held from a risk of", "On held-out labels"], rows)
 
 
 def _offer_deciding_again(context: Context) -> None:
     if count := count_open_answers(context.database, context.actor, context.settings):
-        with st.popover("Decide open answers again", width="stretch"):
+        with st.popover("Decide open answers again"):
             show_text(
                 f"{count:,} held {'answer was' if count == 1 else 'answers were'} decided under another calibration or "
                 "policy. Those that pass now are released. Answers that a person has worked on stay as they are."
             )
-            st.button(f"Decide {count:,} again", type="primary", on_click=_act, args=(_decide_again,))
+            if st.button(f"Decide {count:,} again", type="primary", key="decide_again"):
+                bar = st.progress(0.0)
+                _act(lambda c: _decide_again(c, lambda done: bar.progress(min(done / count, 1.0))))
+                st.rerun()
 
 
 def _show_candidates(context: Context, force: InForce) -> None:
     saved = {row.id: row for row in candidates.saved_candidates(context.database, context.actor)}
+    if _JUST_SAVED in st.session_state:
+        st.session_state[_CHOSEN] = st.session_state.pop(_JUST_SAVED)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Candidate", anchor=False, width="content")
         if saved:
@@ -124,7 +125,7 @@ def _show_candidates(context: Context, force: InForce) -> None:
 
 
 def _offer_new_candidates(primary: bool) -> None:
-    st.button("Fit on current labels", type="primary" if primary else "secondary", on_click=_act, args=(_fit,))
+    is_fit_asked = st.button("Fit on current labels", type="primary" if primary else "secondary")
     with st.popover("More"):
         st.checkbox("Fit on inferred labels too", key="calibration_inferred")
         st.file_uploader(
@@ -135,31 +136,39 @@ def _offer_new_candidates(primary: bool) -> None:
             on_change=_act,
             args=(_preview_file,),
         )
+    if is_fit_asked:
+        with st.spinner("Fitting"):
+            _act(_fit)
+        st.rerun()
 
 
-def _fit(context: Context) -> str | None:
+def _fit(context: Context) -> None:
     with_inferred = st.session_state.get("calibration_inferred", False)
     fitted, unscored = candidates.fit_on_stored_scores(context.database, context.actor, context.settings, with_inferred)
-    candidate, _ = fitted.with_default_promise()
-    st.session_state[_CHOSEN] = candidates.save_candidate(context.database, context.actor, candidate, "labels")
-    if unscored:
-        st.session_state[_MESSAGE] = (candidates.describe_unscored(unscored), "warning")
-    return None
+    candidate, why_no_promise = fitted.with_default_promise()
+    _save(context, candidate, "labels")
+    warnings = [candidates.describe_unscored(unscored)] if unscored else []
+    # A lack of spot checks is explained beside the preview.
+    if why_no_promise and not candidate.held_out.why_no_miss_rate:
+        warnings.append(why_no_promise)
+    if warnings:
+        st.session_state[_MESSAGE] = (" ".join(warnings), "warning")
+
+
+def _save(context: Context, candidate: Candidate, origin: Origin) -> int:
+    key = st.session_state[_JUST_SAVED] = candidates.save_candidate(context.database, context.actor, candidate, origin)
+    return key
 
 
 def _preview_file(context: Context) -> None:
     if file := st.session_state["calibration_file"]:
         calibration = Calibration.from_json(file.getvalue(), origin=file.name)
         candidate = candidates.preview_on_stored_scores(context.database, context.actor, context.settings, calibration)
-        st.session_state[_CHOSEN] = candidates.save_candidate(context.database, context.actor, candidate, "file")
+        _save(context, candidate, "file")
 
 
 def _activate(context: Context, saved: candidates.Saved, kept: Candidate, shown: Candidate) -> str:
-    key = saved.id
-    if shown is not kept:
-        key = st.session_state[_CHOSEN] = candidates.save_candidate(
-            context.database, context.actor, shown, saved.origin
-        )
+    key = saved.id if shown is kept else _save(context, shown, saved.origin)
     calibrations.activate(context.database, context.actor, context.settings, key, shown.policy)
     return f"{shown.calibration.id} is in force. Workers use it from their next batch."
 
@@ -174,8 +183,8 @@ def _roll_back(context: Context, last: Change) -> str:
     return "Rolled back. Workers follow from their next batch."
 
 
-def _decide_again(context: Context) -> str:
-    return str(decide_open_answers(context.database, context.actor, context.settings))
+def _decide_again(context: Context, on_progress: Callable[[int], object]) -> str:
+    return str(decide_open_answers(context.database, context.actor, context.settings, on_progress))
 
 
 def _history_row(change: Change) -> tuple[str, ...]:

@@ -46,7 +46,6 @@ def load_curve(held_out: HeldOut, threshold: float | None) -> go.Figure:
 
 
 def reliability_diagram(held_out: HeldOut) -> go.Figure:
-    """A risk of 30% should mean that three such claims in ten are bad."""
     axis = {"tickformat": ".0%", "range": [-0.02, 1.02]}
     chart = figure(300, xaxis={"title": "Risk", **axis}, yaxis={"title": "Claims that were bad", **axis})
     chart.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line={"color": MUTED, "dash": "dot", "width": 1})

@@ -1,32 +1,52 @@
 """Which policy is on, and what it was measured to miss and to hold."""
 
+from typing import get_args
+
 import streamlit as st
 
-from sourcedesk.core.calibration import OperatingPoint
 from sourcedesk.core.errors import SourcedeskError
+from sourcedesk.core.report import Policy
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.text import escape
 from sourcedesk.db.calibrations import InForce, in_force
-
-
-def measured(point: OperatingPoint) -> str:
-    if point.miss_rate is None or point.false_hold_rate is None:
-        return "misses and false holds not measured"
-    return f"misses {_percent(point.miss_rate)} of bad claims, holds {_percent(point.false_hold_rate)} of good ones"
 
 
 def is_calibrated(context: Context, force: InForce) -> bool:
     return force.calibration.suits(force.models(context.settings))
 
 
+def show_policies(context: Context, force: InForce) -> None:
+    tiles = []
+    for policy in get_args(Policy):
+        rates = _measured(context, force, policy, "Misses {} of bad claims and holds {} of good ones")
+        threshold = f"held from a risk of {force.calibration.policies[policy].threshold:.3g}"
+        name = f"<strong>{policy.capitalize()}</strong>"
+        if policy == force.policy:
+            tiles.append(
+                f'<div aria-current="true">{name}<span class="sd-badge sd-info">On</span>{rates}; {threshold}</div>'
+            )
+        else:
+            tiles.append(f"<div>{name}{rates}; {threshold}</div>")
+    st.html(f'<div class="sd-policies">{"".join(tiles)}</div>')
+
+
 def policy_badge(context: Context) -> None:
+    """For the header of every page."""
     try:
         force = in_force(context.database, context.settings)
-        rates = measured(force.point) if is_calibrated(context, force) else "not calibrated for the models in use"
-        text = f"{force.policy.capitalize()} policy: {rates}"
-    except SourcedeskError:
-        text = "The calibration or a model in force cannot be used"
-    st.html(f'<a class="sd-muted" style="font-size:.85rem;text-decoration:none" href="calibration">{escape(text)}</a>')
+        rates = _measured(context, force, force.policy, "misses {}, false holds {}").lower()
+        text, hint = f"{force.policy.capitalize()} policy<span>: {rates}</span>", f"Calibration {force.calibration.id}"
+    except SourcedeskError as error:
+        text, hint = "The calibration cannot be used", str(error)
+    link = 'href="calibration"' if context.actor.has("reviewer") else ""
+    st.html(f'<a class="sd-policy" {link} title="{escape(hint)}">{text}</a>', width="content")
+
+
+def _measured(context: Context, force: InForce, policy: Policy, wording: str) -> str:
+    point = force.calibration.policies[policy]
+    if point.miss_rate is None or point.false_hold_rate is None or not is_calibrated(context, force):
+        return "Rates not measured"
+    return wording.format(_percent(point.miss_rate), _percent(point.false_hold_rate))
 
 
 def _percent(share: float) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from sourcedesk.core.trace import MUST_HOLD
 from sourcedesk.core.tuning import summary
 from sourcedesk.core.tuning.candidate import DEFAULT_PROMISE, Candidate
+from sourcedesk.core.tuning.held_out import Change, ScoredSpan
 from sourcedesk.core.tuning.promise import Promise, UnsupportedRateError
+from sourcedesk.dashboard.cards import card, card_title
 from sourcedesk.dashboard.charts import show_chart
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.links import review_url
@@ -18,7 +19,13 @@ from sourcedesk.db.calibrations import InForce
 from sourcedesk.db.candidates import Saved, answers_by_fingerprint
 
 _RATES = (0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
-_MOST_CHANGES = 50
+_CHANGES: dict[Change, str] = {
+    "missed": "New misses",
+    "falsely_held": "New false holds",
+    "caught": "New catches",
+    "freed": "False holds lifted",
+}
+_MOST_CHANGES = 100
 _MOST_CHARACTERS = 240
 
 
@@ -26,14 +33,16 @@ def show_preview(
     context: Context, force: InForce, kept: Candidate, saved: Saved, activate: Callable[[Candidate], None]
 ) -> None:
     held_out = kept.held_out
-    left, right = st.columns(2, gap="medium")
-    with left.container(border=True, height="stretch"):
+    is_outdated = (held_out.current_id, held_out.current_policy) != (force.calibration.id, force.policy)
+    left, right = st.columns(2)
+    with card("comparison", left):
         shown = _with_chosen_promise(kept, saved)
         if shown:
-            table(["With 95% intervals", "Current", "Candidate"], summary.comparison_rows(shown))
+            current = "Current at the time" if is_outdated else "Current"
+            table(["With 95% intervals", current, "Candidate"], summary.comparison_rows(shown))
             _show_actions(context, force, shown, activate)
-    with right.container(border=True, height="stretch"):
-        st.markdown("**Misses against review load**")
+    with card("load", right):
+        card_title("Misses against review load")
         if caveat := summary.caveat(kept):
             notice(caveat, "warning")
         else:
@@ -44,17 +53,17 @@ def show_preview(
         notes.append("If the file was fitted on these same labels, they flatter it.")
     else:
         notes.append("Each is scored by weights that were fitted without its answer.")
-    if (held_out.current_id, held_out.current_policy) != (force.calibration.id, force.policy):
+    if is_outdated:
         notes.append(f"“Current” is {held_out.current_id} ({held_out.current_policy}), which was in force at the time.")
     show_text(" ".join([*notes, summary.ASSUMPTIONS] if shown and shown.promise else notes), "muted")
 
     if held_out.spans:
-        left, right = st.columns([2, 3], gap="medium")
-        with left.container(border=True, height="stretch"):
-            st.markdown("**Reliability**")
+        left, right = st.columns([2, 3])
+        with card("reliability", left):
+            card_title("Reliability", "On the dotted line, a risk of 30% means three bad claims in ten.")
             show_chart(reliability_diagram(held_out), "reliability")
-        with right.container(border=True, height="stretch"):
-            st.markdown("**Claims whose verdict would change**")
+        with card("changes", right):
+            card_title("Claims whose verdict would change")
             if shown:
                 _show_changes(context, shown)
 
@@ -99,26 +108,27 @@ def _show_actions(context: Context, force: InForce, shown: Candidate, activate: 
 
 
 def _show_changes(context: Context, shown: Candidate) -> None:
-    held_out = shown.held_out
-    changed = held_out.changed(shown.threshold)
-    if not changed:
+    changes = shown.held_out.changes(shown.threshold)
+    if not changes:
         show_text("None of the labelled claims.", "muted")
         return
-    listed = changed[:_MOST_CHANGES]
-    answers = answers_by_fingerprint(context.database, context.actor, (held_out.answers[s.answer].key for s in listed))
-    rows = []
-    for span in listed:
-        name, answer = answers.get(held_out.answers[span.answer].key, (None, ""))
-        text = answer[span.start : span.end]
-        text = text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…"
-        held, bad = span.candidate >= shown.threshold, span.label in MUST_HOLD
-        change = ("Caught" if bad else "Falsely held") if held else ("Missed" if bad else "Rightly passed")
-        claim = Link(text, review_url(name)) if name else "Not stored here"
-        rows.append(
-            (change, claim, VERDICT_NAMES[span.label], f"{span.current_risk:.2f}\xa0→\xa0{span.candidate_risk:.2f}")
-        )
-    worse = sum((span.candidate >= shown.threshold) != (span.label in MUST_HOLD) for span in changed)
-    more = f" The first {_MOST_CHANGES} are listed." if len(changed) > _MOST_CHANGES else ""
-    show_text(f"{len(changed) - worse:,} for the better and {worse:,} for the worse.{more}", "muted")
-    with st.container(height=260, border=False):
-        table(["Would be", "Claim", "Label", "Risk"], rows)
+    names = {f"{_CHANGES[change]}: {len(spans):,}": change for change, spans in changes.items()}
+    chosen = st.segmented_control(
+        "Change", list(names), default=next(iter(names)), required=True, label_visibility="collapsed"
+    )
+    spans = changes[names[chosen]]
+    keys = [shown.held_out.answers[span.answer].key for span in spans[:_MOST_CHANGES]]
+    answers = answers_by_fingerprint(context.database, context.actor, keys)
+    rows = [_change_row(span, answers.get(key)) for span, key in zip(spans, keys, strict=False)]
+    with st.container(height=270, border=False, key="changes"):
+        table(["Claim", "Label", "Risk"], rows)
+        if len(spans) > len(rows):
+            show_text(f"And {len(spans) - len(rows):,} more.", "muted")
+
+
+def _change_row(span: ScoredSpan, answer: tuple[str, str] | None) -> tuple[object, ...]:
+    claim: Link | str = "Not shown: erased, never stored here, or awaiting your blind review"
+    if answer:
+        name, text = answer[0], answer[1][span.start : span.end]
+        claim = Link(text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…", review_url(name))
+    return claim, VERDICT_NAMES[span.label], f"{span.current_risk:.2f} → {span.candidate_risk:.2f}"

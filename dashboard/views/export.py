@@ -2,9 +2,11 @@
 
 import streamlit as st
 
+from sourcedesk.dashboard.cards import card, card_title
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.downloads import EXPORT_PATH, FILES, ExportRequest
 from sourcedesk.dashboard.links import page_url
+from sourcedesk.dashboard.static import add_styles
 from sourcedesk.dashboard.text import escape, notice, page_header, printable, show_text
 from sourcedesk.db.export.selection import ExportFormat, count_traces, filter_choices
 from sourcedesk.db.tables.traces import STATES
@@ -15,18 +17,15 @@ _FORMATS: dict[ExportFormat, tuple[str, str]] = {
     "parquet": ("Claims as Parquet", "The same rows with typed columns, for pandas, DuckDB or a warehouse."),
     "released": ("Released answers", "JSON Lines with the exact text that was released, and on whose word."),
 }
-_BUTTON = (
-    "display:inline-block;padding:.55rem 1.1rem;border-radius:8px;font-weight:600;text-decoration:none;"
-    "background:var(--sd-accent);color:#fff"
-)
 
 
 def render(context: Context) -> None:
+    add_styles("figures.css")
     page_header("Export", "Take your labels and released answers with you.")
     uploads, reviewers = filter_choices(context.database, context.actor)
     left, right = st.columns(2, gap="medium")
-    with left.container(border=True, height="stretch"):
-        st.subheader("What", anchor=False)
+    with card("format", left):
+        card_title("What")
         format = st.radio(
             "Format",
             list(_FORMATS),
@@ -34,8 +33,8 @@ def render(context: Context) -> None:
             captions=[caption for _, caption in _FORMATS.values()],
             label_visibility="collapsed",
         )
-    with right.container(border=True, height="stretch"):
-        st.subheader("Which traces", anchor=False)
+    with card("filters", right):
+        card_title("Which traces")
         asked = _filters(format, uploads, reviewers)
 
     count = count_traces(context.database, context.actor, format, asked.filter(context.settings))
@@ -45,7 +44,7 @@ def render(context: Context) -> None:
         return
     address, name = page_url(EXPORT_PATH, **asked.model_dump(exclude_defaults=True)), FILES[format][0]
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.html(f'<a href="{escape(address)}" download style="{_BUTTON}">Download {name}</a>', width="content")
+        st.html(f'<a href="{escape(address)}" download class="sd-download">Download {name}</a>', width="content")
         show_text(f"{count:,} {'trace' if count == 1 else 'traces'}. {_small_print(context, format)}", "muted")
 
 

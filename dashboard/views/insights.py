@@ -5,10 +5,12 @@ from datetime import date, timedelta
 
 import streamlit as st
 
+from sourcedesk.dashboard.cards import card, card_title
 from sourcedesk.dashboard.charts import show_chart
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.links import queue_url
-from sourcedesk.dashboard.text import empty_state, escape, page_header, show_text
+from sourcedesk.dashboard.static import add_styles
+from sourcedesk.dashboard.text import Link, empty_state, page_header
 from sourcedesk.dashboard.views import insights_reviews, insights_verdicts
 from sourcedesk.dashboard.views.insights_panel import Panel
 from sourcedesk.db.insights import misses, reviews, verdicts
@@ -18,6 +20,7 @@ _PERIODS = {"7 days": 7, "30 days": 30, "90 days": 90, "All time": None}
 
 
 def render(context: Context) -> None:
+    add_styles("figures.css")
     title, choice = st.columns([3, 2], vertical_alignment="center")
     with title:
         page_header("Insights", "Click a bar or a cell to open its answers in the queue.")
@@ -45,18 +48,14 @@ def render(context: Context) -> None:
         lambda: insights_reviews.agreement(reviews.agreement(*asked)),
     ]
     for start in range(0, len(panels), 2):
-        for column, panel in zip(st.columns(2), panels[start : start + 2], strict=True):
-            with column.container(border=True, height="stretch"):
-                _show(panel(), since)
+        for position, column in enumerate(st.columns(2), start):
+            with card(str(position), column):
+                _show(panels[position](), since)
 
 
 def _show(panel: Panel, since: date | None) -> None:
     base = {"state": "all", "since": since}
-    link = f'<a href="{escape(queue_url(**base | panel.filters))}" style="font-size:.85rem">Open in the queue</a>'
-    st.html(
-        '<div style="display:flex;justify-content:space-between;align-items:baseline">'
-        f"<strong>{escape(panel.title)}</strong>{link if panel.chart else ''}</div>"
-    )
-    show_text(panel.summary, "muted")
+    link = Link("Open in the queue", queue_url(**base | panel.filters))
+    card_title(panel.title, panel.summary, link if panel.chart else None)
     if panel.chart:
         show_chart(panel.chart, panel.title, lambda mark: base | panel.marks[mark])

@@ -22,24 +22,29 @@ def misses(found: Misses) -> Panel:
     title = "Estimated misses"
     named = {
         "Bad claims missed": found.bad_claims_missed,
-        "Allowed answers with a bad claim": found.allowed_answers_bad,
+        "Allowed answers that are bad": found.allowed_answers_bad,
     }
     shares = {name: share for name, share in named.items() if share}
     if found.why_unknown:
         return Panel(title, found.why_unknown)
     axis = {"tickformat": ".0%", "rangemode": "tozero", "showgrid": True}
-    chart = figure(xaxis=axis, yaxis={"autorange": "reversed"}, bargap=0.6)
-    missed = f"{found.bad_claims_missed} of bad claims were missed" if found.bad_claims_missed else "No claim was bad"
-    summary = f"{missed}, by {found.spot_checks:,} spot checks and {found.held_samples:,} sampled held answers."
+    chart = figure(xaxis=axis, yaxis=named_axis(list(shares), range=[len(shares) - 0.5, -0.5]))
+    summary = (
+        f"From {found.spot_checks:,} spot checks and {found.held_samples:,} sampled held answers, with 95% intervals."
+    )
     panel = Panel(title, summary, chart, {"sampling": "spot_check"})
-    chart.add_bar(
+    chart.add_scatter(
         x=[share.value for share in shares.values()],
-        y=list(shares),
-        error_x=error_bars(list(shares.values())) | {"color": MUTED},
+        error_x=error_bars(list(shares.values())),
+        text=[f"{share.value:.1%}" for share in shares.values()],
+        hovertext=list(map(str, shares.values())),
         customdata=[panel.mark(sampling="spot_check") for _ in shares],
-        orientation="h",
-        marker_color=_BAD,
-        hovertemplate="%{x:.1%}<extra></extra>",
+        mode="markers+text",
+        textposition="top center",
+        textfont={"size": 15},
+        hoverinfo="text",
+        cliponaxis=False,
+        marker={"color": _BAD, "size": 14},
     )
     return panel
 
@@ -96,11 +101,11 @@ def times(waits: list[DailyTime], readings: list[DailyTime]) -> Panel:
     if not waits:
         return Panel(title, "No answer has been reviewed yet.")
     unit, size = _unit(max(day.median_seconds for day in waits))
-    on_screen = {day.day: f", {_duration(day.median_seconds)} on screen" for day in readings}
+    on_screen = {day.day: f", of which {_duration(day.median_seconds)} on screen" for day in readings}
     chart = figure(xaxis=day_axis([day.day for day in waits]), yaxis={"title": f"Median wait ({unit})"})
     last = waits[-1]
     summary = (
-        f"From arrival to a person's decision, by day of arrival. Latest: {_duration(last.median_seconds)}"
+        f"From arrival to a person's decision, by day of arrival. Latest median: {_duration(last.median_seconds)}"
         f"{on_screen.get(last.day, '')}."
     )
     panel = Panel(title, summary, chart, {"state": "open"})

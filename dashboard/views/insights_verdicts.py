@@ -9,6 +9,7 @@ from sourcedesk.dashboard.views.insights_panel import Panel, day_axis, named_axi
 from sourcedesk.db.insights.verdicts import Confusion, DailyDecisions, ToolVerdicts
 
 _MOST_TOOLS = 10
+_MAP_SIDE = 7
 _DECISIONS = {
     "allow": ("Allowed", VERDICT_COLORS["supported"]),
     "block": ("Blocked", VERDICT_COLORS["unsupported"]),
@@ -63,24 +64,24 @@ def confusion(cells: list[Confusion]) -> Panel:
     title = "Credited against real source"
     if not cells:
         return Panel(title, "No claim has been credited to the wrong source.")
-    # The rows and columns are those of the largest cells, so that the worst confusions are always on the map.
     cells = sorted(cells, key=lambda cell: (-cell.claims, cell.credited_tool or "", cell.real_tool))
-    credited = list(dict.fromkeys(cell.credited_tool for cell in cells))[:_MOST_TOOLS]
-    real = list(dict.fromkeys(cell.real_tool for cell in cells))[:_MOST_TOOLS]
+    credited, real = _axes(cells)
     shown = [cell for cell in cells if cell.credited_tool in credited and cell.real_tool in real]
     names = [tool or "(never consulted)" for tool in credited]
     claims = {(cell.credited_tool, cell.real_tool): cell.claims for cell in shown}
 
     chart = figure(
         320,
-        xaxis=named_axis(real, title="Really from", range=[-0.5, len(real) - 0.5]),
+        xaxis=named_axis(
+            real, title="Really from", range=[-0.5, len(real) - 0.5], tickangle=-25 if len(real) > 3 else 0
+        ),
         yaxis=named_axis(names, title="Credited to", range=[len(names) - 0.5, -0.5]),
     )
-    summary = f"Most often, what {cells[0].real_tool} says is credited to {names[0]}."
-    panel = Panel(title, summary, chart, {"verdict": "wrong_source"})
+    rest = f" The {len(shown)} commonest of {len(cells):,} pairs are shown." if len(shown) < len(cells) else ""
+    panel = Panel(title, _commonest(cells[0]) + rest, chart, {"verdict": "wrong_source"})
     chart.add_heatmap(
         z=[[claims.get((row, column), 0) for column in real] for row in credited],
-        colorscale=[[0, "rgba(139,147,161,0.08)"], [1, VERDICT_COLORS["wrong_source"]]],
+        colorscale=[[0, "rgba(139,147,161,0.08)"], [1, "rgba(149,105,232,0.65)"]],
         zmin=0,
         xgap=2,
         ygap=2,
@@ -96,6 +97,25 @@ def confusion(cells: list[Confusion]) -> Panel:
         hovertext=[chart_text(f"From {c.real_tool}, credited to {c.credited_tool or 'no tool'}") for c in shown],
         hoverinfo="text",
         mode="markers+text",
+        textfont={"size": 14, "weight": 600},
         marker={"size": 24, "symbol": "square", "color": "rgba(0,0,0,0)"},
     )
     return panel
+
+
+def _axes(largest_first: list[Confusion]) -> tuple[list[str | None], list[str]]:
+    """The rows and columns of the largest cells, so that the worst confusions are on the map and no row is empty."""
+    credited: dict[str | None, None] = {}
+    real: dict[str, None] = {}
+    for cell in largest_first:
+        rows, columns = credited | {cell.credited_tool: None}, real | {cell.real_tool: None}
+        if max(len(rows), len(columns)) <= _MAP_SIDE:
+            credited, real = rows, columns
+    return list(credited), list(real)
+
+
+def _commonest(cell: Confusion) -> str:
+    credited = cell.credited_tool or "a source that was never consulted"
+    if cell.credited_tool == cell.real_tool:
+        credited = "another of its results"
+    return f"Most often, what {cell.real_tool} says is credited to {credited}."

@@ -147,7 +147,12 @@ def test_changed_claims_list_new_misses_first():
     labelled = [example("a", [(-1, False), (2, False), (2, True), (9, True)])]
     current = SHIPPED.revised(policies={name: {"threshold": 0.5} for name in ("balanced", "strict")})
     held_out = preview(SHIPPED, labelled, current, "balanced").held_out
-    assert [(span.start, span.label) for span in held_out.changed(0.95)] == [(20, "unsupported"), (10, "supported")]
+    changes = held_out.changes(0.95)
+    assert [(change, [span.start for span in spans]) for change, spans in changes.items()] == [
+        ("missed", [20]),
+        ("freed", [10]),
+    ]
+    assert list(held_out.changes(0.1)) == ["falsely_held"]
 
 
 def test_a_handful_of_labels_is_refused(answers):

@@ -1,0 +1,201 @@
+"""Replay the review loop, with the files' labels standing in for reviewers, and print the learning curve.
+
+Each replay opens an empty desk and keeps a quarter of the traces aside. The others arrive without their labels, and
+the queue is worked off through the desk's own functions. At each count of labels, the commands `export`, `calibrate`
+and `calibrations activate` run, and the calibration in force is measured on the traces that were kept aside.
+"""
+
+import io
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from benchmarks.labelled import (
+    Case,
+    argument_parser,
+    decided,
+    folds,
+    load_cases,
+    print_table,
+    reviews_per_hundred,
+    unzipped,
+)
+from sourcedesk.cli import app
+from sourcedesk.core.calibration import Calibration, shipped_calibration
+from sourcedesk.core.decision import decide as decide_report
+from sourcedesk.core.report import Report
+from sourcedesk.core.trace import MUST_HOLD, Trace
+from sourcedesk.core.tuning.figures import figures, outcomes
+from sourcedesk.core.tuning.matching import overlap
+from sourcedesk.core.tuning.promise import UnsupportedRateError
+from sourcedesk.core.verifier import Verifier
+from sourcedesk.db.actors import Actor
+from sourcedesk.db.calibrations import in_force
+from sourcedesk.db.database import Database, open_database
+from sourcedesk.db.ingest import submit
+from sourcedesk.db.reviews.decisions import decide
+from sourcedesk.db.reviews.labels import GivenLabel
+from sourcedesk.db.reviews.opening import open_next
+from sourcedesk.settings import Settings, load_settings
+from sourcedesk.worker.run import work_until_idle
+
+REVIEWER = Actor("stand-in", "reviewer")
+SPOT_CHECK_SHARE, HELD_SAMPLE_SHARE = 0.4, 0.6
+"""Far above the defaults, so that a few hundred traces yield 1,000 labels."""
+_ARRIVING_TOGETHER = 8
+
+Measures = dict[str, float]
+
+
+class StoredVerifier(Verifier):
+    """Decides stored reports under whichever calibration the worker gives it."""
+
+    def __init__(self, settings: Settings, cases: Mapping[str, Case]) -> None:
+        super().__init__(settings)
+        self._cases = cases
+
+    def load(self) -> None:
+        """There is nothing to load."""
+
+    def verify_many(self, traces: Iterable[Trace | Mapping[str, Any]]) -> list[Report]:
+        names = [Trace.parse(trace).name for trace in traces]
+        reports = [self._cases[name].report.model_copy(update={"trace_id": name}) for name in names]
+        return [decide_report(report, self.calibration, self.policy) for report in reports]
+
+
+def reviewers_labels(trace: Trace, report: Report, blind: bool) -> list[GivenLabel]:
+    """A blind review labels every claim, and an ordinary one only those that are held.
+
+    A faulty span is labelled as a whole, since the file does not say which of its claims is at fault. Those claims,
+    and the ones that the file has no label for, are marked `badly_split`, from which nothing is learned.
+    """
+    given: dict[GivenLabel, None] = {}
+    for position, claim in enumerate(report.claims):
+        if blind or claim.held:
+            labels = [label for label in trace.labels if overlap(claim, label) > 0]
+            bad = [label for label in labels if label.label in MUST_HOLD]
+            given |= {GivenLabel(label.start, label.end, label.label): None for label in bad}
+            if not any((label.start, label.end) == (claim.start, claim.end) for label in bad):
+                given[
+                    GivenLabel(claim.start, claim.end, "fine" if labels and not bad else "badly_split", None, position)
+                ] = None
+    return list(given)
+
+
+def review_arrivals(database: Database, settings: Settings, cases: Mapping[str, Case]) -> Iterator[int]:
+    """After each review, the number of labels given so far."""
+    verifier, names, count = StoredVerifier(settings, cases), list(cases), 0
+    for first in range(0, len(names), _ARRIVING_TOGETHER):
+        for name in names[first : first + _ARRIVING_TOGETHER]:
+            submit(
+                database,
+                REVIEWER,
+                cases[name].trace.model_copy(update={"id": name, "labels": (), "answer_label": None}),
+            )
+        work_until_idle(database, settings, verifier)
+        while (answer := open_next(database, REVIEWER, settings)) and answer.report:
+            labels = reviewers_labels(cases[answer.trace.name].trace, answer.report, answer.seen.blind)
+            is_bad = any(label.label in MUST_HOLD for label in labels)
+            decide(
+                database,
+                REVIEWER,
+                settings,
+                answer.seen,
+                "block" if is_bad else "allow",
+                reason="supported",
+                labels=labels,
+            )
+            count += sum(label.label != "badly_split" for label in labels)
+            yield count
+
+
+def measure(cases: Sequence[Case], calibration: Calibration) -> Measures:
+    cases = decided(cases, calibration)
+    found = {name: value for name, value in figures(*unzipped(cases)).items() if value is not None}
+    brier = fmean((span.risk - span.must_hold) ** 2 for case in cases for span in outcomes(*case))
+    return found | {"misses": 1 - found["caught"], "brier": brier, "reviews": reviews_per_hundred(cases)}
+
+
+def replay(
+    cases: Sequence[Case], seed: int, counts: Sequence[int], rate: float
+) -> Iterator[tuple[int, bool, Measures]]:
+    """The count of labels, whether `rate` was promised, and the figures on unseen traces."""
+    unseen, *others = folds(cases, 4, seed)
+    # A trace's id goes into the draw for blind review, so each replay draws others.
+    arriving = {f"{seed}-{case.trace.name}": case for fold in others for case in fold}
+    yield 0, False, measure(unseen, shipped_calibration())
+    with TemporaryDirectory() as home:
+        os.environ |= {"SOURCEDESK_HOME": home, "SOURCEDESK_DATABASE_URL": f"sqlite:///{Path(home) / 'desk.db'}"}
+        shares = {"spot_check_share": SPOT_CHECK_SHARE, "held_sample_share": HELD_SAMPLE_SHARE}
+        settings = load_settings().model_copy(update=shares)
+        labels, calibration = Path(home) / "labels.jsonl", Path(home) / "calibration.json"
+        with open_database(settings.effective_database_url) as database:
+            reviews = review_arrivals(database, settings, arriving)
+            for count in counts:
+                if not any(given >= count for given in reviews):
+                    return
+                _run("export", "--out", labels)
+                for promised, flags in ((False, ["--keep-load"]), (True, ["--max-miss-rate", rate])):
+                    with suppress(UnsupportedRateError):
+                        _run("calibrate", labels, "--out", calibration, *flags)
+                        _run("calibrations", "activate", calibration)
+                        yield count, promised, measure(unseen, in_force(database, settings).calibration)
+                        _run("calibrations", "roll-back")
+
+
+def _run(*arguments: object) -> None:
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        app(list(map(str, arguments)), standalone_mode=False)
+
+
+def _means(found: Sequence[Measures], **formats: str) -> list[str]:
+    return [format(fmean(one[name] for one in found), spec) if found else "" for name, spec in formats.items()]
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("--replays", type=int, default=10)
+    parser.add_argument("--labels", type=int, nargs="+", default=[50, 200, 1000])
+    parser.add_argument("--max-miss-rate", type=float, default=0.1)
+    arguments = parser.parse_args()
+    cases, counts = load_cases(arguments.files, arguments.reports), sorted(arguments.labels)
+    found: dict[tuple[int, bool], list[Measures]] = defaultdict(list)
+    for seed in range(arguments.replays):
+        for count, promised, measures in replay(cases, seed, counts, arguments.max_miss_rate):
+            found[count, promised].append(measures)
+
+    rates = {"misses": ".1%", "false_holds": ".1%", "reviews": ".0f"}
+    columns = ["Bad claims missed", "Good claims held", "Reviews per 100 answers"]
+    print("With `--keep-load`:\n")
+    print_table(
+        ["Labels", "Replays", "AUROC", "Brier score", *columns],
+        (
+            [
+                f"{count:,}" if count else "0 (shipped)",
+                len(found[count, False]),
+                *_means(found[count, False], auroc=".3f", brier=".4f", **rates),
+            ]
+            for count in [0, *counts]
+        ),
+    )
+    print(f"\nWith `--max-miss-rate {arguments.max_miss_rate}`:\n")
+    print_table(
+        ["Labels", "Promised in", *columns],
+        (
+            [
+                f"{count:,}",
+                f"{len(found[count, True])} of {len(found[count, False])}",
+                *_means(found[count, True], **rates),
+            ]
+            for count in counts
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()

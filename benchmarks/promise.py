@@ -1,0 +1,101 @@
+"""How often a promised miss rate holds, over seeded resamples.
+
+The files are taken for the whole population, so that the true miss rate of any calibration can be counted. Each
+resample draws arriving answers from it with replacement, labels a sample of those, and calibrates on that.
+"""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.labelled import argument_parser, decided, load_cases, print_table
+from sourcedesk.core.calibration import shipped_calibration
+from sourcedesk.core.trace import MUST_HOLD
+from sourcedesk.core.tuning.candidate import fit_candidate, preview
+from sourcedesk.core.tuning.labelled import Example, Sampling
+from sourcedesk.core.tuning.promise import Promise, UnsupportedRateError
+
+
+class Design(NamedTuple):
+    arrivals: int
+    spot_check_share: float
+    held_sample_share: float
+    records_sampling: bool
+
+
+DESIGNS = {
+    "Random": Design(1500, 0.1, 0.1, records_sampling=False),
+    "Biased": Design(1500, 0.05, 0.2, records_sampling=True),
+    "Biased, weights dropped": Design(1500, 0.05, 0.2, records_sampling=False),
+}
+
+
+def labelled_sample(population: Sequence[Example], design: Design, seed: int) -> list[Example]:
+    random, sample = np.random.default_rng(seed), []
+    for index in random.integers(len(population), size=design.arrivals):
+        example = population[index]
+        sampling = Sampling(kind="spot_check", probability=design.spot_check_share)
+        if any(claim.held for claim in example.claims):
+            sampling = Sampling(kind="held_sample", probability=design.held_sample_share)
+        if random.random() < 1 / sampling.weight:
+            sample.append(dataclasses.replace(example, sampling=sampling) if design.records_sampling else example)
+    return sample
+
+
+def miss_rates(
+    population: Sequence[Example], sample: Sequence[Example], promises: Sequence[Promise]
+) -> dict[Promise, tuple[float, float]]:
+    """For each promise that is not refused: the rate over all answers, and over those that are not in the sample."""
+    shipped, seen = shipped_calibration(), {example.key for example in sample}
+    fitted = fit_candidate(sample, shipped, "balanced", shipped.models)
+    spans = preview(fitted.calibration, population, shipped, "balanced").held_out.spans
+    bad = [span for span in spans if span.label in MUST_HOLD]
+    scores = np.array([span.candidate for span in bad])
+    unseen = np.array([population[span.answer].key not in seen for span in bad])
+    rates = {}
+    for promise in promises:
+        with suppress(UnsupportedRateError):
+            missed = scores < fitted.promising(promise).threshold
+            rates[promise] = float(missed.mean()), float(missed[unseen].mean())
+    return rates
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("--resamples", type=int, default=200)
+    parser.add_argument("--max-miss-rate", type=float, default=0.1)
+    arguments = parser.parse_args()
+    rate = arguments.max_miss_rate
+    cases = decided(load_cases(arguments.files, arguments.reports), shipped_calibration())
+    population = [example for case in cases if (example := case.example()).labels]
+    promises = {Promise(max_miss_rate=rate): "on average", Promise(max_miss_rate=rate, confidence=0.9): "90% sure"}
+    rows = []
+    for name, design in DESIGNS.items():
+        found = defaultdict(list)
+        for seed in range(arguments.resamples):
+            sample = labelled_sample(population, design, seed)
+            for promise, rates in miss_rates(population, sample, list(promises)).items():
+                found[promise].append(rates)
+        for promise, how in promises.items():
+            measured = [""] * 3
+            if found[promise]:
+                true, unseen = np.array(found[promise]).T
+                measured = [f"{true.mean():.1%}", f"{unseen.mean():.1%}", f"{np.mean(true <= rate):.1%}"]
+            rows.append([name, f"{rate:.0%}, {how}", arguments.resamples - len(found[promise]), *measured])
+    header = [
+        "Labelled sample",
+        "Promise",
+        "Refused",
+        "Mean miss rate",
+        "On unseen answers",
+        "Resamples within the rate",
+    ]
+    print_table(header, rows)
+
+
+if __name__ == "__main__":
+    main()
