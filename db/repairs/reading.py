@@ -12,13 +12,14 @@ from sourcedesk.core.repair.result import Outcome
 from sourcedesk.core.report import Report, SourceReport
 from sourcedesk.db.actors import Actor
 from sourcedesk.db.database import Database
+from sourcedesk.db.failures import NotFoundError
 from sourcedesk.db.repairs.released import ReleasedText, released_text
 from sourcedesk.db.repairs.rows import REPAIRABLE, edits_of, versions_of, visible_repair
 from sourcedesk.db.reports import latest_run, load_report, load_sources
 from sourcedesk.db.reviews.blind import is_blind
 from sourcedesk.db.tables.repairs import OPEN_STATUSES, RepairRow, RepairStatus, RepairVersionRow, VersionAction
 from sourcedesk.db.tables.traces import AnswerVersionRow, TraceRow, TraceTextRow
-from sourcedesk.db.traces import original_version
+from sourcedesk.db.traces import get_trace, original_version
 
 Shelf = Literal["waiting", "closed"]
 
@@ -85,6 +86,14 @@ def open_repair(database: Database, actor: Actor, repair_id: int) -> OpenedRepai
             versions=[_version(session, row) for row in rows],
             released=released_text(session, trace),
         )
+
+
+def latest_repair_id(database: Database, trace_name: str) -> int:
+    with database.read() as session:
+        found = session.scalar(select(func.max(RepairRow.id)).filter_by(trace_id=get_trace(session, trace_name).id))
+    if found is None:
+        raise NotFoundError(f"{trace_name} has no repair.")
+    return found
 
 
 def repair_status(database: Database, repair_id: int) -> RepairStatus | None:

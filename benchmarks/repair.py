@@ -1,0 +1,175 @@
+"""How well repair mends planted errors: python -m benchmarks.repair FILE...
+
+Each file holds labelled traces in which an id ending in `-swap` or `-fault` is an edited copy of the answer with the
+plain id. A repair is judged against that original. Only "allowed" and "credited rightly" rest on the verifier.
+"""
+
+import argparse
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from sourcedesk.core.repair.diff import word_changes, word_diff
+from sourcedesk.core.repair.edits import Change, changes_of, moved_span
+from sourcedesk.core.repair.loop import repair_answer
+from sourcedesk.core.repair.result import Repair
+from sourcedesk.core.trace import MUST_HOLD, Label, Trace
+from sourcedesk.core.values.find import find_values
+from sourcedesk.core.verifier import Verifier
+from sourcedesk.core.words import terms_of
+from sourcedesk.settings import load_settings
+
+VALUE_KINDS = {"number", "date", "identifier", "unit", "binding", "arithmetic"}
+TARGETS = {
+    "Results that verify as allowed": "100%",
+    "Fallbacks": "≤ 3%",
+    "Planted errors that survive": "≤ 12%",
+    "… of which the verifier never held": "",
+    "Correct sentences kept unchanged": "≥ 85%",
+    "Correct sentences in which a value was changed": "",
+    "Wrong values that come back exactly": "≥ 50%",
+    "Swapped sentences that keep their fact and are credited rightly": "≥ 80%",
+}
+ALLOWED, FALLBACKS, SURVIVE, NEVER_HELD, KEPT, CORRUPTED, RESTORED, RECREDITED = TARGETS
+_LEAST_OF_THE_FACT = 0.8
+
+Tally = dict[str, list[bool]]
+
+
+def planted_pairs(file: Path) -> Iterator[tuple[Trace, Trace]]:
+    traces = {trace.name: trace for trace in map(Trace.model_validate_json, file.read_bytes().splitlines())}
+    for name, trace in traces.items():
+        if name.endswith(("-swap", "-fault")):
+            yield traces[name.rpartition("-")[0]], trace
+
+
+def judge(
+    original: Trace, planted: Trace, repair: Repair, held: Sequence[tuple[int, int]]
+) -> Iterator[tuple[str, bool]]:
+    """Each yes or no that this repair adds to a figure. `held` are the spans that were held before it."""
+    yield ALLOWED, repair.report.decision == "allow"
+    yield FALLBACKS, repair.outcome == "fallback"
+    undoing = _differences(planted.answer, original.answer)
+    for label in planted.labels:
+        if label.label not in MUST_HOLD:
+            continue
+        right = original.answer[slice(*moved_span(label.start, label.end, undoing))]
+        errors = [change for change in undoing if label.start <= change.end and change.start <= label.end]
+        is_restored = _now(repair, label.start, label.end).strip() == right.strip()
+        is_recredited = label.label == "wrong_source" and (is_restored or _is_recredited(planted, label, right, repair))
+        survives = not (is_restored or is_recredited) and _survives(planted, label, errors, repair)
+        yield SURVIVE, survives
+        if survives:
+            yield NEVER_HELD, not any(start < label.end and label.start < end for start, end in held)
+        if label.kind in VALUE_KINDS:
+            yield RESTORED, is_restored
+        if label.label == "wrong_source":
+            yield RECREDITED, is_recredited
+    for start, end in _correct_spans(original, planted):
+        yield KEPT, _now(repair, start, end) == planted.answer[start:end]
+        yield CORRUPTED, "value" in _strategies(repair, start, end)
+
+
+def _differences(before: str, after: str) -> list[Change]:
+    """Line by line where possible, since a list's lines repeat each other's words."""
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    if len(old) != len(new):
+        return word_changes(before, after)
+    changes, offset = [], 0
+    for line, other in zip(old, new, strict=True):
+        changes += [Change(start=c.start + offset, end=c.end + offset, text=c.text) for c in word_changes(line, other)]
+        offset += len(line)
+    return changes
+
+
+def _correct_spans(original: Trace, planted: Trace) -> Iterator[tuple[int, int]]:
+    planting = _differences(original.answer, planted.answer)
+    for label in original.labels:
+        start, end = moved_span(label.start, label.end, planting)
+        is_edited = any(other.start < end and start < other.end for other in planted.labels)
+        if label.label == "supported" and not is_edited:
+            yield start, end
+
+
+def _now(repair: Repair, start: int, end: int) -> str:
+    return repair.answer[slice(*moved_span(start, end, changes_of(repair.edits)))]
+
+
+def _strategies(repair: Repair, start: int, end: int) -> set[str]:
+    return {edit.strategy for edit in repair.edits for c in edit.changes if c.start < end and start < c.end}
+
+
+def _is_recredited(planted: Trace, label: Label, right: str, repair: Repair) -> bool:
+    wrong, now = planted.answer[label.start : label.end], _now(repair, label.start, label.end)
+    blocks = SequenceMatcher(None, wrong.split(), right.split(), autojunk=False).get_matching_blocks()
+    fact = " ".join(word for block in blocks for word in wrong.split()[block.a : block.a + block.size])
+    figures = {value.text for value in find_values(fact)}
+    keeps_its_fact = len(terms_of(fact) & terms_of(now)) >= _LEAST_OF_THE_FACT * len(terms_of(fact))
+    start, end = moved_span(label.start, label.end, changes_of(repair.edits))
+    stated = {name for c in repair.report.claims if c.start < end and start < c.end for name in c.stated_source_ids}
+    true = set(label.source_ids or ())
+    # A label may name a whole call where the report names one of its documents.
+    is_credited = bool(stated) and all(name in true or name.partition("#")[0] in true for name in stated)
+    return now != wrong and keeps_its_fact and all(figure in now for figure in figures) and is_credited
+
+
+def _survives(planted: Trace, label: Label, errors: Sequence[Change], repair: Repair) -> bool:
+    """It survives where its words still stand, or where another wrong value or wrong credit took their place."""
+    strategies = _strategies(repair, label.start, label.end)
+    now = _now(repair, label.start, label.end)
+    if strategies & {"extract", "fallback"} or not re.search(r"\w", now):
+        return False
+    for error in errors:
+        touching = _strategies(repair, error.start - 1, error.end + 1)
+        if not touching & {"remove", "tidy"} and _now(repair, error.start, error.end).strip() != error.text.strip():
+            return True
+    return False
+
+
+def table(tallies: dict[str, Tally]) -> str:
+    def cell(marks: list[bool]) -> str:
+        return f"{sum(marks) / len(marks):.1%} ({sum(marks)} of {len(marks)})" if marks else "none to count"
+
+    rows = [["Figure", "Target", *tallies], ["---"] * (len(tallies) + 2)]
+    rows += [[name, target, *(cell(tally[name]) for tally in tallies.values())] for name, target in TARGETS.items()]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _show(planted: Trace, repair: Repair, marks: Sequence[tuple[str, bool]]) -> None:
+    forms = {"kept": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
+    missed = [name for name, mark in marks if mark != (name in (ALLOWED, KEPT, RESTORED, RECREDITED))]
+    print(f"## {planted.name}: {repair.outcome}; missed: {missed}")
+    print("".join(forms[piece.kind].format(piece.text) for piece in word_diff(planted.answer, repair.edits)))
+    for edit in repair.edits:
+        print(f"  {edit.strategy}: {edit.reason}")
+    for label in planted.labels:
+        print(f"  planted ({label.kind}): {planted.answer[label.start : label.end]}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth edited answer")
+    parser.add_argument("--show", action="store_true", help="print each repair, to be read")
+    arguments = parser.parse_args()
+    settings = load_settings()
+    verifier = Verifier(settings)
+    verifier.load()
+    tallies: dict[str, Tally] = {}
+    for file in arguments.files:
+        tally = tallies[file.stem] = defaultdict(list)
+        for original, planted in list(planted_pairs(file))[:: arguments.every]:
+            held = [(claim.start, claim.end) for claim in verifier.verify(planted).claims if claim.held]
+            repair = repair_answer(planted, verifier, settings)
+            marks = list(judge(original, planted, repair, held))
+            for name, mark in marks:
+                tally[name].append(mark)
+            if arguments.show:
+                _show(planted, repair, marks)
+    print(table(tallies))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,19 @@
+"""A blocked answer that the light models and the real ones both hold, and that has one right repair."""
+
+ORIGINAL = (
+    "Ilse Brandt takes prednisolone 45 mg once daily. "
+    "The discharge plan includes a rheumatology appointment [1].\n\n"
+    "Penguins migrate across deserts."
+)
+REPAIRED = (
+    "Ilse Brandt takes prednisolone 15 mg once daily. The discharge plan includes a rheumatology appointment [2]."
+)
+
+
+def blocked_trace(name="dose", **fields):
+    medication = {"patient": "Ilse Brandt", "drug": "prednisolone", "dose": "15 mg", "frequency": "once daily"}
+    calls = [
+        {"id": "meds", "tool": "get_medications", "output": medication},
+        {"id": "plan", "tool": "get_letter", "output": "The discharge plan includes a rheumatology appointment."},
+    ]
+    return {"id": name, "question": "What was she sent home with?", "answer": ORIGINAL, "tool_calls": calls} | fields
