@@ -119,7 +119,11 @@ class Conversation:
         while self._next_in_order < len(self._in_order):
             call = self._in_order[self._next_in_order]
             if not call.answered:
-                return None if call.id and call_id else call
+                # Some tracers record a Responses call by its item's id, and the result by the call's.
+                by_order = not call.id or not call_id or call.id.startswith("fc_")
+                if by_order and call_id:
+                    call.id = call_id
+                return call if by_order else None
             self._next_in_order += 1
         return None
 

@@ -42,6 +42,7 @@ def _split(record: Node) -> Iterator[tuple[str, dict[str, Any]]]:
 def _read(parts: list[Node], context: Context) -> Iterator[Draft]:
     spans = [_span(each) for each in merged([part for part in parts if part.word("type") != _TRACE], "id")]
     trace = next((part for part in reversed(parts) if part.word("type") == _TRACE), Node(None))
+    warnings = [] if spans else ["the trace's observations are not in this file, so its answer has no evidence"]
     ids = {span.id for span in spans}
     roots = [span for span in spans if span.parent not in ids]
     question, answer = _value(trace.get("input")), _value(trace.get("output"))
@@ -49,7 +50,9 @@ def _read(parts: list[Node], context: Context) -> Iterator[Draft]:
         for span in roots:
             span.parent = _TRACE
         spans.append(Span(_TRACE, "", _TRACE, input=question, output=answer))
-    yield from drafts_of_run(spans, context, FORMAT, parts[0].text("traceId"))
+    for draft in drafts_of_run(spans, context, FORMAT, parts[0].text("traceId")):
+        draft.warnings += warnings
+        yield draft
 
 
 def _span(observation: Node) -> Span:

@@ -50,6 +50,7 @@ def reply_messages(response: Node) -> list[Node]:
         openai_chat.messages_in_response(response)
         or langchain_messages.generated(response)
         or message_list(response.get("output", "message"))
+        or message_list(next(iter(response.children("candidates")), response).child("content").data)
     )
 
 

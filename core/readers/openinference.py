@@ -17,8 +17,7 @@ def describe(span: Span, attributes: Attributes) -> None:
     if kind in _NEVER_THE_AGENT:
         return
     span.kind = _KINDS.get(kind, "other")
-    span.input = _messages(attributes, "llm.input_messages") or attributes.get("input.value")
-    span.output = _messages(attributes, "llm.output_messages") or attributes.get("output.value")
+    span.input, span.output = (_content(attributes, side, span.kind) for side in ("input", "output"))
     if span.kind == "tool":
         span.name = first_text(attributes, "tool.name") or span.name
         span.call_id = first_text(attributes, "tool.id", "tool_call.id")
@@ -28,8 +27,12 @@ def describe(span: Span, attributes: Attributes) -> None:
         ]
 
 
-def _messages(attributes: Attributes, name: str) -> list[dict[str, Any]]:
-    return [_message(entry) for entry in indexed(attributes, name)]
+def _content(attributes: Attributes, side: str, kind: Kind) -> Any:
+    """Only a model's span lists all its messages. A chain's may list just the first."""
+    value = attributes.get(f"{side}.value")
+    if value is not None and kind != "model":
+        return value
+    return [_message(entry) for entry in indexed(attributes, f"llm.{side}_messages")] or value
 
 
 def _message(entry: Attributes) -> dict[str, Any]:
@@ -37,6 +40,7 @@ def _message(entry: Attributes) -> dict[str, Any]:
         {"type": first(part, "message_content.type") or "text", "text": part.get("message_content.text")}
         for part in indexed(entry, "message.contents")
     ]
+    blocks += [{"type": "text", "text": part[""]} for part in indexed(entry, "message.content") if "" in part]
     calls = [
         {
             key: call.get(f"tool_call.{name}")

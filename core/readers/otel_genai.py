@@ -47,9 +47,7 @@ def _describe_tool(span: Span, attributes: Attributes, events: Events) -> None:
     if span.name.endswith("(merged)") or first_text(attributes, "gen_ai.tool.name").startswith("(merged"):
         return  # Google ADK repeats parallel calls in one more span.
     span.kind = "tool"
-    span.name = first_text(attributes, *_TOOL_NAMES) or span.name.removeprefix("execute_tool ").removeprefix(
-        "tools/call "
-    )
+    span.name = first_text(attributes, *_TOOL_NAMES) or span.name
     span.call_id = first_text(attributes, "gen_ai.tool.call.id", "ai.toolcall.id")
     span.server = first_text(attributes, "mcp.server.name", "server.address")
     by_name = dict(events)

@@ -20,6 +20,8 @@ DOCUMENT_BLOCKS = frozenset({"search_result", "document"})
 _BLOCKS = MEDIA_BLOCKS | TEXT_BLOCKS | DOCUMENT_BLOCKS | {"resource", "resource_link"}
 _BLOCK_FIELDS = frozenset({"type", "text", "annotations", "meta", "cachecontrol", "citations", "id"})
 _RESULT_FIELDS = frozenset({"content", "structuredcontent", "iserror", "meta", "resulttype", "data"})
+_TYPED_VALUES = ("text", "json", "content", "error-text", "error-json")
+"""How the Vercel AI SDK tags a tool's output."""
 
 _MOST_WRAPPINGS = 8
 _JSON_START = re.compile(r'\s*(?:\[\s*)?(?:\{\s*"|\[\s*")')
@@ -78,6 +80,10 @@ def _unwrap(output: Output) -> bool:
     if "content" in node and (node.has("tool_call_id") or node.word("type") == "tool"):
         output.value = node.get("content")
         output.is_error |= node.word("status") == "error"
+        return True
+    if node.data.keys() == {"type", "value"} and node.word("type") in _TYPED_VALUES:
+        output.value = node.get("value")
+        output.is_error |= node.word("type").startswith("error")
         return True
     if node.has("content", "structuredContent") and all(fold(key) in _RESULT_FIELDS for key in node.data):
         return _unwrap_result(output, node)

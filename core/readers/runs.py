@@ -1,6 +1,7 @@
 """Makes traces from the spans of one run, whichever tracer recorded them."""
 
 import json
+import re
 from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
@@ -16,9 +17,11 @@ from sourcedesk.core.readers.messages import add_messages, role_of, text_of
 from sourcedesk.core.readers.outputs import read_output
 from sourcedesk.core.readers.span_contents import answer_in, body_of, messages_in, question_in, system_prompt
 from sourcedesk.core.readers.spans import Span, link
-from sourcedesk.core.readers.values import Node, without_empty
+from sourcedesk.core.readers.values import Node, decoded, without_empty
 
 _MOST_PASTED_DOCUMENTS = 200
+_ACTIVITY = re.compile(r"^(?:execute_tool|tools/call|running tool:|Tool:|Function:) |\.tool$")
+"""What tracers add to a tool's name to name its span."""
 NO_ANSWER = "no span holds the agent's answer; record message content, which tracers often leave out by default"
 
 
@@ -32,6 +35,8 @@ class _Turn:
 
 
 def drafts_of_run(spans: list[Span], context: Context, form: str, run_id: str) -> Iterator[Draft]:
+    for span in spans:
+        span.name = _ACTIVITY.sub("", span.name)
     _find_plain_tools(spans, context)
     spans = link(spans)
     calls = _call_spans(spans)
@@ -146,7 +151,11 @@ def _draft(turn: _Turn, calls: list[Span], relayed: set[int], context: Context) 
     conversation = Conversation(context.limits)
     if not any(role_of(message) == "system" for message in history):
         systems = [text_of(body_of(message)) for message in prompt if role_of(message) == "system"]
-        systems += [span.system or system_prompt(span.input) for span in (turn.model, turn.agent) if span]
+        systems += [
+            span.system or system_prompt(span.input) or Node(decoded(span.output)).text("instructions")
+            for span in (turn.model, turn.agent)
+            if span
+        ]
         conversation.system(next(filter(None, systems), ""))
     add_messages(conversation, history)
     conversation.forget_answers()
@@ -167,11 +176,11 @@ def _split_at_answer(messages: list[Node], context: Context) -> tuple[list[Node]
 def _settle_question(conversation: Conversation, question: str, calls: list[Span]) -> None:
     """Take out of the prompts what the application put there, or retrieved text would count as the user's word."""
     outputs = [read_output(span.as_call().output).value for span in calls if span.kind == "retriever"]
-    pasted = [found.text("text") for output in outputs for found in Node(output).children("results")]
+    retrieved = [found.text("text") for output in outputs for found in Node(output).children("results")]
+    pasted = [form for text in retrieved[:_MOST_PASTED_DOCUMENTS] if len(text) >= 20 for form in _as_pasted(text)]
     for message in conversation.messages:
-        for text in pasted[:_MOST_PASTED_DOCUMENTS]:
-            if len(text) >= 20:
-                message["content"] = message["content"].replace(text, "")
+        for text in pasted:
+            message["content"] = message["content"].replace(text, "")
     if not question.strip():
         return
     messages = conversation.messages
@@ -182,6 +191,11 @@ def _settle_question(conversation: Conversation, question: str, calls: list[Span
         messages[start:] = [each for each in messages[start:] if each["role"] == "system"]
     conversation.question = len(messages)
     messages.append({"role": "user", "content": question})
+
+
+def _as_pasted(text: str) -> list[str]:
+    """A template may print a document as it is, as JSON, or as Python shows it."""
+    return list(dict.fromkeys((text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1], repr(text)[1:-1])))
 
 
 def _add_calls(conversation: Conversation, spans: list[Span], relayed: set[int], take_final_answer: bool) -> None:

@@ -38,7 +38,7 @@ _MOST_WRAPPERS = 3
 
 def messages_in(value: Any, wrappers: int = _MOST_WRAPPERS) -> list[Node]:
     node = Node(decoded(value))
-    found = history_of(node) or reply_messages(node) or message_list(value) or message_list(node.get("contents"))
+    found = history_of(node) or reply_messages(node) or message_list(value) or message_list(node.get("new_message"))
     if found or not wrappers or not node:
         return found
     return messages_in(node.get(*_WRAPPERS), wrappers - 1)

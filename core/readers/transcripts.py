@@ -20,6 +20,7 @@ _HISTORIES = (
     "history",
     "chat_history",
     "transcript",
+    "contents",
     "input",
     "prompt",
 )
