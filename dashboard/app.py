@@ -11,6 +11,7 @@ from sourcedesk.dashboard.links import PAGES_KEY, go_to
 from sourcedesk.dashboard.sign_in import show_account
 from sourcedesk.dashboard.static import add_styles
 from sourcedesk.dashboard.text import friendly_errors
+from sourcedesk.dashboard.views.calibration_policy import policy_badge
 from sourcedesk.db.actors import Role
 from sourcedesk.db.reviews.entries import leave_desk
 from sourcedesk.db.reviews.listing import has_traces
@@ -57,8 +58,10 @@ def _navigate(context: Context) -> None:
     if st.session_state.get("last_page") == "review" and page.url_path != "review":
         leave_desk(context.database, context.actor)
     st.session_state["last_page"] = page.url_path
-    with st.container(key="account"), st.popover("Account", icon=":material/account_circle:", type="tertiary"):
-        show_account(context.database, context.settings, context.actor)
+    with st.container(key="account", horizontal=True, vertical_alignment="center", width="content", wrap=False):
+        policy_badge(context)
+        with st.popover("Account", icon=":material/account_circle:", type="tertiary"):
+            show_account(context.database, context.settings, context.actor)
     page.run()
 
 

@@ -36,6 +36,7 @@ def answer_view(context: Context, answer: OpenAnswer) -> dict[str, Any]:
         "locked": answer.holder is not None,
         "claims": [_claim(claim, blind) for claim in report.claims] if report else [],
         "sources": list(_sources(report)) if report else [],
+        "warnings": answer.warnings,
         "work": answer.work,
         "notices": [{"kind": kind, "text": text} for kind, text in _notices(context, answer)],
         "opinions": _opinions(answer),
@@ -73,20 +74,20 @@ def _notices(context: Context, answer: OpenAnswer) -> Iterator[tuple[str, str]]:
     entry = answer.entry
     if answer.holder:
         yield "warning", f"{answer.holder} has this answer open, so you can only read it."
-    if answer.seen.blind:
-        hidden = "The verdicts and the first review stay" if answer.seen.task == "second" else "The verdicts stay"
-        yield "info", f"{hidden} hidden until you decide. Label each wrong claim, then press F if the rest are fine."
-    elif answer.holds_on_repair:
-        lead = "A later verification would hold the repaired text. Your decision is on that text, not on the original."
-        yield "warning", "\n".join([lead, *answer.holds_on_repair])
-    elif answer.trace.needs_review and answer.trace.state == "released":
-        yield "warning", "This answer was released, but a later verification would hold it. Rejecting it retracts it."
+    if not answer.seen.blind:
+        yield from _later_holds(answer)
     if entry and entry.escalated_by and answer.waits:
         yield "warning", f"Escalated by {entry.escalated_by}. {entry.escalation_note}".strip()
     if entry and entry.assignee not in (None, context.actor.name) and answer.waits:
         yield "info", f"Assigned to {entry.assignee}."
-    if answer.warnings:
-        yield "info", f"From reading the trace: {' '.join(answer.warnings)}"
+
+
+def _later_holds(answer: OpenAnswer) -> Iterator[tuple[str, str]]:
+    if answer.holds_on_repair:
+        lead = "A later verification would hold the repaired text. Your decision is on that text, not on the original."
+        yield "warning", "\n".join([lead, *answer.holds_on_repair])
+    elif answer.trace.needs_review and answer.trace.state == "released":
+        yield "warning", "This answer was released, but a later verification would hold it. Rejecting it retracts it."
 
 
 def _opinions(answer: OpenAnswer) -> list[dict[str, Any]]:

@@ -9,7 +9,6 @@ from pydantic import BaseModel
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.dashboard.components.channel import Reply
-from sourcedesk.dashboard.components.wording import describe_policy
 from sourcedesk.dashboard.components.workers import worker_status
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.links import go_to
@@ -36,7 +35,6 @@ class _Bulk:
 
 class QueueDesk:
     def __init__(self, context: Context) -> None:
-        self.context = context
         self.database, self.actor = context.database, context.actor
         self.bulk: _Bulk = st.session_state.setdefault("bulk", _Bulk())
 
@@ -68,7 +66,6 @@ class QueueDesk:
             "summary": summarise_queue(self.database, self.actor),
             "choices": filter_choices(self.database),
             "worker": worker_status(self.database),
-            "policy": describe_policy(self.context),
             "can_act": self.actor.has("reviewer"),
         }
         return {"view": view}

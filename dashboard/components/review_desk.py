@@ -10,7 +10,7 @@ from sourcedesk.core.errors import InputError
 from sourcedesk.dashboard.components.answer_view import answer_view
 from sourcedesk.dashboard.components.channel import Reply
 from sourcedesk.dashboard.components.scores import show_scores
-from sourcedesk.dashboard.components.wording import describe_event, describe_policy, short_outcome
+from sourcedesk.dashboard.components.wording import describe_event, short_outcome
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.links import go_to
 from sourcedesk.db.failures import NotFoundError
@@ -186,7 +186,6 @@ class ReviewDesk:
             "filtered": bool(self.filters.as_query()),
             "last": last[0] if last else None,
             "reasons": list(OVERRIDE_REASONS.items()),
-            "policy": describe_policy(self.context),
             "pulse_seconds": min(30.0, self.settings.reservation_seconds / 4),
         }
         return {"view": view}

@@ -1,7 +1,5 @@
-"""Reviews, events and the policy in the words that pages show."""
+"""Reviews and events in the words that pages show."""
 
-from sourcedesk.dashboard.context import Context
-from sourcedesk.db.calibrations import in_force
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.reviews import OVERRIDE_REASONS, ReviewRow
 
@@ -47,11 +45,3 @@ def describe_event(event: EventRow, review: ReviewRow | None) -> str:
     words = _EVENTS.get(event.kind) or event.kind.replace("_", " ").capitalize()
     detail = event.details.get("decision") or event.details.get("to")
     return f"{words}: {detail}" if detail else words
-
-
-def describe_policy(context: Context) -> dict[str, str]:
-    current = in_force(context.database, context.settings)
-    misses, false_holds = current.point.miss_rate, current.point.false_hold_rate
-    measured = misses is not None and false_holds is not None
-    detail = f"misses {misses:.0%} of bad claims, holds {false_holds:.0%} of good ones" if measured else "not measured"
-    return {"name": current.policy, "detail": detail}

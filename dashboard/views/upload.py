@@ -34,7 +34,7 @@ def render(context: Context) -> None:
     page_header(
         "Upload traces",
         "Native JSON, OpenAI, Anthropic, Claude Code, LangChain, LangSmith, Langfuse, OpenTelemetry, OpenInference, "
-        "RAGAS or raw MCP logs, also as gzip or zip. The format is detected.",
+        "RAGAS or raw MCP logs, zipped or not.",
     )
     # A new key is the only way to empty the drop zone.
     generation = st.session_state.setdefault("upload_generation", 0)

@@ -91,7 +91,8 @@ def next_id(session: Session, actor: Actor, filters: QueueFilter, leaving: int |
     free = [
         TraceRow.id.not_in(union_all(*map(entries.where, taken))),
         TraceRow.id != leaving,
-        TraceRow.erased_at.is_(None),
+        # Compared with true, or SQLite walks every trace by the index on `erased_at`.
+        TraceRow.erased_at.is_(None) == true(),
     ]
     parts = tuple(part.where(*free) for part in _parts(session, actor, filters))
 

@@ -69,6 +69,8 @@ class Queue extends Screen {
     this.current = null;
     this.choose([], false, { reset: true });
     this.slots.list.scrollTop = 0;
+    fill(this.slots.tabs, this.#tabs());
+    this.bar.draw();
     this.load(1);
   }
 
@@ -108,13 +110,12 @@ class Queue extends Screen {
   }
 
   #drawOverview() {
-    const { summary, worker, policy } = this.view;
+    const { summary, worker } = this.view;
     fill(
       this.slots.overview,
       h("h1", "Queue"),
       summary.oldest && h("span", h("span.sd-muted", "Oldest wait "), since(summary.oldest)),
       h(`span.worker.sd-${worker.kind}`, { title: worker.advice }, worker.title, worker.kind === "error" && `: ${worker.advice}`),
-      h("span", h("span.sd-muted", "Policy "), policy.name, h("span.sd-muted", ` (${policy.detail})`)),
       h("span.push", button("Start reviewing", "R", () => this.open(null), { kind: "primary", disabled: !summary.counts.open })),
     );
   }
@@ -138,7 +139,7 @@ class Queue extends Screen {
     const first = (page - 1) * size;
     fill(
       foot,
-      this.chosen.size > 0 ? this.#bulkActions() : h("span.hint", kbd("J"), kbd("K"), "move", kbd("Enter"), "open", this.view.can_act && [kbd("X"), "select"]),
+      this.chosen.size > 0 ? this.#bulkActions() : h("span.hint", kbd("J"), kbd("K"), h("span", "move"), kbd("Enter"), h("span", "open"), this.view.can_act && [kbd("X"), "select"]),
       h(
         "span.push",
         this.view.hides_blind && h("span.hint", "Blind reviews are not listed under this filter."),

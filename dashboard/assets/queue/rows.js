@@ -2,7 +2,7 @@
 import { h } from "../shared/dom.js";
 import { dateAndTime, percent, since, stateBadge, verdictBadge } from "../shared/words.js";
 
-const COLUMNS = [["Risk", "4.5rem"], ["Question and answer"], ["Held claims", "21%"], ["Id", "15%"], ["State", "13%"], ["Age", "5rem"]];
+const COLUMNS = [["Risk", "4.5rem"], ["Question and answer"], ["Held claims", "21%"], ["Id", "13%"], ["State", "11%"], ["Age", "5rem"]];
 
 export function rowsTable(queue) {
   const { rows } = queue.view.page;
@@ -40,7 +40,7 @@ function rowOf(queue, row) {
     h("td", row.risk === null ? h("span.sd-muted", "–") : [h(".risk", percent(row.risk)), meter]),
     h("td", h("a", { href, dir: "auto" }, row.question || row.answer || row.name), row.question && h("p.sd-muted", { dir: "auto" }, row.answer)),
     h("td", held),
-    h("td", h("p.sd-muted", { title: row.name }, row.name)),
+    h("td", h("p.name.sd-muted", { title: row.name }, row.name)),
     h("td", stateBadge(row.state), row.status && h("p.sd-muted", { title: row.status }, row.status)),
     h("td.sd-muted", { title: dateAndTime(row.received) }, since(row.received)),
   );

@@ -3,20 +3,25 @@ import { fill, h, reveal } from "../shared/dom.js";
 import { VERDICTS } from "../shared/words.js";
 import { marked, offsetsOf, pieces } from "./spans.js";
 
-const FONT_SIZES = [1.2, 1.1, 1, 0.94, 0.88];
+// From the roomiest down. A `tall` answer takes its whole column, and a `split` one is set in two.
+const FITS = [[1.2], [1.1], [1], [1, "dense"], [1, "dense", "tall"], [0.93, "dense", "tall"], [0.87, "dense", "tall"], [0.87, "dense", "tall", "split"]];
+const SCROLLING = [0.93, "dense", "tall", "scrolling"];
+const BLANK_LINES = /(?<=\n)[ \t\r\n]*\n/g;
 
 export class AnswerPane {
   constructor(desk) {
     this.desk = desk;
     this.offsets = offsetsOf(desk.answer.text);
     this.text = h(".answer-text", { dir: "auto", onmouseup: (event) => this.#onPointer(event) });
-    const { question } = desk.answer;
+    this.pane = h(".answer-pane", this.text);
+    const { question, text, can } = desk.answer;
+    this.blanks = Array.from(text.matchAll(BLANK_LINES), (match) => ({ start: match.index, end: match.index + match[0].length, kind: "blank" }));
     this.root = h(
       "section.card.answer",
       { "aria-label": "Answer" },
       question && h(".question", h("h3", "Question"), h("p", { dir: "auto" }, question)),
-      h("h3", "Answer"),
-      this.text,
+      h("header", h("h3", "Answer"), h("span.hint.more", "Scroll for the rest"), can.label && h("span.push.hint", "Select text to flag it")),
+      this.pane,
     );
   }
 
@@ -24,10 +29,11 @@ export class AnswerPane {
     const { answer, work, selected } = this.desk;
     const targets = [...work.targets, ...(selected?.pending ? [selected] : [])].map((target) => ({ ...this.offsets.local(target), target }));
     const marks = [
+      ...this.blanks,
       ...(selected?.claim?.mismatches ?? []).map((span) => ({ ...this.offsets.local(span), kind: "differs" })),
       ...(selected?.claim?.credits ?? []).map((span) => ({ ...this.offsets.local(span), kind: "credit" })),
     ];
-    const top = this.text.scrollTop;
+    const top = this.pane.scrollTop;
     fill(
       this.text,
       pieces(0, answer.text.length, targets).map((piece) => [
@@ -36,17 +42,18 @@ export class AnswerPane {
       ]),
       !answer.text && h("span.sd-muted", "The answer is empty."),
     );
-    this.text.scrollTop = top;
-    reveal(this.text, this.text.querySelector(".selected"));
+    this.pane.scrollTop = top;
+    reveal(this.pane, this.text.querySelector(".selected"));
   }
 
-  /** Takes the largest type at which the whole answer shows. A longer one scrolls. */
+  /** Takes the roomiest setting at which the whole answer shows. A longer one scrolls. */
   fit() {
-    for (const size of FONT_SIZES) {
+    for (const [size, ...classes] of [...FITS, SCROLLING]) {
       this.text.style.fontSize = `${size}em`;
-      if (this.text.scrollHeight <= this.text.clientHeight) break;
+      this.root.className = ["card", "answer", ...classes].join(" ");
+      if (this.pane.scrollHeight <= this.pane.clientHeight) break;
     }
-    reveal(this.text, this.text.querySelector(".selected"));
+    reveal(this.pane, this.text.querySelector(".selected"));
   }
 
   #piece(piece, marks) {

@@ -2,13 +2,13 @@
 import { button, h } from "../shared/dom.js";
 import { counted, number, since, stateBadge } from "../shared/words.js";
 
-function keyButton(desk, text, key, options) {
+export function keyButton(desk, text, key, options) {
   const name = key.toLowerCase();
   return desk.offers(name) && button(text, key, () => desk.run(name), options);
 }
 
 export function topBar(desk) {
-  const { answer, view } = desk;
+  const { answer } = desk;
   const held = answer.claims.filter((claim) => claim.held).length;
   const look = (text, key) => keyButton(desk, text, key, { kind: "quiet" });
   return [
@@ -19,7 +19,6 @@ export function topBar(desk) {
       [held > 0 && `${held} of ${counted(answer.claims.length, "claim")} held`, `received ${since(answer.received)} ago`].filter(Boolean).join(" · "),
     ),
     h("nav.push", look("Scores", "C"), look("Sources", "V"), look("Conversation", "T"), look("Raw", "X"), look("History", "H"), look("Keys", "?")),
-    h("span.policy", { title: view.policy.detail }, h("span.sd-muted", "Policy "), view.policy.name),
   ];
 }
 

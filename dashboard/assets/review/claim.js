@@ -1,6 +1,7 @@
 // The selected claim: its verdict and reason, and the keys that label it.
 import { button, h, kbd } from "../shared/dom.js";
 import { percent, VERDICTS, verdictBadge } from "../shared/words.js";
+import { keyButton } from "./bars.js";
 import { sourceName } from "./source_panel.js";
 
 export const LABELS = ["supported", "wrong_source", "contradicted", "unsupported", "not_a_claim", "badly_split"];
@@ -17,19 +18,20 @@ export function claimCard(desk) {
     h(
       "header",
       claim?.verdict && verdictBadge(claim.verdict),
-      h("span.sd-muted", claim ? `Claim ${selected.position + 1} of ${answer.claims.length}` : "Flagged text"),
       claim?.verdict && claim.verdict !== "not_a_claim" && h("span.sd-muted", `risk ${percent(claim.risk)}`),
-      h("span.push.hint", kbd("J"), kbd("K"), "next, previous"),
+      h("span.sd-muted", claim ? `Claim ${selected.position + 1} of ${answer.claims.length}` : "Flagged text"),
+      h("span.hint", { title: "Next and previous claim" }, kbd("J"), kbd("K")),
+      h("span.push", keyButton(desk, "Next held", "L", { kind: "quiet" }), rightSource(desk, label)),
     ),
     h(
       ".explanation",
       h("p.reason", { dir: "auto" }, claim?.reason ?? `“${claim?.text ?? words}”`),
       claim?.reason && !isRestatement(claim.text, words) && h("p.sd-muted", `Checked as: ${claim.text}`),
       claim?.working?.map((line) => h("p.working", line)),
+      answer.blind && h("p.sd-muted", "Verdicts are hidden until you decide. Label what is wrong, then press F if the rest are fine."),
       answer.opinions.map((opinion) => opinionOn(selected, opinion)),
     ),
     answer.can.label && labelButtons(desk, label),
-    answer.can.label && rightSource(desk, label),
   );
 }
 
@@ -63,10 +65,6 @@ function labelButtons(desk, current) {
 
 function rightSource(desk, label) {
   const chosen = desk.answer.sources.filter((source) => label?.source_ids?.includes(source.id));
-  return h(
-    "footer",
-    desk.answer.sources.length > 0 &&
-      button(chosen.length ? `Right source: ${chosen.map(sourceName).join(", ")}` : "Choose the right source", "W", () => desk.run("w"), { kind: "quiet" }),
-    h("span.push.hint", "Select text in the answer to flag it"),
-  );
+  const text = chosen.length ? `Right source: ${chosen.map(sourceName).join(", ")}` : "Right source";
+  return keyButton(desk, h("span", text), "W", { kind: "quiet.right-source" });
 }

@@ -52,6 +52,7 @@ function looking(desk, showing) {
   return {
     j: next,
     k: previous,
+    l: answer.claims.some((claim) => claim.held && claim !== selected?.claim) && repeating(() => desk.stepToHeld()),
     arrowdown: next,
     arrowup: previous,
     arrowright: hasSources && repeating(() => desk.stepSource(1)),

@@ -5,7 +5,7 @@ import { choiceList } from "./sheets.js";
 
 const KEYS = {
   Decide: [["A", "Accept the block"], ["O", "Override it: a reason, then Enter"], ["R", "Start a repair"], ["S", "Skip"], ["E", "Escalate"], ["U", "Undo the last decision"], ["B", "Go back to an earlier answer"], ["P", "Reopen a decision"]],
-  Claims: [["J K", "Next and previous claim"], ["1 – 6", "Label it; the same key takes it back"], ["W", "Choose its right source"], ["F", "The rest are fine (blind review)"], ["N", "Write a note"]],
+  Claims: [["J K", "Next and previous claim"], ["L", "Next held claim"], ["1 – 6", "Label it; the same key takes it back"], ["W", "Choose its right source"], ["F", "The rest are fine (blind review)"], ["N", "Write a note"]],
   Look: [["← →", "Step through the sources"], ["V", "Sources in full"], ["/", "Search a source"], ["C", "Candidates and scores"], ["T", "Earlier conversation"], ["X", "Raw trace"], ["H", "History of this answer"], ["Q", "The queue"]],
 };
 

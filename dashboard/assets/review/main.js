@@ -72,7 +72,7 @@ class Desk extends Screen {
     this.browsing = null;
     this.slots = { top: h("header.top"), claim: h(".claim-slot"), sources: h(".sources"), actions: h("footer.actions") };
     const { top, claim, sources, actions } = this.slots;
-    fill(this.page, top, h(".banners", banners(this)), h(".columns", h(".reading", this.pane.root, claim), sources), actions);
+    fill(this.page, top, h(".banners", banners(this)), h(".columns", this.pane.root, claim, sources), actions);
     clearTimeout(this.#settling);
     this.#settling = setTimeout(() => {
       this.#settling = null;
@@ -113,6 +113,12 @@ class Desk extends Screen {
   stepClaim(by) {
     const { targets } = this.work;
     if (targets.length) this.select(targets.at((targets.findIndex((target) => target.id === this.selected?.id) + by) % targets.length));
+  }
+
+  stepToHeld() {
+    const held = this.work.targets.filter((target) => target.claim?.held);
+    const after = (target) => (this.selected.claim ? target.position > this.selected.position : target.start >= this.selected.start);
+    this.select(held.find(after) ?? held[0]);
   }
 
   stepSource(by) {

@@ -74,7 +74,7 @@ export function openSources(desk, { search = false } = {}) {
     }
   }
   const [down, up] = [repeating(() => step(1)), repeating(() => step(-1))];
-  desk.openSheet("Sources", h(".split", list, reader.root), { kind: "wide", keys: { ...reader.keys, j: down, k: up, arrowdown: down, arrowup: up } });
+  desk.openSheet("Sources", h(".library", list, reader.root), { kind: "wide", keys: { ...reader.keys, j: down, k: up, arrowdown: down, arrowup: up } });
   choose(desk.shownSource);
   if (search) reader.input.focus();
 }

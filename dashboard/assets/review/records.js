@@ -3,11 +3,23 @@
 const LONGEST_BLOCK = 1500;
 const WIDEST_TABLE = 6;
 const LONGEST_CELL = 60;
+const LONGEST_BESIDE_KEY = 160;
 const ROWS_A_BLOCK = 25;
 
 export function blocksOf(text, layout) {
   const lines = linesOf(text);
-  return layout === "record" ? withTables(text, lines.map((line) => (line.continued ? line : fieldOf(text, line)))) : lines;
+  return layout === "record" ? withTables(text, fieldsOf(text, lines)) : lines;
+}
+
+/** A line with neither key nor dash carries on the value above it, which is then set under its key. */
+function fieldsOf(text, lines) {
+  let owner = null;
+  return lines.map((line) => {
+    const field = fieldOf(text, line);
+    if (!owner || (!line.continued && (field.key || field.item))) return (owner = field);
+    owner.long = true;
+    return { ...line, kind: "field", continued: true, depth: owner.depth, value: line };
+  });
 }
 
 /** A very long line is cut, so that drawing a part of it never means laying out all of it. */
@@ -42,6 +54,7 @@ function fieldOf(text, line) {
     kind: "field",
     depth: lead.length >> 1,
     item: lead.includes("-"),
+    long: line.end - line.start - whole.length > LONGEST_BESIDE_KEY,
     key: key && { start: keyStart, end: keyStart + key.length },
     value: { start: line.start + whole.length, end: line.end },
   };

@@ -2,6 +2,7 @@
 import { button, h, kbd } from "../shared/dom.js";
 import { repeating } from "../shared/screen.js";
 import { sourceName } from "./source_panel.js";
+import { marked } from "./spans.js";
 
 const MUST_HOLD = ["wrong_source", "contradicted", "unsupported"];
 
@@ -38,6 +39,15 @@ function openDraftSheet(desk, name, title, content, options) {
   desk.openSheet(title, content, { ...options, onDismiss: () => desk.leaveSheet() });
 }
 
+/** The answer, with what is still held or was labelled wrong marked in it. */
+function withDoubtsMarked({ answer, work, pane }) {
+  const doubts = work.targets.flatMap((target) => {
+    const verdict = work.labelOf(target)?.label ?? target.claim?.verdict;
+    return [...MUST_HOLD, "unverifiable"].includes(verdict) ? [{ ...pane.offsets.local(target), kind: `sd-${verdict}` }] : [];
+  });
+  return marked(answer.text, 0, answer.text.length, doubts);
+}
+
 export function openRelease(desk) {
   const { answer, work, view } = desk;
   const faulted = work.labels.filter(({ label }) => MUST_HOLD.includes(label)).length;
@@ -57,7 +67,7 @@ export function openRelease(desk) {
   const note = noteField(desk, submit, "Optional note (N)");
   const content = [
     h("h3", answer.changes_state ? "This exact text will be released" : "The text that you would release"),
-    h(".released-text", { dir: "auto", tabindex: 0 }, (answer.changes_state && answer.released_text) || answer.text),
+    h(".released-text", { dir: "auto", tabindex: 0 }, (answer.changes_state && answer.released_text) || withDoubtsMarked(desk)),
     faulted > 0 && h(".sd-notice.sd-warning", `You labelled ${faulted === 1 ? "a claim" : `${faulted} claims`} in it as wrong.`),
     h("h3", "Reason"),
     list,

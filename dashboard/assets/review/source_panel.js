@@ -9,7 +9,7 @@ const GAPS = {
   media: "This output holds an image or other media that could not be read.",
 };
 const SPEAKERS = { user: "What the user said", system: "System prompt" };
-const SHOWN_ARGUMENTS = 160;
+const SHOWN_ARGUMENTS = 130;
 
 export const sourceName = (source) => source.title ?? SPEAKERS[source.id] ?? source.tool;
 
@@ -26,11 +26,9 @@ export function panelsFor(claim, answer) {
   const ids = new Set([...(routed.length ? routed : claim.nearest.filter(find).slice(0, 1)), ...credited]);
   if (!ids.size) return panelsFor(null, answer);
   const roles = { supported: "Supported by", contradicted: "Contradicted by" };
-  return [...ids].slice(0, 2).map((id, index) =>
-    index > 0 && !routed.includes(id)
-      ? panel(id, "The answer credits")
-      : panel(id, roles[claim.verdict] ?? "Closest source", roles[claim.verdict] && claim.verdict),
-  );
+  const [first, second] = ids;
+  const lead = panel(first, roles[claim.verdict] ?? "Closest source", roles[claim.verdict] && claim.verdict);
+  return second === undefined ? [lead] : [lead, panel(second, credited.includes(second) ? "The answer credits" : "Also read")];
 }
 
 /** Differing values come first, since the first mark is the one scrolled to. */
@@ -56,13 +54,14 @@ export function sourceFacts(source) {
 
 export function drawSources(desk, container) {
   const { answer, selected, browsing } = desk;
+  const warnings = answer.warnings.length > 0 && h(".sd-notice.sd-info.warnings", `In this trace, ${answer.warnings.join("; ")}.`);
   if (!answer.sources.length) {
     const why = answer.state === "queued" || answer.state === "failed" ? "Sources appear once the answer is verified." : "This trace has no tool output to check the answer against.";
-    return fill(container, h("section.card.source", h(".sd-empty", h("h2", "No sources"), h("p", why))));
+    return fill(container, warnings, h("section.card.source", h(".sd-empty", h("h2", "No sources"), h("p", why))));
   }
   const panels = browsing ? [{ source: browsing, role: "Source", tone: "unlabelled" }] : panelsFor(selected?.claim, answer);
   const cards = panels.map((panel, index) => sourceCard(desk, panel, index === 0));
-  fill(container, cards);
+  fill(container, warnings, cards);
   const views = panels.map(async ({ source }, index) => {
     if (!source) return null;
     if (source.text === null && !(await desk.load(source))) return null;
@@ -70,8 +69,7 @@ export function drawSources(desk, container) {
     cards[index].lastChild.replaceWith(view.root);
     return () => view.show(marksFor(selected?.claim, source, view.offsets));
   });
-  // Drawn twice: the panels share their height by content, and only then is there a place to scroll to.
-  Promise.all(views).then((shows) => [...shows, ...shows].forEach((show) => show?.()));
+  Promise.all(views).then((shows) => shows.forEach((show) => show?.()));
 }
 
 function sourceCard(desk, { source, role, tone }, withPager) {

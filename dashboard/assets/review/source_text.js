@@ -18,6 +18,8 @@ export class SourceText {
   constructor(source) {
     Object.assign(this, prepare(source), { text: source.text });
     this.root = h(`.source-text.${source.layout}`, { tabindex: 0, onscroll: () => this.#extend() });
+    const widest = this.blocks.reduce((most, { key, value, depth }) => (key && value.end > value.start ? Math.max(most, key.end - key.start + 2 * depth) : most), 12);
+    this.root.style.setProperty("--keys", widest + 1);
   }
 
   /** Marks count characters as JavaScript does, and the first is scrolled to. Call it once `root` is on the page. */
@@ -69,8 +71,9 @@ export class SourceText {
 
   #field(field) {
     const heading = field.key && field.value.start === field.end;
+    const kinds = { item: field.item, heading, bare: !field.key, long: field.key && field.long, blank: field.start === field.end };
     return h(
-      `.field${field.item ? ".item" : ""}${heading ? ".heading" : ""}${field.key ? "" : ".bare"}${this.#inEvidence(field)}`,
+      `.field.${Object.keys(kinds).filter((kind) => kinds[kind]).join(".")}${this.#inEvidence(field)}`,
       field.key && h("span.key", this.#cell(field.key)),
       h("span", { dir: "auto" }, this.#cell(field.value)),
     );
