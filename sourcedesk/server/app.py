@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import streamlit as st
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp
 from streamlit.web.bootstrap import load_config_options
 
@@ -55,16 +55,29 @@ def create_app(database: Database, settings: Settings, host: str, port: int, sto
     listening = {"server.address": host, "server.port": port, "server.maxUploadSize": upload_mib}
     load_config_options(dict(_flattened(theme)) | SAFE_STREAMLIT_OPTIONS | listening)
 
-    api = create_api(database, settings, stopping)
-    routes = [*(Route(pattern, api) for pattern in ROUTE_PATTERNS), *SignInRoutes(database, settings).routes()]
     dashboard = st.App(
         APP_SCRIPT,
-        routes=[*routes, assets_route(), export_route(database, settings)],
+        routes=own_routes(database, settings, stopping),
         secrets=_oidc_secrets(settings, settings.public_url or local_url(host, port)),
         on_script_error=_show_plainly,
         exception_handlers={SourcedeskError: explain},
     )
-    return SameOriginOnly(Gate(dashboard, database, settings), settings, host)
+    return guarded(dashboard, database, settings, host)
+
+
+def own_routes(database: Database, settings: Settings, stopping: threading.Event) -> list[BaseRoute]:
+    """Everything that is served beside Streamlit's pages."""
+    api = create_api(database, settings, stopping)
+    return [
+        *(Route(pattern, api) for pattern in ROUTE_PATTERNS),
+        *SignInRoutes(database, settings).routes(),
+        assets_route(),
+        export_route(database, settings),
+    ]
+
+
+def guarded(app: ASGIApp, database: Database, settings: Settings, host: str) -> ASGIApp:
+    return SameOriginOnly(Gate(app, database, settings), settings, host)
 
 
 def local_url(host: str, port: int) -> str:
