@@ -11,7 +11,6 @@ from sourcedesk.core.sources import read_sources
 from sourcedesk.core.support.findings import by_rule, report_claim
 from sourcedesk.core.support.index import EvidenceIndex
 from sourcedesk.core.support.inquiry import Inquiry
-from sourcedesk.core.support.operands import grounded
 from sourcedesk.core.trace import Trace
 
 _NEIGHBOURS = 8
@@ -32,16 +31,9 @@ class Examination:
             for claim in self._claims
             if claim not in self._settled
         ]
-        self._share_figures()
-
-    def _share_figures(self) -> None:
-        """A total is usually of figures that the answer gives in the claims around it."""
-        figures = [grounded(inquiry.query, inquiry.query.values) for inquiry in self.inquiries]
         for at, inquiry in enumerate(self.inquiries):
             around = [at + sign * distance for distance in range(1, _NEIGHBOURS + 1) for sign in (-1, 1)]
-            inquiry.answer_figures = [
-                figure for other in around if 0 <= other < len(figures) for figure in figures[other]
-            ]
+            inquiry.neighbours = [self.inquiries[other] for other in around if 0 <= other < len(self.inquiries)]
 
     def claim_reports(self) -> tuple[ClaimReport, ...]:
         reports = {inquiry.claim: report_claim(inquiry) for inquiry in self.inquiries}

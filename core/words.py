@@ -29,6 +29,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LINE = re.compile(r"[^\n]+")
 _RUN_ON = re.compile(r"(?<=[a-z]{3}[.!?])(?=[A-Z][a-z])|(?<=[a-z]{4}\.) (?=[a-z]{3})")
+_INITIAL = re.compile(r"\b[A-Z]\. (?=[a-z])")
 _LEADING_MARKERS = re.compile(r"(?:\s{0,3}\[\^?[^\[\]\n]{1,40}\](?!\())+\.?")
 _LONGEST_SENTENCE = 600
 _WINDOW = 8_000
@@ -79,6 +80,7 @@ def _cuts(text: str, start: int, end: int) -> Iterator[int]:
         window = text[start : min(end, start + _WINDOW)].encode(errors="replace").decode()
         cuts = {boundary["end_index"] for boundary in sentencex.get_sentence_boundaries("en", window)}
         cuts |= {run_on.end() for run_on in _RUN_ON.finditer(window)}
+        cuts -= {initial.end() for initial in _INITIAL.finditer(window)}
         inner = sorted(cut for cut in cuts if 0 < cut < len(window))
         for cut in inner:
             # A citation after the full stop belongs to the sentence before it.

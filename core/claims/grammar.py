@@ -54,6 +54,13 @@ def subject_of(sentence: str) -> str:
     return match[1].strip() if is_a_phrase else ""
 
 
+def reports(sentence: str, subject: str) -> bool:
+    """In "the ledger shows a deposit", a later "it" is not the ledger."""
+    return bool(
+        re.search(rf"{re.escape(subject)} (?:also )?(?:shows?|lists?|records?|has|notes?|reports?|says?)\b", sentence)
+    )
+
+
 def resolve_pronoun(sentence: str, antecedent: str, person: str) -> tuple[str, str]:
     """The sentence with its opening pronoun replaced, and what replaced it."""
     match = _PRONOUN.match(sentence)
@@ -74,7 +81,8 @@ def resolve_pronoun(sentence: str, antecedent: str, person: str) -> tuple[str, s
 
 
 def is_person(subject: str) -> bool:
-    return bool(_PERSON.fullmatch(subject)) and subject.split()[0].lower() not in _DETERMINERS
+    could_be_a_thing = " " not in subject and ("-" in subject or subject.endswith("s"))
+    return bool(_PERSON.fullmatch(subject)) and subject.split()[0].lower() not in _DETERMINERS and not could_be_a_thing
 
 
 def clauses(answer: str, start: int, end: int) -> Iterator[tuple[Span, bool]]:

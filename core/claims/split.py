@@ -7,7 +7,7 @@ from dataclasses import replace
 from sourcedesk.core.claims.blocks import Block, read_blocks, table_cells
 from sourcedesk.core.claims.chat import is_label, why_not_a_claim
 from sourcedesk.core.claims.claim import Claim, Span
-from sourcedesk.core.claims.grammar import clauses, has_verb, is_person, resolve_pronoun, subject_of
+from sourcedesk.core.claims.grammar import clauses, has_verb, is_person, reports, resolve_pronoun, subject_of
 from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.values.find import find_values
 from sourcedesk.core.words import sentence_spans, shorten
@@ -28,6 +28,7 @@ class _Splitter:
         self._answer = answer
         self._splitter = splitter
         self._previous = self._antecedent = self._person = ""
+        self._is_a_reporter = False
         self._identified_by: dict[tuple[Block, ...], tuple[str, str]] = {}
 
     def claims(self) -> list[Claim]:
@@ -76,10 +77,14 @@ class _Splitter:
         is_fragment = bool(field) or not has_verb(text) or text[:1].islower()
         if block.kind == "heading" or not is_fragment or (block.kind != "item" and not field):
             return ""
-        above = [self._plain(self._last_sentence(parent)).rstrip(":") for parent in block.parents[:2]]
-        parts = [line for line in above if len(line.split()) <= _SUBJECT_WORDS and not why_not_a_claim(line)][:1]
-        if len(above) > 1 and parts and not _identifies(parts[0]) and _identifies(above[1]) and above[1] not in parts:
-            parts.insert(0, above[1]) if len(above[1].split()) <= _SUBJECT_WORDS else None
+        above = [self._plain(self._last_sentence(parent)).rstrip(":") for parent in block.parents[:3]]
+        parts: list[str] = []
+        for line in above:
+            room = (2 * _SUBJECT_WORDS if _identifies(line) else _SUBJECT_WORDS) - sum(
+                len(p.split()) for p in parts
+            ) // 3
+            if line and len(line.split()) <= room and not why_not_a_claim(line):
+                parts.insert(0, line)
         if field and not any(map(_identifies, parts)):
             name, identity = self._identified_by.get(block.parents, ("", ""))
             if identity and name != field[1]:
@@ -112,8 +117,9 @@ class _Splitter:
             if borrows_subject:
                 text, subject = f"{self._antecedent} {text}".strip(), self._antecedent
             else:
-                text, subject = resolve_pronoun(text, self._antecedent, self._person)
+                text, subject = resolve_pronoun(text, "" if self._is_a_reporter else self._antecedent, self._person)
             self._antecedent = subject or subject_of(text)
+            self._is_a_reporter = reports(text, self._antecedent)
             if is_person(self._antecedent) and (" " in self._antecedent or not self._person):
                 self._person = self._antecedent
             parts.append((span, text, subject))

@@ -90,7 +90,10 @@ def _is_inline(value: Any) -> bool:
 def _holds_rows(data: dict[str, Any]) -> bool:
     """An object whose values are alike is a table keyed by name."""
     rows = list(data.values())
-    return len(rows) > 1 and all(isinstance(row, dict) and row.keys() & rows[0].keys() for row in rows)
+    is_keyed_by_id = len(rows) == 1 and any(map(str.isdigit, next(iter(data))))
+    return (len(rows) > 1 or is_keyed_by_id) and all(
+        isinstance(row, dict) and row.keys() & rows[0].keys() for row in rows
+    )
 
 
 def _label(path: tuple[str, ...]) -> str:

@@ -10,6 +10,7 @@ from sourcedesk.core.report import Evidence, SourceReport
 from sourcedesk.core.trace import Gap
 from sourcedesk.core.values.calendar import MONTHS
 from sourcedesk.core.values.find import find_values
+from sourcedesk.core.values.numbers import find_implied_durations
 from sourcedesk.core.values.units import SCALES, is_money, unit_in_label
 from sourcedesk.core.values.value import Unit, Value
 from sourcedesk.core.words import humanise, shorten, stem, terms_of, word_set
@@ -63,7 +64,8 @@ class Piece:
 
     @cached_property
     def label_values(self) -> tuple[Value, ...]:
-        return find_values(re.sub(r"(?<=\d)d\b", " days", self.label)) if any(map(str.isdigit, self.label)) else ()
+        """Values that are not written as such in its text: those in its field's name, and "quarterly"."""
+        return (*_values_in_label(self.label), *find_implied_durations(self.text))
 
     @cached_property
     def label_terms(self) -> frozenset[str]:
@@ -93,6 +95,10 @@ class Piece:
         if is_money(unit) and unit and unit.factor < 1 and not value.unit:
             return replace(value, number=value.number / 100, step=0.01, unit=Unit("money"))
         return replace(value, unit=unit, readings=value.readings + readings)
+
+
+def _values_in_label(label: str) -> tuple[Value, ...]:
+    return (*find_values(re.sub(r"(?<=\d)d\b", " days", label)), *find_implied_durations(label)) if label else ()
 
 
 @dataclass(eq=False)

@@ -24,14 +24,24 @@ subtracts = _cue(
     r"by than difference gap more less fewer extra additional left leaves? leaving remain\w* short over under above "
     r"below up down sav\w+ refund\w* owe\w* due balance increas\w* decreas\w* rose fell drop\w* gain\w* los[st]\w* "
     r"cut after before later earlier apart ahead behind lasted lasts took change\w* grew shr[ai]nk climb\w* "
-    r"off net beat miss\w* reduc\w* away until since within ago old points? spare headroom exceed\w* layover duration"
+    r"off net short\w* excess surplus deficit unspent yet to_go free growth \w+side discount\w* beat miss\w* reduc\w* away until since within ago old points? spare headroom exceed\w* layover duration"
 )
 multiplies = _cue(
     r"each per times x × of for total\w* comes? came works_out adds? annual\w* year\w* month\w* all both equals? that's that_is"
 )
 divides = _cue(r"each per average\w* mean times ratio split apiece \d+(?:\.\d+)?x")
+is_about_paying = _cue(
+    r"costs? costing pay\w* paid owe\w* spen[dt]\w* charg\w* price\w* bill\w* fees? worth refund\w* due"
+)
+tells_of_change = _cue(r"(?:rose|fell|dropped|grew|up|down|increased|decreased|declined)(?:_by)?(?:_about)?_[\d.]+")
+counts_days = _cue("nights? days? left to_go")
+sets_a_time = _cue(
+    r"by until till through up_to due deadline expir\w* ends? ended runs? lapse\w* next works_out before after within "
+    r"from earliest latest should would will 'll means stop start\w* clos\w* open\w* renew\w*"
+)
+is_periodic = _cue(r"annual\w* year\w* month\w*")
 tells_of_failure = _cue(
-    r"fail\w* error\w* unable unavailable couldn't could_not can't cannot wasn't was_not didn't did_not not_found "
+    r"\w+n't fail\w* error\w* unable unavailable cannot "
     r"timed? timeout refused denied declined rejected blocked tried attempt\w* problem issue_with trouble unsuccessful "
     r"paywall\w* expired invalid unfortunately no not offline down"
 )

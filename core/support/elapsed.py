@@ -6,6 +6,7 @@ from itertools import combinations, product
 
 from dateutil.relativedelta import relativedelta
 
+from sourcedesk.core.support import cues
 from sourcedesk.core.support.arithmetic import Derivation, Operand
 from sourcedesk.core.values.match import bears_out, equals
 from sourcedesk.core.values.units import DAY, MINUTE, MONTH, YEAR
@@ -16,14 +17,14 @@ _MINUTES_A_DAY = 1440
 _A_LEAP_YEAR = 2000
 
 
-def derive_elapsed(claimed: Value, pool: Sequence[Operand]) -> Derivation | None:
+def derive_elapsed(claimed: Value, statement: str, pool: Sequence[Operand]) -> Derivation | None:
     moments = [[o for o in pool if o.value.kind == kind][:_MOST_OPERANDS] for kind in ("date", "time")]
     if claimed.kind == "number":
-        is_a_duration = claimed.unit.dimension == "duration" if claimed.unit else claimed.is_count
+        is_a_duration = claimed.unit.dimension == "duration" if claimed.unit else cues.counts_days(statement)
         found = (gap for alike in moments for gap in _gaps(claimed, alike)) if is_a_duration else iter(())
     else:
         durations = [o for o in pool if o.value.unit and o.value.unit.dimension == "duration"][:_MOST_OPERANDS]
-        found = _shifts(claimed, moments[claimed.kind == "time"], durations)
+        found = _shifts(claimed, moments[claimed.kind == "time"], durations if cues.sets_a_time(statement) else [])
     return next(found, None)
 
 

@@ -38,7 +38,9 @@ def _cover(query: Query, candidates: list[Piece], similarity: Mapping[Piece, flo
     covered: set[Key] = set()
 
     def gain(piece: Piece) -> float:
-        new = query.share(query.hits.get(piece, set()) - covered)
+        keys = query.hits.get(piece, set()) - covered
+        # The words around a claim help to find its row, but are not what has to be borne out.
+        new = query.share(keys & query.own_keys if chosen else keys)
         closeness = similarity.get(piece, 0.0) * (0.4 if piece.is_prose and not chosen else 0.08)
         return new * (1 + fit[piece]) * (0.6 if piece.start is None else 1) + (closeness if new or not chosen else 0)
 
@@ -58,7 +60,7 @@ def _context(query: Query, source: Source, chosen: list[Piece], similarity: Mapp
     listed = [row for row in rows if row.parent]
     labels = {piece.label for piece in chosen if not piece.is_prose}
     for row in listed:
-        yield from _naming_fields(row)
+        yield from naming_fields(row)
         # A field that was matched in one row is shown in the others, which exposes a value taken from a neighbour.
         yield from (piece for piece in row.pieces if piece.label in labels and not piece.is_prose)
     output = [piece for piece in source.pieces[:400] if piece.start is not None]
@@ -77,14 +79,14 @@ def _context(query: Query, source: Source, chosen: list[Piece], similarity: Mapp
     if denies(query.claim.text):
         # That something is absent shows only in what is there instead.
         for row in (*rows, *[parent for row in listed if (parent := row.parent)]):
-            yield from (piece for child in row.children[:12] for piece in _naming_fields(child))
+            yield from (piece for child in row.children[:12] for piece in naming_fields(child))
     if coverage < 0.6:
         yield from [piece for piece in nearest if not piece.is_prose and (piece.row in rows or not piece.row.parent)][
             :5
         ]
 
 
-def _naming_fields(row: Row) -> list[Piece]:
+def naming_fields(row: Row) -> list[Piece]:
     """The row's first field, and its first in words if that is another."""
     fields = [piece for piece in row.pieces if not piece.is_prose]
     return [*fields[:1], *[piece for piece in fields[:3] if piece.text_terms][:1]]

@@ -7,16 +7,21 @@ from sourcedesk.core.attribution.credited import Attribution
 from sourcedesk.core.claims.claim import Claim
 from sourcedesk.core.models.protocols import Pair
 from sourcedesk.core.sources import Source
+from sourcedesk.core.support import cues
 from sourcedesk.core.support.arithmetic import Operand
-from sourcedesk.core.support.checks import ValueChecker
+from sourcedesk.core.support.checks import Check, ValueChecker
+from sourcedesk.core.support.excerpt import naming_fields
 from sourcedesk.core.support.index import EvidenceIndex
+from sourcedesk.core.support.operands import grounded
 from sourcedesk.core.support.premise import write_premise
 from sourcedesk.core.support.query import Query
 from sourcedesk.core.support.reading import Reading
+from sourcedesk.core.support.recompute import Recomputer
 from sourcedesk.core.support.routing import Route, Shortlist, Vectors
 
 SETTLED = 0.8
 _CLOSE_RIVAL, _WORTH_JOINING = 0.7, 0.07
+_PARAPHRASE, _HALF = 0.4, 0.5
 _MOST_JOINED = 3
 _JOINED_SIZE = 60
 
@@ -31,7 +36,9 @@ class Inquiry:
         self.query = Query(answer, claim, index, markers, phrases)
         best_named = [max(named.fit, key=named.fit.__getitem__) for named in attribution.likely if named.fit]
         self._shortlist = Shortlist(self.query, [*attribution.cited, *best_named])
-        self.answer_figures: Sequence[Operand] = ()
+        self.figures: list[Operand] = grounded(self.query, self.query.values)
+        self.neighbours: Sequence[Inquiry] = ()
+        """The claims around it, nearest first. A total is usually of their figures."""
         self.routes: list[Route] = []
         self.readings: list[Reading] = []
 
@@ -54,15 +61,15 @@ class Inquiry:
         if stated and self.attribution.is_exact:
             return self._add(self._joined(stated[0], stated))
         first = stated[0] if stated and stated[0].score >= _CLOSE_RIVAL * self.routes[0].score else self.routes[0]
-        alone = self._reading([first])
-        if (
-            alone.wrong_values
-            and not stated
-            and not (joint := self._reading(self._joined(first, self.routes))).wrong_values
-        ):
-            alone = joint
-        self.readings.append(alone)
-        return [alone]
+        reading = self._reading([first])
+        if reading.wrong_values and not stated:
+            # The source that has the values is a better guess than the one that has the words.
+            others = [[route] for route in self.routes[1:3] if route.score >= _HALF * first.score]
+            tried = map(self._reading, [self._joined(first, self.routes), *others])
+            reading = min(filter(lambda other: not other.wrong_values, tried), key=_distance, default=reading)
+        self.readings.append(reading)
+        self.figures += [Operand(check.value) for check in reading.checks if check.derivation]
+        return [reading]
 
     def is_settled(self) -> bool:
         if not self.readings:
@@ -76,7 +83,11 @@ class Inquiry:
         if not self.readings:
             return []
         stated, best = self._stated_routes(), self.routes[0]
-        runner_up = [route for route in self.routes[1:2] if route.score >= _CLOSE_RIVAL * best.score]
+        # Where no source fits well the claim is a paraphrase, and the order of the routes says little.
+        rivals = self.routes[1:3] if best.score < _PARAPHRASE else self.routes[1:2]
+        runner_up = [
+            route for route in rivals if route.score >= _CLOSE_RIVAL * best.score - 0.1 * (best.score < _PARAPHRASE)
+        ]
         added = [reading for route in (*stated[:1], best, *runner_up) for reading in self._add([route])]
         return added + self._add(self._joined(stated[0] if stated else best, self.routes))
 
@@ -94,7 +105,10 @@ class Inquiry:
                 if not route.source.is_error and all(route.source is not r.source for r in joined)
             ]
             other = max(usable, key=lambda route: query.share(route.keys - covered) + 0.05 * route.score, default=None)
-            if other is None or query.share(other.keys - covered) < _WORTH_JOINING * len(joined):
+            if other is None:
+                break
+            adds_a_value = any(value in other.keys - covered and not value.spelled for value in query.values)
+            if not adds_a_value and query.share(other.keys - covered) < _WORTH_JOINING * len(joined):
                 break
             adding = [piece for piece in other.pieces if query.keys_in([piece]) - covered] or other.pieces[:1]
             around = [piece for piece in other.pieces if piece not in adding and not piece.is_prose]
@@ -105,13 +119,34 @@ class Inquiry:
         return joined
 
     def _add(self, routes: list[Route]) -> list[Reading]:
-        sources = {route.source for route in routes}
-        if any(set(reading.sources) == sources for reading in self.readings):
+        reading = self._reading(routes)
+        if any(set(other.sources) == set(reading.sources) for other in self.readings):
             return []
-        self.readings.append(self._reading(routes))
-        return self.readings[-1:]
+        self.readings.append(reading)
+        return [reading]
+
+    def _widened(self, routes: list[Route], checks: Sequence[Check]) -> list[Route]:
+        """With the field that a claim seems to have confused, and both operands of a difference, to show its direction."""
+        by_source = {route.source: route for route in routes}
+        others = {route.source: replace(route, pieces=()) for route in self.routes}
+        sums = [check.derivation.operands for check in checks if check.derivation and cues.compares(self.claim.text)]
+        pieces = [operand.piece for operands in sums[:2] if len(operands) == 2 for operand in operands if operand.piece]
+        rivals = [check.rival.place.piece for check in checks if check.rival]
+        for piece in (*pieces, *rivals[:2]):
+            source = self.query.index.source_of[piece]
+            if route := by_source.get(source) or (others.get(source) if piece in pieces else None):
+                shown = dict.fromkeys([*route.pieces, piece, *naming_fields(piece.row)])
+                by_source[source] = replace(route, pieces=tuple(shown))
+        return list(by_source.values())
 
     def _reading(self, routes: list[Route]) -> Reading:
-        checks = ValueChecker(self.query, routes, self.answer_figures).checks()
+        figures = [figure for neighbour in self.neighbours for figure in neighbour.figures]
+        checks = ValueChecker(self.query, routes, Recomputer(self.query, routes, self.routes, figures)).checks()
+        routes = self._widened(routes, checks)
         premise = write_premise(self.query, routes, checks, introduce=bool(self.attribution.named))
         return Reading(routes, checks, Pair(premise, self.statement))
+
+
+def _distance(reading: Reading) -> tuple[int, int]:
+    """Values that a source states count before values that can be made from it, and one source before two."""
+    return sum(check.status != "found" for check in reading.checks), len(reading.routes)

@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
 
 from sourcedesk.core.sources import Piece, Row
+from sourcedesk.core.support import cues
 from sourcedesk.core.support.arithmetic import Operand
 from sourcedesk.core.support.query import Query
 from sourcedesk.core.support.routing import Route
+from sourcedesk.core.values.units import is_money
 from sourcedesk.core.values.value import Value
+from sourcedesk.core.words import terms_of
 
 _MOST_LISTS = 6
 
@@ -20,9 +24,10 @@ def grounded(query: Query, values: Sequence[Value]) -> list[Operand]:
     return [Operand(value, places[0].piece) for value, places in found if places]
 
 
-def distinct(operands: Sequence[Operand]) -> list[Operand]:
+def distinct(operands: Sequence[Operand], mixed_with: Sequence[Operand] = ()) -> list[Operand]:
+    """Each value once. The two lists take turns, since only the first few operands are used."""
     by_value: dict[object, Operand] = {}
-    for operand in operands:
+    for operand in filter(None, chain.from_iterable(zip_longest(operands, mixed_with))):
         by_value.setdefault((operand.value.kind, operand.value.number, operand.value.dates), operand)
     return list(by_value.values())
 
@@ -31,6 +36,38 @@ def in_excerpts(routes: Sequence[Route]) -> list[Operand]:
     pieces = [piece for route in routes for piece in route.pieces]
     neighbours = [piece for chosen in pieces[:2] for piece in chosen.row.pieces[:20] if not piece.is_prose]
     return [Operand(value, piece) for piece in dict.fromkeys(pieces + neighbours) for value in piece.values]
+
+
+def figures(operands: Sequence[Operand]) -> list[Operand]:
+    return [operand for operand in distinct(operands) if operand.is_figure]
+
+
+def counterparts(query: Query, here: Sequence[Operand], there: Sequence[Sequence[Operand]]) -> Iterator[list[Operand]]:
+    """A figure beside the same measure in another row, call or sentence: what a comparison is usually of."""
+    for operand in here[:4]:
+        piece = operand.piece
+        if piece is None:
+            continue
+        if not piece.is_prose:
+            peers = [other for other in query.index.column(piece) if other is not piece and other.values]
+            peers.sort(
+                key=lambda other: (-query.weight_of(query.keys_about(other.row)), abs(other.position - piece.position))
+            )
+            yield from ([operand, Operand(other.values[0], other)] for other in peers[:3])
+        alike = [
+            other
+            for other in chain(here, *there)
+            if other is not operand and other.value.unit == operand.value.unit and _measure(other) & _measure(operand)
+        ]
+        alike.sort(key=lambda other: -len(_measure(other) & _measure(operand)))
+        yield from ([operand, other] for other in alike[:2])
+
+
+def _measure(operand: Operand) -> frozenset[str]:
+    piece, value = operand.piece, operand.value
+    if piece is None:
+        return frozenset()
+    return terms_of(piece.text[max(0, value.start - 50) : value.end + 15]) if piece.is_prose else piece.label_terms
 
 
 def lists_in(routes: Sequence[Route]) -> list[list[Row]]:
@@ -76,9 +113,13 @@ def columns_in(query: Query, routes: Sequence[Route]) -> Iterator[list[Operand]]
                     columns[piece.label].append(Operand(piece.values[0], piece))
             yield from columns.values()
     for piece in (piece for route in routes for piece in route.pieces[:2]):
-        if (
-            len(piece.values) > 2
-            and len({(value.kind, value.unit) for value in piece.values}) == 1
-            and piece.values[0].kind == "number"
-        ):
-            yield [Operand(value, piece) for value in piece.values]
+        if len(piece.values) > 2 and len({(value.kind, value.unit) for value in piece.values}) == 1:
+            yield [operand for value in piece.values if (operand := Operand(value, piece)).is_figure]
+    if not cues.adds(query.claim.text):
+        return
+    for route in routes:
+        for piece in [piece for piece in route.pieces if len(piece.values) == 1][:6]:
+            across_calls = (Operand(other.values[0], other) for other in query.index.column(piece) if other.values)
+            yield [operand for operand in across_calls if operand.is_figure]
+        prose = [piece for piece in route.source.pieces[:60] if piece.is_prose]
+        yield [Operand(value, piece) for piece in prose for value in piece.values if is_money(value.unit)]

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.sources.weekly import runs_of, week_of
 from sourcedesk.core.support import cues, operands
 from sourcedesk.core.support.checks import Check
 from sourcedesk.core.support.query import Query
@@ -18,6 +19,7 @@ from sourcedesk.core.values.value import Value
 from sourcedesk.core.words import shorten
 
 _IN_WORDS = {"true": "yes", "false": "no", "null": "none", "(none)": "none"}
+_HALF_OF_THE_DAY = re.compile(r"\d ?[ap]\.?m\b", re.IGNORECASE)
 _SEARCH_LABELS = re.compile(r"\b(?:q|query|sql|prompt|limit|page|max|top)\b")
 
 
@@ -55,12 +57,16 @@ class _Writer:
             (place.piece, place.value): claimed
             for claimed in (*query.subject_values, *query.values)
             for place in query.occurrences[claimed]
-            if place.value.kind == claimed.kind != "identifier" and not place.in_label
+            if place.value.kind == claimed.kind != "identifier"
+            and not place.in_label
+            and not (claimed.spelled and claimed.is_count)
         }
         self._extremes = self._find_extremes(routes) if cues.compares(query.claim.text) else {}
 
     def excerpt(self, route: Route) -> str:
         pieces = [piece for piece in route.pieces if not (piece.start is None and piece.label == "title")]
+        # An argument often repeats a field, and a week is written whole where its first day stands.
+        pieces = list({_identity(piece): piece for piece in reversed(pieces)}.values())
         first_of_row = {piece.row: piece.position for piece in sorted(pieces, key=lambda piece: -piece.position)}
         pieces.sort(key=lambda piece: (piece.row.parent is not None, first_of_row[piece.row], piece.position))
         return " | ".join(self._row(list(row)) for _, row in groupby(pieces, key=lambda piece: piece.row))
@@ -69,6 +75,10 @@ class _Writer:
         row = pieces[0].row
         text = f"{row.name}: " if row.name[:1].isalpha() and row.name != pieces[0].label else ""
         for previous, piece in zip([None, *pieces], pieces, strict=False):
+            if week := week_of(piece):
+                days = (f"{name}: {self._piece(field) if field else 'not listed'}" for name, field in runs_of(week))
+                text += f"{', ' if previous else ''}{piece.label.rpartition(' ')[0]} {', '.join(days)}"
+                continue
             continues = previous is not None and piece.is_prose and previous.label == piece.label
             label = f"{piece.label}: " if piece.label and not continues else ""
             text += ("" if previous is None else " " if previous.is_prose else ", ") + label + self._piece(piece)
@@ -93,7 +103,9 @@ class _Writer:
         if len(value.dates) == 1 and value.text[0].isdigit():
             year, month, day = value.dates[0]
             return " ".join(str(part) for part in (MONTHS[month - 1], day, year) if part)
-        return value.text[:5] if value.kind == "time" and value.text.count(":") > 1 else value.text[:80]
+        if value.kind == "time" and not value.readings and not piece.is_prose:
+            return _clock(int(value.number), by_halves=bool(_HALF_OF_THE_DAY.search(self._query.claim.text)))
+        return value.text[:80]
 
     def _find_extremes(self, routes: Sequence[Route]) -> dict[tuple[Piece, Value], str]:
         shown = [
@@ -107,6 +119,17 @@ class _Writer:
             if len(set(peers)) > 1 and value.number in (min(peers), max(peers)):
                 marks[piece, value] = " (high)" if value.number == max(peers) else " (low)"
         return marks
+
+
+def _identity(piece: Piece) -> tuple[object, ...]:
+    return (piece.row, piece.label.rpartition(" ")[0]) if week_of(piece) else (piece.row, piece.label, piece.text)
+
+
+def _clock(minutes: int, by_halves: bool) -> str:
+    hour, minute = divmod(minutes, 60)
+    if not by_halves:
+        return f"{hour}:{minute:02}"
+    return f"{hour % 12 or 12}{f':{minute:02}' if minute else ''} {'am' if hour < 12 else 'pm'}"
 
 
 def _is_figure(value: Value) -> bool:

@@ -50,6 +50,11 @@ class Query:
     def names_a_source(self, value: Value) -> bool:
         return any(start <= value.start < end for start, end in self._phrases)
 
+    def mentions(self, piece: Piece, found: Value) -> bool:
+        """Whether this value of a source is one that the claim gives."""
+        places = (place for value in (*self.values, *self.subject_values) for place in self.occurrences[value])
+        return any(place.piece is piece and place.value == found for place in places)
+
     def weight_of(self, keys: Iterable[Key]) -> float:
         # Sorted, because the order of a set varies between processes and the sum must not.
         return sum(sorted(self.weights[key] for key in keys))

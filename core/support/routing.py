@@ -93,5 +93,6 @@ class Shortlist:
         nearest = max(similarity.values())
         score = 0.5 * query.share(keys) + 0.25 * together + 0.25 * max(nearest, 0.0)
         # A request resembles its answer, and a failed call resembles the call that worked.
-        discount = 0.85 if source.role == "user" or source.is_error else 1.0
+        # A system prompt has most of the words of the agent's trade.
+        discount = 0.85 if source.role != "tool" or source.is_error else 1.0
         return Route(source, tuple(pieces), frozenset(keys), nearest, round(score * discount, 4))

@@ -9,6 +9,7 @@ from sourcedesk.core.values.value import Unit, Value
 _MEASURED_EXACTLY = frozenset({"mass", "volume", "amount"})
 _ROUGH_SHARE = 0.12
 _CALENDAR_SLACK = 0.02
+_INITIALS = {60: "m", 3600: "h", DAY.factor: "d", 7 * DAY.factor: "w"}
 
 
 def bears_out(found: Value, claimed: Value) -> bool:
@@ -30,7 +31,11 @@ def _same_identifier(found: Value, claimed: Value) -> bool:
         return True
     # `R-88` is in `ticket_R-88`, but not in `R-881`.
     whole, part = ("-".join(re.findall(r"[^\W\d_]+|\d+", value.text.casefold())) for value in (found, claimed))
-    return len(claimed.key) > 3 and f"-{part}-" in f"-{whole}-"
+    if f"-{part}-" in f"-{whole}-" and (len(claimed.key) > 3 or claimed.text in re.split("[-_]", found.text)):
+        return True
+    is_plural = re.search(r"\ds$", claimed.text) and claimed.key[:-1] == found.key
+    # `A1c` is how `HbA1c` is said.
+    return bool(is_plural or re.fullmatch(rf"[A-Z][a-z]+(?=[A-Z]){re.escape(claimed.text)}", found.text))
 
 
 def _same_date(found: tuple[int, int, int], claimed: tuple[int, int, int]) -> bool:
@@ -41,9 +46,11 @@ def _same_date(found: tuple[int, int, int], claimed: tuple[int, int, int]) -> bo
 def _is_part_of(found: Value, claimed: Value) -> bool:
     """A year or an ordinal day taken from a date, or the digits of a longer identifier."""
     if claimed.unit is not None:
-        return False
+        # `33w4d` and `q12h` give each unit by its initial.
+        initial = _INITIALS.get(claimed.unit.factor) if claimed.unit.dimension == "duration" else None
+        return bool(initial and re.search(rf"(?:^q?|[wdh]){claimed.number:g}{initial}(?![a-z])", found.text))
     if found.kind == "date":
-        part = 2 if claimed.text.endswith(("st", "nd", "rd", "th")) else 0
+        part = 2 if claimed.is_ordinal else 0
         return any(date[part] == claimed.number != 0 for date in found.dates)
     if found.kind != "identifier":
         return False

@@ -25,8 +25,8 @@ _NUMBER = re.compile(
         | (?<![\d,])\d{{1,4}},\d{{1,2}}(?![\d,]) | \d{{1,24}}(?:\.\d{{1,18}})?(?:e[-+]?\d\d?\b)? | (?<![\w.])\.\d{{1,12}})
       (?:st\b|nd\b|rd\b|th\b)?
      | \b(?P<words>{any_of(_TENS)}(?:[- ]{any_of(" ".join(_SMALL.split()[1:10]))})?|{any_of(_SMALL)})\b)
-    (?:[ ]?(?P<scale>hundred|thousand|million|billion|trillion|bn|mn|tn)\b|(?P<letter>[kmb])\b)?
-    (?:[ \xa0-]?(?:business[ ]|working[ ]|calendar[ ]|more[ ])?(?P<unit>{_UNIT})(?![^\W\d])(?!(?<=[$€£¥₹])\d))?
+    (?:[ -]?(?P<scale>hundred|thousand|million|billion|trillion|bn|mn|tn)\b|(?P<letter>[kmb])\b)?
+    (?:[ \xa0-]?(?:business[ ]|working[ ]|calendar[ ]|more[ ])?(?P<unit>{_UNIT})(?!\w))?
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -38,6 +38,14 @@ _HEDGES: dict[Hedge, re.Pattern[str]] = {
         ("below", "under below less_than fewer_than lower_than shorter_than at_most", "(?:<=?|≤)"),
     )
 }  # fmt: skip
+_IMPLIED_DURATIONS = {
+    "hourly": (1, "hour"), "an hour": (1, "hour"), "half an hour": (30, "minute"), "daily": (1, "day"),
+    "a day": (1, "day"), "weekly": (1, "week"), "a week": (1, "week"), "fortnight": (2, "week"),
+    "fortnightly": (2, "week"), "monthly": (1, "month"), "a month": (1, "month"), "quarter": (3, "month"),
+    "quarterly": (3, "month"), "twice a year": (6, "month"), "half-year": (6, "month"), "annual": (1, "year"),
+    "annually": (1, "year"), "yearly": (1, "year"), "a year": (1, "year"), "decade": (10, "year"),
+}  # fmt: skip
+_IMPLIED = re.compile(rf"\b(?:{'|'.join(sorted(_IMPLIED_DURATIONS, key=len, reverse=True))})\b", re.IGNORECASE)
 _RANGE_JOINS = frozenset({"-", "–", " – ", " - ", " to ", " and ", " or "})
 
 
@@ -51,6 +59,13 @@ def find_numbers(text: str) -> Iterator[Value]:
         # "one" is mostly a pronoun.
         if value.text.lower() != "one":
             yield value
+
+
+def find_implied_durations(text: str) -> Iterator[Value]:
+    """Lengths of time that are given without a number, and so can bear one out."""
+    for match in _IMPLIED.finditer(text):
+        number, unit = _IMPLIED_DURATIONS[match.group().lower()]
+        yield Value("number", match.start(), match.end(), match.group(), number=number, unit=UNITS[unit])
 
 
 def _as_range(low: Value, high: Value, scale: float) -> tuple[Value, Value]:

@@ -7,8 +7,8 @@ MINUTE, DAY = Unit("duration", 60), Unit("duration", 86_400)
 MONTH, YEAR = Unit("duration", 30.4375 * DAY.factor), Unit("duration", 365.25 * DAY.factor)
 
 _SPELLINGS: dict[Unit, str] = {
-    PERCENT: "%,percent,per cent,pct,percentage point,pp",
-    Unit("percent", 0.01): "bps,bp,basis point",
+    PERCENT: "%,percent,per cent,pct,percentage point,percentage points,pp",
+    Unit("percent", 0.01): "bps,bp,basis point,basis points",
     Unit("mass", 1e-9): "ng,nanogram",
     Unit("mass", 1e-6): "mcg,µg,μg,ug,microgram",
     Unit("mass", 1e-3): "mg,milligram",
@@ -96,5 +96,6 @@ def unit_in_label(label: str) -> Unit | None:
     words = words[: words.index("per")] if "per" in words else words
     # `min`, `second`, `day` and `year` in a name mostly mean something else than a length of time.
     misleading = {"min", "second", "day", "week", "month", "year", "hour", "l", "h", "g", "bp", "mo", "mi"}
+    words = ["cents" if word == "minor" and len(words) > 1 else word for word in words]
     found = [UNITS[word] for word in words if word in UNITS and word not in misleading]
     return min(found, key=lambda unit: unit.factor >= 1) if found else None

@@ -43,5 +43,14 @@ class Value:
         return self.kind == "number" and self.unit is None and self.step == 1 and 0 <= self.number <= 12
 
     @property
+    def is_ordinal(self) -> bool:
+        return (
+            self.kind == "number"
+            and not self.spelled
+            and self.text.endswith(("st", "nd", "rd", "th"))
+            and not self.unit
+        )
+
+    @property
     def is_year(self) -> bool:
         return self.kind == "number" and self.text.isdigit() and 1800 <= self.number <= 2100

@@ -1,0 +1,114 @@
+"""Where to look for the operands of a figure that no source states, from the narrowest pool to the widest."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from sourcedesk.core.sources.weekly import week_of
+from sourcedesk.core.support import operands
+from sourcedesk.core.support.arithmetic import Derivation, Operand, Result, Stage, derive, of_columns, of_pool
+from sourcedesk.core.support.elapsed import derive_elapsed
+from sourcedesk.core.support.query import Query
+from sourcedesk.core.support.routing import Route
+from sourcedesk.core.values.match import same_sort, satisfies_bound
+from sourcedesk.core.values.units import DAY
+from sourcedesk.core.values.value import Value
+
+_EVERY = re.compile(r"\b(?:all|every|each|both|always|never)\b", re.IGNORECASE)
+_MOST_OTHER_ROUTES = 3
+
+
+class Recomputer:
+    def __init__(
+        self, query: Query, routes: Sequence[Route], others: Sequence[Route], answer_figures: Sequence[Operand]
+    ) -> None:
+        """`others` may lend an operand. `answer_figures` are those of the rest of the answer, nearest first."""
+        self._query = query
+        self._routes = routes
+        self._sources = {route.source for route in routes}
+        usable = [route for route in others if route.source not in self._sources and not route.source.is_error]
+        self._others = usable[:_MOST_OTHER_ROUTES]
+        self._nearby = list(answer_figures[:8])
+        self.recomputed: list[Operand] = []
+
+    def recompute(self, value: Value) -> Derivation | Result | None:
+        """The working; else the one result that the claim was probably meant to give; else None."""
+        query = self._query
+        stated = [other for other in (*query.values, *query.subject_values) if other != value]
+        own = [*operands.grounded(query, stated), *self.recomputed]
+        excerpts = operands.in_excerpts(self._routes)
+        elsewhere = [operands.in_excerpts([route]) for route in self._others]
+        found: Derivation | Result | None = self.count(value) or self._bound(value, excerpts)
+        for extra in [[], *elsewhere]:
+            found = found or derive_elapsed(
+                value, query.claim.text, operands.distinct([*own, *excerpts, *self._nearby[:4]], extra)
+            )
+        if not found and value.kind == "number" and not value.is_year and not value.is_ordinal:
+            own += [Operand(other) for other in stated if other.is_count]
+            found = derive(value, *self._stages(value, own, excerpts, elsewhere))
+        if found and any(operand.piece for operand in found.operands) and not any(map(self._has, found.operands)):
+            return None
+        if isinstance(found, Derivation):
+            self.recomputed.append(Operand(value))
+        return found
+
+    def _stages(
+        self, value: Value, own: list[Operand], excerpts: list[Operand], elsewhere: list[list[Operand]]
+    ) -> tuple[list[Stage], Iterator[Stage]]:
+        query, statement = self._query, self._query.claim.text
+        narrow = [
+            *of_pool(value, statement, operands.distinct(own)),
+            of_columns(operands.columns_in(query, self._routes), statement),
+            *of_pool(value, statement, operands.distinct(own + self._nearby[:3])),
+        ]
+        here, there = operands.figures(excerpts), [operands.figures(found) for found in elsewhere]
+        pools = [
+            *operands.counterparts(query, here, there),
+            own + here[:3],
+            own + self._nearby,
+            own + here,
+            own + here[:4] + self._nearby[:4],
+            *(own + here[:4] + found[:4] for found in there),
+            *(own + self._nearby[:3] + here[:6] + found[:7] for found in there),
+        ]
+        return narrow, (stage for pool in pools for stage in of_pool(value, statement, operands.distinct(pool)))
+
+    def _has(self, operand: Operand) -> bool:
+        index = self._query.index
+        pieces = [operand.piece, *(place.piece for place in index.occurrences(operand.value))]
+        return any(piece and index.source_of[piece] in self._sources for piece in pieces)
+
+    def count(self, value: Value) -> Derivation | None:
+        if value.unit == DAY:
+            weeks = (week_of(piece) for route in self._routes for piece in route.source.pieces[:200])
+            days = next((week for week in weeks if len(week) == value.number), None)
+            return (
+                Derivation(f"count of days = {value.text}", tuple(Operand(value, p) for p in days.values()))
+                if days
+                else None
+            )
+        if value.kind != "number" or value.unit or value.step != 1 or value.hedge:
+            return None
+        for rows in operands.lists_in(self._routes):
+            for condition, part in operands.selections(self._query, rows):
+                if len(part) == value.number:
+                    counted = " with ".join(filter(None, (rows[0].name.strip("0123456789 ") or "rows", condition)))
+                    firsts = tuple(Operand(value, row.pieces[0]) for row in part if row.pieces)
+                    return Derivation(f"count of {counted} = {value.text}", firsts, chance=0.05)
+        return None
+
+    def _bound(self, value: Value, excerpts: Sequence[Operand]) -> Derivation | None:
+        query = self._query
+        alike = [o for o in excerpts if o.piece and same_sort(o.value, value) and not query.mentions(o.piece, o.value)]
+        if value.hedge not in ("above", "below") or not alike or not (piece := alike[0].piece):
+            return None
+        if _EVERY.search(query.claim.text):
+            column = [Operand(v, other) for other in query.index.column(piece) for v in other.values]
+            compared = [o for o in column if same_sort(o.value, value)] or [o for o in alike if o.piece is piece]
+        else:
+            close = [o for o in alike if 0.7 < o.value.number / (value.number or 1) < 1.4]
+            compared = [o for o in close if satisfies_bound(value, o.value)][:1]
+        if not compared or not all(satisfies_bound(value, o.value) for o in compared):
+            return None
+        listed = ", ".join(map(str, compared[:8])) + (", …" if len(compared) > 8 else "")
+        sign = "≥" if value.hedge == "above" else "≤"
+        return Derivation(f"{listed} {sign} {value.text}", tuple(compared), chance=0.1)
