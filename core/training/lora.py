@@ -33,6 +33,7 @@ class Recipe:
     """The largest at which all the layers of a base model fit in 5 MB."""
     lowest_layer: int = 0
     """Layers below it are not trained, which saves their backward pass."""
+    exit_weight: float = 0.0
     seed: int = 0
 
 
@@ -60,6 +61,9 @@ class AdapterTrainer:
         )
         self._model.requires_grad_(False)
         self._add_classifier()
+        width = 2 * self._model.config.hidden_size
+        layers = range(3, self._model.config.num_hidden_layers - 1)
+        self._model.exits = torch.nn.ModuleDict({str(layer): torch.nn.Linear(width, len(OUTPUTS)) for layer in layers})
         self._add_low_rank(read_adapter(start_from) if start_from else {})
         self._model.to(device)
 
@@ -86,7 +90,9 @@ class AdapterTrainer:
     def tensors(self) -> dict[str, torch.Tensor]:
         state = self._model.state_dict()
         return {
-            name: state[name] for name in state if name.endswith((".down", ".up")) or name.startswith("classifier.")
+            name: state[name]
+            for name in state
+            if name.endswith((".down", ".up")) or name.startswith(("classifier.", "exits."))
         }
 
     def fit(self, examples: Sequence[Example], on_progress: Callable[[int, int], None] | None = None) -> None:
@@ -100,7 +106,10 @@ class AdapterTrainer:
         )
         self._model.train()
         for done, batch in enumerate(batches, start=1):
-            torch.autograd.backward(_loss(self._logits([pair for example in batch for pair in example.pairs]), batch))
+            logits, early = self._logits([pair for example in batch for pair in example.pairs])
+            torch.autograd.backward(
+                _loss(logits, batch) + (recipe.exit_weight or 1) * _imitation(early, logits.detach())
+            )
             torch.nn.utils.clip_grad_norm_(parameters, 1.0)
             optimizer.step()
             schedule.step()
@@ -109,11 +118,28 @@ class AdapterTrainer:
                 on_progress(done, len(batches))
         self._model.eval()
 
-    def _logits(self, pairs: Sequence[Any]) -> torch.Tensor:
+    def _logits(self, pairs: Sequence[Any]) -> tuple[torch.Tensor, torch.Tensor]:
+        """The model's, and those of each early exit."""
         inputs = self._tokenizer.pad(encode_pairs(self._tokenizer, pairs), return_tensors="pt").to(self._device)
         with torch.autocast(self._device.type, self._dtype, enabled=self._dtype != torch.float32):
-            logits: torch.Tensor = self._model(**inputs).logits
-        return logits.float()
+            outputs = self._model(**inputs, output_hidden_states=True)
+        in_hypothesis = ((inputs["input_ids"] == self._tokenizer.sep_token_id).cumsum(1) > 0) * inputs["attention_mask"]
+        share = (in_hypothesis / in_hypothesis.sum(1, keepdim=True))[..., None]
+        early = []
+        for layer, head in self._model.exits.items():
+            hidden = outputs.hidden_states[int(layer)].float()
+            summary = torch.cat([hidden[:, 0], (hidden * share).sum(1)], -1)
+            early.append(head(summary if self._recipe.exit_weight else summary.detach()))
+        return outputs.logits.float(), torch.stack(early)
+
+
+def _imitation(early: torch.Tensor, final: torch.Tensor) -> torch.Tensor:
+    """Each exit learns to predict what the whole model would say."""
+    relation = -(final[:, :3].softmax(-1) * early[..., :3].log_softmax(-1)).sum(-1)
+    flags = functional.binary_cross_entropy_with_logits(
+        early[..., 3:], final[:, 3:].sigmoid().expand_as(early[..., 3:])
+    )
+    return relation.mean() + flags
 
 
 def _batches(examples: Sequence[Example], size: int, shuffler: random.Random) -> Iterator[list[Example]]:

@@ -1,0 +1,53 @@
+"""Training the shipped adapter, and one for each fold that has not seen it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from sourcedesk.core.models.adapter import write_adapter
+from sourcedesk.core.trace import Trace
+from sourcedesk.core.training.examples import Example, ExampleMaker, examples_of, without_conflicts
+from sourcedesk.core.training.lora import AdapterTrainer, Recipe
+from training.corpus import FOLDS, fold_of
+
+_MOST_BOOST = 2.5
+
+
+def examples_by_fold(corpus: Mapping[str, Sequence[Trace]], maker: ExampleMaker) -> list[list[Example]]:
+    folds: list[list[Example]] = [[] for _ in range(FOLDS)]
+    for traces in corpus.values():
+        for fold, examples in enumerate(folds):
+            own = [trace for trace in traces if fold_of(trace) == fold]
+            examples += _balanced(without_conflicts([e for t in own for e in examples_of(t, maker.inquiries(t))]))
+    return folds
+
+
+def _balanced(examples: Sequence[Example]) -> list[Example]:
+    """Where faults are rare they weigh more, or the model would learn that this kind of evidence is always right."""
+    bad = sum(example.weight for example in examples if _is_bad(example))
+    good = sum(example.weight for example in examples if not _is_bad(example))
+    boost = min(max((good / max(bad, 1)) ** 0.5, 1), _MOST_BOOST)
+    return [replace(example, weight=example.weight * boost) if _is_bad(example) else example for example in examples]
+
+
+def _is_bad(example: Example) -> bool:
+    return example.relation != "entailment" or bool(example.miscredit)
+
+
+def train(
+    model: Path,
+    folds: Sequence[Sequence[Example]],
+    without: int | None,
+    out: Path,
+    recipe: Recipe,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> AdapterTrainer:
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    trainer = AdapterTrainer(model, None, recipe, device, torch.bfloat16)
+    trainer.fit(
+        [example for fold, examples in enumerate(folds) if fold != without for example in examples], on_progress
+    )
+    write_adapter(trainer.tensors(), out)
+    return trainer
