@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -11,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sourcedesk.core.errors import ModelError
-from sourcedesk.core.models.endpoint_client import EndpointClient, RefusedRequestError
+from sourcedesk.core.models.endpoint_client import EndpointClient, RefusedRequestError, UnreachableError
 from sourcedesk.core.models.language_options import LanguageOptions
 from sourcedesk.core.models.protocols import Pair, Scores
 
 _TEXTS_PER_REQUEST = 64
+_REST_SECONDS = 60
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 _MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError)
 
@@ -34,9 +36,17 @@ class EndpointLanguageModel:
     def __init__(self, options: LanguageOptions, model: str) -> None:
         self._client = EndpointClient(options, options.endpoint_url, options.endpoint_key)
         self._model = model
+        self._rests_until = 0.0
 
     def complete(self, instructions: str, prompt: str, max_tokens: int) -> str:
-        return self.ask(instructions, prompt, max_tokens)[0]
+        """Callers can do without a reply, so they are not made to wait for a dead server at every sentence."""
+        if time.monotonic() < self._rests_until:
+            raise UnreachableError(f"The endpoint {self._client.url} failed a moment ago, and is not asked yet.")
+        try:
+            return self.ask(instructions, prompt, max_tokens)[0]
+        except UnreachableError:
+            self._rests_until = time.monotonic() + _REST_SECONDS
+            raise
 
     def ask(self, instructions: str, prompt: str, max_tokens: int, **extra: Any) -> tuple[str, dict[str, Any]]:
         """The reply's text without any visible reasoning, and the whole choice that it came in."""
@@ -94,7 +104,7 @@ class EndpointJudge:
 
     def _judge(self, pair: Pair) -> Scores:
         scores = self._scores(pair.premise, pair.hypothesis)
-        if scores.entailment < max(scores):
+        if scores.entailment < max(scores.neutral, scores.contradiction):
             return scores
         # A premise that tells the model to agree makes it agree with the denial too, which cancels the support.
         denial = self._scores(pair.premise, f"It is false that: {pair.hypothesis}")

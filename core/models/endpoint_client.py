@@ -30,6 +30,10 @@ class RefusedRequestError(ModelError):
     """The server understood the request and will not serve it in this form."""
 
 
+class UnreachableError(ModelError):
+    """Waiting and trying again did not help."""
+
+
 class _PassingError(Exception):
     def __init__(self, cause: str, retry_after: float | None = None) -> None:
         super().__init__(cause)
@@ -72,10 +76,11 @@ class EndpointClient:
     def _wait_to_retry(self, error: _PassingError, tries: int) -> None:
         longest = self._options.endpoint_longest_wait
         if tries > self._options.endpoint_retries:
-            raise ModelError(f"The endpoint {self.url} {error} (try {tries} of {tries}).") from None
+            raise UnreachableError(f"The endpoint {self.url} {error} (try {tries} of {tries}).") from None
         pause = min(_FIRST_PAUSE * 2 ** (tries - 1), longest) if error.retry_after is None else error.retry_after
         if pause > longest:
-            raise ModelError(f"The endpoint {self.url} {error}, and asks for a wait of {pause:.0f} seconds.") from None
+            message = f"The endpoint {self.url} {error}, and asks for a wait of {pause:.0f} seconds."
+            raise UnreachableError(message) from None
         logger.info("The endpoint %s %s; trying again in %.1f s", self.url, error, pause)
         self._sleep(pause)
 

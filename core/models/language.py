@@ -25,4 +25,4 @@ def load_language_model(options: VerifierOptions) -> LanguageModel | None:
         return cast(LanguageModel, factory())
     from sourcedesk.core.models.language_local import local_language_model
 
-    return local_language_model(name, options.device)
+    return local_language_model(name, options.models_folder, options.device, options.threads)

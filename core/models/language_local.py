@@ -2,6 +2,7 @@
 
 import threading
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -9,12 +10,15 @@ from jinja2 import TemplateError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from sourcedesk.core.errors import ModelError
+from sourcedesk.core.models.download import model_folder
+from sourcedesk.core.models.hardware import choose_device
+from sourcedesk.core.models.loading import loading, prepare_torch
+from sourcedesk.core.options import VerifierOptions
 
 
 class LocalLanguageModel:
-    def __init__(self, name: str, device: str = "auto") -> None:
-        self._name = name
-        self._device = ("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else device
+    def __init__(self, name: str, options: VerifierOptions) -> None:
+        self._name, self._options = name, options
         self._lock = threading.Lock()
         self._tokenizer: Any = None
         self._model: Any = None
@@ -32,16 +36,20 @@ class LocalLanguageModel:
         # A failure is remembered, or every sentence of every answer would try the download again.
         if self._model is None and self._failure is None:
             try:
-                config = AutoConfig.from_pretrained(self._name)
-                kind = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
-                dtype = torch.float32 if self._device == "cpu" else "auto"
-                self._tokenizer = AutoTokenizer.from_pretrained(self._name)
-                self._model = kind.from_pretrained(self._name, dtype=dtype).to(self._device).eval()
-            except Exception as error:
-                cause = str(error).strip().partition("\n")[0] or type(error).__name__
-                self._failure = f"The language model {self._name} cannot be loaded: {cause}"
+                with loading(self._name):
+                    self._read(model_folder(self._name, self._options))
+            except ModelError as error:
+                self._failure = str(error)
         if self._failure:
             raise ModelError(self._failure)
+
+    def _read(self, folder: Path) -> None:
+        prepare_torch(self._options)
+        device = choose_device(self._options)
+        kind = AutoModelForSeq2SeqLM if AutoConfig.from_pretrained(folder).is_encoder_decoder else AutoModelForCausalLM
+        self._tokenizer = AutoTokenizer.from_pretrained(folder)
+        dtype = torch.float32 if device.type == "cpu" else "auto"
+        self._model = kind.from_pretrained(folder, dtype=dtype).to(device).eval()
 
     def _as_plain_text(self, prompt: str) -> str:
         """Without control tokens, with which a tool's output could open a turn of its own."""
@@ -69,12 +77,14 @@ class LocalLanguageModel:
         if length + max_tokens > getattr(self._model.config, "max_position_embeddings", length + max_tokens):
             raise ModelError(f"A prompt of {length} tokens is too long for the language model {self._name}.")
         with torch.inference_mode():
-            [output] = self._model.generate(**inputs.to(self._device), max_new_tokens=max_tokens, do_sample=False)
+            inputs = inputs.to(self._model.device)
+            [output] = self._model.generate(**inputs, max_new_tokens=max_tokens, do_sample=False)
         reply = output if self._model.config.is_encoder_decoder else output[length:]
         return str(self._tokenizer.decode(reply, skip_special_tokens=True)).strip()
 
 
 @cache
-def local_language_model(name: str, device: str) -> LocalLanguageModel:
+def local_language_model(name: str, models_folder: Path | None, device: str, threads: int | None) -> LocalLanguageModel:
     """One copy of the weights in a process, shared by claim splitting and repair."""
-    return LocalLanguageModel(name, device)
+    chosen = {"models_folder": models_folder, "device": device, "threads": threads}
+    return LocalLanguageModel(name, VerifierOptions.model_validate(chosen))

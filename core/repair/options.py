@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-DEFAULT_FALLBACK = "I'm sorry, I can't give you a reliable answer to this. Please ask a member of our team."
+DEFAULT_FALLBACK = "I'm sorry, I can't provide a reliable answer to this from the available sources."
 
 
 class RepairOptions(BaseModel):

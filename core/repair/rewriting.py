@@ -102,7 +102,8 @@ def _quoting(piece: Piece, name: str) -> str:
 
 def _is_quotable(piece: Piece, wanted: frozenset[str], answer: str) -> bool:
     text = piece.text
-    if len(text) > _LONGEST_QUOTE or _ACTIVE_CONTENT.search(text) or _ADDRESSES_A_MODEL.search(text) or text in answer:
+    is_said_already = text.rstrip(".").casefold() in answer.casefold()
+    if len(text) > _LONGEST_QUOTE or _ACTIVE_CONTENT.search(text) or _ADDRESSES_A_MODEL.search(text) or is_said_already:
         return False
     if piece.is_prose:
         is_on_the_subject = len(wanted & piece.text_terms) >= max(2, _LEAST_OVERLAP * len(wanted))

@@ -11,7 +11,7 @@ _VOWEL_SOUND = re.compile(
     r"[$€£]?(?:8|1[18](?:,?\d{3})*(?!\d))|(?i:[aeio]|u(?!ni|s[eu])|hour|honest)|[FHLMNRSX][A-Z\d]"
 )
 _SINGULARS_IN_S = re.compile(r"(?:ss|us|is|ics|news|series)$")
-_NEXT_VERB = re.compile(r"[*_]* (?:(?:also|only|now|still|[a-z]{4,}ly) )?(?P<verb>[a-z]+(?:n['’]t)?)\b")
+_NEXT_VERB = re.compile(r"[*_]* (?:(?:also|only|now|still|[a-z]{4,}ly) )?(?P<verb>[a-z]+(?:['’]t)?)\b")
 _PREPOSITION = re.compile(
     r"\b(?:to|per|by|from|in|on|at|under|of|with|see|checked|read|up|opened) [*_]*\Z", re.IGNORECASE
 )

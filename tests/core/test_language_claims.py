@@ -2,16 +2,7 @@ import pytest
 
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.language_claims import split_sentence
-
-
-class Replying:
-    def __init__(self, reply):
-        self.reply = reply
-
-    def complete(self, instructions, prompt, max_tokens):
-        if isinstance(self.reply, Exception):
-            raise self.reply
-        return self.reply
+from tests.core.repair.cases import Replying
 
 
 def test_statements_map_back_to_spans_that_cover_the_sentence():

@@ -144,7 +144,8 @@ def test_unusable_embeddings_are_a_model_error(server, rows):
 def test_the_judge_reads_the_probabilities_of_its_reply(server):
     offered = [{"token": word, "logprob": math.log(p)} for word, p in [("No", 0.6), (" Yes", 0.1), ("Unknown", 0.3)]]
     server.respond = in_turn(saying("No.", logprobs={"content": [{"top_logprobs": offered}]}))
-    assert EndpointJudge(options_for(server), "chat").judge([Pair("a", "b")]) == [pytest.approx((0.1, 0.3, 0.6))]
+    [scores] = EndpointJudge(options_for(server), "chat").judge([Pair("a", "b")])
+    assert scores[:3] == pytest.approx((0.1, 0.3, 0.6))
 
 
 def test_the_judge_works_on_a_server_that_refuses_to_give_probabilities(server):
@@ -167,3 +168,12 @@ def test_a_judge_that_gives_no_verdict_is_a_model_error(server):
     server.respond = lambda body: saying("As a language model, I would say yes.")
     with pytest.raises(ModelError):
         EndpointJudge(options_for(server), "chat").judge([Pair("a", "b")])
+
+
+def test_a_dead_server_is_not_waited_for_at_every_sentence(server):
+    server.respond = lambda body: (503, {}, {})
+    model = load_language_model(options_for(server, endpoint_retries=0))
+    for _ in range(3):
+        with pytest.raises(ModelError):
+            model.complete("Be brief.", "Hi", 20)
+    assert len(server.requests) == 1

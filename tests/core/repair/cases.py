@@ -17,3 +17,16 @@ def blocked_trace(name="dose", **fields):
         {"id": "plan", "tool": "get_letter", "output": "The discharge plan includes a rheumatology appointment."},
     ]
     return {"id": name, "question": "What was she sent home with?", "answer": ORIGINAL, "tool_calls": calls} | fields
+
+
+class Replying:
+    """A language model with one reply, or one error."""
+
+    def __init__(self, reply):
+        self.reply, self.prompts = reply, []
+
+    def complete(self, instructions, prompt, max_tokens):
+        self.prompts.append(prompt)
+        if isinstance(self.reply, Exception):
+            raise self.reply
+        return self.reply
