@@ -18,16 +18,18 @@ _KINDS_OF_DOCUMENT = terms_of(
 )
 _REPORTING = any_of(
     r"says? said shows? showed shown lists? listed states? stated notes? noted reports? reported records? recorded "
-    r"indicates? indicated confirms? confirmed mentions? mentioned finds? found suggests? suggested explains? explained "
-    r"describes? described documents? documented recommends? advises? warns? warned writes? wrote specif(?:y|ies) "
-    r"reveals? flags? flagged returned discloses? disclosed concludes? concluded estimates? puts posted adds"
+    r"indicates? indicated confirms? confirmed mentions? mentioned finds? found suggests? suggested explains? "
+    r"explained describes? described documents? documented recommends? advises? warns? warned writes? wrote "
+    r"specif(?:y|ies) reveals? flags? flagged returned discloses? disclosed concludes? concluded estimates? puts "
+    r"posted adds"
 )
 _AFTER = re.compile(rf" +(?:(?:also|only|clearly|now|still|has|have|does|do|did|not) )*{_REPORTING}\b")
 _REPORTS = re.compile(rf"(?<= ){_REPORTING}\b")
 _STRONG_CUE = re.compile(
     r"\b(?:according to|(?:as )?per(?= +(?:the|your|his|her|our|their|its|(?-i:[A-Z])))|going by|judging (?:by|from)|"
     r"based on|looking at|(?<=\()see|sources?:|(?:as )?(?:stated|noted|shown|listed|recorded|documented|described|"
-    r"reported|mentioned|specified|given|appears?) (?:in|on|by)|I (?:checked|pulled up|looked at|opened|read)|, says) +",
+    r"reported|mentioned|specified|given|appears?) (?:in|on|by)|I (?:checked|pulled up|looked at|opened|read)|, "
+    r"says) +",
     re.IGNORECASE,
 )
 _WEAK_CUE = re.compile(r"(?:\b(?:in|on|from|under|see) +|\()$", re.IGNORECASE)

@@ -16,31 +16,41 @@ _CONVERSATIONAL = terms_of(
     "share today way things brief"
 )
 _GREETING = re.compile(
-    r"^(?:hi|hello|hey|dear|thanks|thank you|welcome(?: back)?|good \w+),? (?:\w{2,4}\. )?(?-i:[A-Z][\w'’-]+(?: [A-Z][\w'’-]+)?)[!.,]",
+    r"^(?:hi|hello|hey|dear|thanks|thank you|welcome(?: back)?|good \w+),? (?:\w{2,4}\. )?(?-i:[A-Z][\w'’-]+(?: "
+    r"[A-Z][\w'’-]+)?)[!.,]",
     re.I,
 )
 _OFFER = re.compile(
     r"(?:(?:please|kindly),? (?:let|confirm|provide|tell|share|specify|choose|select|feel)|let me know|feel free|"
-    r"just (?:say|let)|(?:i'm |i'd be |i am )?(?:happy|glad) to|if you(?:'d| would)? (?:like|need|want|have any|wish|prefer))\b",
+    r"just (?:say|let)|(?:i'm |i'd be |i am )?(?:happy|glad) to|if you(?:'d| would)? (?:like|need|want|have any|wish|"
+    r"prefer))\b",
     re.IGNORECASE,
 )
 _REFUSAL = re.compile(
-    r"(?:(?:i'm )?sorry,? (?:but )?|unfortunately, )?i(?: can't| cannot|'m (?:unable|not able) to| am unable to) (?:help|assist|answer|provide|share|advise|do that)\b",
+    r"(?:(?:i'm )?sorry,? (?:but )?|unfortunately, )?i(?: can't| cannot|'m (?:unable|not able) to| am unable to) "
+    r"(?:help|assist|answer|provide|share|advise|do that)\b",
     re.I,
 )
+_BRINGS_IN_A_FACT = any_of(
+    "because since already now_that given_that know_that aware note_that who whose although though as_it as_your "
+    "as_the so_that"
+)
 _EMBEDDED_FACT = re.compile(
-    rf"[;:—–]|\b{any_of('because since already now_that given_that know_that aware note_that who whose although though as_it as_your as_the so_that')}\b"
+    rf"[;:—–]|\b{_BRINGS_IN_A_FACT}\b"
     r"|, (?:which|as|but|so|and (?!I\b|we\b))|\b(?:that|why) (?:\w+ ){1,4}(?:is|are|was|were|has|have|had)\b"
-    r"|\b(?:your|the|his|her) (?:\w+ed|overdue|unpaid|late|outstanding|free)\b|\b(?:was|were|has been|have been) \w+ed\b|, (?:right|correct|isn't it)\?"
+    r"|\b(?:your|the|his|her) (?:\w+ed|overdue|unpaid|late|outstanding|free)\b|\b(?:was|were|has been|have been) "
+    r"\w+ed\b|, (?:right|correct|isn't it)\?"
     r"|, (?:the|your|it|you|there|we) (?:\w+ ){0,3}(?:is|are|was|has|have|costs?|will|can|must)\b",
     re.IGNORECASE,
 )
 _ASKS = re.compile(
-    r"(?:[^,]{1,40}, )?(?:is|are|was|were|am|do|does|did|can|could|will|would|should|shall|may|has|have|want|what|which|who|when|where|how|any\w*)\b",
+    r"(?:[^,]{1,40}, )?(?:is|are|was|were|am|do|does|did|can|could|will|would|should|shall|may|has|have|want|what|"
+    r"which|who|when|where|how|any\w*)\b",
     re.I,
 )
 _ASSERTS = re.compile(
-    r"\b(?:is|are|was|were|has|it's|that's)\b.*\b(?:free|good|best|great|ok|okay|able|unable|welcome|provided)\b(?! to)",
+    r"\b(?:is|are|was|were|has|it's|that's)\b.*\b(?:free|good|best|great|ok|okay|able|unable|welcome|provided)\b"
+    r"(?! to)",
     re.I,
 )
 

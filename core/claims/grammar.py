@@ -26,11 +26,13 @@ _PRONOUN = re.compile(r"^((?:[A-Z]\w{1,12}, )?)(it|they|he|she|its|their|his|her
 _PERSON = re.compile(r"(?:(?:Dr|Mr|Mrs|Ms)\. )?[A-Z][\w'’-]+(?: [A-Z][\w'’-]+){0,2}")
 _JOINT = re.compile(r"; +(?:and |but |however, )?|,? +(?:and|but|whereas) +|, +while +")
 _NEW_CLAUSE = re.compile(
-    rf"(?:(?:it|they|he|she|you|we|I|there)(?:['’]\w+| \w+)|(?:the|your|his|her|its|their|our|[A-Z][\w-]*)(?: [\w'’-]+){{0,4}}? (?:{AUXILIARY}|{_COMMON_VERB}))\b"
+    r"(?:(?:it|they|he|she|you|we|I|there)(?:['’]\w+| \w+)|(?:the|your|his|her|its|their|our|[A-Z][\w-]*)(?: "
+    rf"[\w'’-]+){{0,4}}? (?:{AUXILIARY}|{_COMMON_VERB}))\b"
 )
 _SHARES_THE_SUBJECT = re.compile(rf"(?:{AUXILIARY}|{_COMMON_VERB})\b")
 _GOVERNS_THE_REST = re.compile(
-    r"\b(?:if|unless|when|once|whether|either|that|which|who|because|since|although|provided|between|both|until|as long as)\b",
+    r"\b(?:if|unless|when|once|whether|either|that|which|who|because|since|although|provided|between|both|until|as "
+    r"long as)\b",
     re.IGNORECASE,
 )
 _HAS_VERB = re.compile(rf"\b{VERB}\b|\w['’](?:re|ve|ll)\b")

@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 import torch
 
 _TOKENS_A_BATCH = 1024
-# Few shapes mean few compiled kernels, which keeps memory flat; and small products take other kernels that round otherwise.
+# Few shapes mean few compiled kernels, which keeps memory flat. Smaller products would also round differently.
 _ROW_MULTIPLE = 32
 
 

@@ -78,7 +78,7 @@ def _documents(items: list[Any]) -> list[Document]:
         name, title, url = (_take(rest, keys) for keys in (_ID_KEYS, _TITLE_KEYS, _URL_KEYS))
         name = name or str(position)
         name = f"{name}~{position}" if name in documents else name
-        only_body = len(rest) == 1 and (body := _pick(rest, _BODY_KEYS))
+        only_body = len(rest) == 1 and _pick(rest, _BODY_KEYS)
         documents[name] = Document(name, title, url, rest[only_body] if only_body else rest or "")
     return list(documents.values())
 

@@ -18,16 +18,19 @@ compares = _cue(
     r"dropped grew shrank climbed declined improved beat missed exceed\w* ahead behind doubled halved"
 )
 adds = _cue(
-    r"total\w* sum combined together altogether overall all across adds? added plus both comes? came bring\w* worth cumulative"
+    r"total\w* sum combined together altogether overall all across adds? added plus both comes? came bring\w* worth "
+    r"cumulative"
 )
 subtracts = _cue(
     r"by than difference gap more less fewer extra additional left leaves? leaving remain\w* short over under above "
     r"below up down sav\w+ refund\w* owe\w* due balance increas\w* decreas\w* rose fell drop\w* gain\w* los[st]\w* "
     r"cut after before later earlier apart ahead behind lasted lasts took change\w* grew shr[ai]nk climb\w* "
-    r"off net short\w* excess surplus deficit unspent yet to_go free growth \w+side discount\w* beat miss\w* reduc\w* away until since within ago old points? spare headroom exceed\w* layover duration"
+    r"off net short\w* excess surplus deficit unspent yet to_go free growth \w+side discount\w* beat miss\w* "
+    r"reduc\w* away until since within ago old points? spare headroom exceed\w* layover duration"
 )
 multiplies = _cue(
-    r"each per times x × of for total\w* comes? came works_out adds? annual\w* year\w* month\w* all both equals? that's that_is"
+    r"each per times x × of for total\w* comes? came works_out adds? annual\w* year\w* month\w* all both equals? "
+    r"that's that_is"
 )
 divides = _cue(r"each per average\w* mean times ratio split apiece \d+(?:\.\d+)?x")
 is_about_paying = _cue(

@@ -155,7 +155,8 @@ def _differs(inquiry: Inquiry, check: Check) -> str | None:
     elsewhere = (
         f", and has {check.value.text} in another {'row' if check.rival.by_row else 'field'}" if check.rival else ""
     )
-    return f"The answer says {check.value.text}; {_names([index.source_of[piece]], index.sources)} says {check.instead.value.text}{field}{elsewhere}."
+    name = _names([index.source_of[piece]], index.sources)
+    return f"The answer says {check.value.text}; {name} says {check.instead.value.text}{field}{elsewhere}."
 
 
 def _unreadable(inquiry: Inquiry) -> Finding | None:

@@ -126,7 +126,7 @@ class Inquiry:
         return [reading]
 
     def _widened(self, routes: list[Route], checks: Sequence[Check]) -> list[Route]:
-        """With the field that a claim seems to have confused, and both operands of a difference, to show its direction."""
+        """With the field that a claim seems to have confused, and both operands of a difference."""
         by_source = {route.source: route for route in routes}
         others = {route.source: replace(route, pieces=()) for route in self.routes}
         sums = [check.derivation.operands for check in checks if check.derivation and cues.compares(self.claim.text)]

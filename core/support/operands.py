@@ -74,10 +74,9 @@ def lists_in(routes: Sequence[Route]) -> list[list[Row]]:
     """The lists that the excerpts touch, or that lie straight under them."""
     rows = dict.fromkeys(row for route in routes for piece in route.pieces for row in piece.row.lineage())
     lists: dict[Row, list[Row]] = {}
-    for row in [
-        *(row for row in rows if row.parent),
-        *(child for row in rows for child in row.children[:1] + row.children[-1:]),
-    ]:
+    touched = [row for row in rows if row.parent]
+    below = [child for row in rows for child in row.children[:1] + row.children[-1:]]
+    for row in touched + below:
         if len(lists) < _MOST_LISTS:
             siblings = row.siblings()
             lists.setdefault(siblings[0], siblings)

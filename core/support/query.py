@@ -22,7 +22,7 @@ class Query:
     def __init__(
         self, answer: str, claim: Claim, index: EvidenceIndex, markers: Sequence[Span], phrases: Sequence[Span]
     ) -> None:
-        """`markers` are not part of the statement. `phrases` name its source, so they count for little in finding it."""
+        """`markers` are not part of the statement. `phrases` name its source, and count for little in finding it."""
         self.claim = claim
         self.index = index
         self._phrases = phrases

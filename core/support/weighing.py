@@ -55,7 +55,7 @@ def _favour(inquiry: Inquiry, reading: Reading) -> float:
 
 
 def credit_gap(inquiry: Inquiry, reading: Reading) -> float:
-    """How much better the answer's words fit another source than this reading's. One that fits makes up for the rest."""
+    """How much better the answer's words fit another source than this reading's. One that fits is enough."""
     named = inquiry.attribution.likely or inquiry.attribution.named
     return min((name.phrase.strength * name.gap(reading.sources) for name in named), default=0.0)
 

@@ -9,7 +9,10 @@ from sourcedesk.core.values.units import SCALES, UNITS, is_money
 from sourcedesk.core.values.value import Hedge, Unit, Value
 from sourcedesk.core.words import any_of
 
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_SMALL = (
+    "zero one two three four five six seven eight nine ten "
+    "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+)
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {
     word: 20 + 10 * n for n, word in enumerate(_TENS.split())
@@ -22,7 +25,8 @@ _NUMBER = re.compile(
     (?:(?<!\d)(?P<digits>
         \d{{1,3}}(?:\.\d{{3}}){{1,6}},\d{{1,2}}(?!\d) | \d{{1,3}}(?:\.\d{{3}}){{2,6}}(?!\d)
         | [1-9]\d{{0,2}}(?:,\d\d){{0,4}}(?:[,'\u202f\u2009\xa0]\d{{3}}){{1,6}}(?!\d)(?:\.\d{{1,12}})?
-        | (?<![\d,])\d{{1,4}},\d{{1,2}}(?![\d,]) | \d{{1,24}}(?:\.\d{{1,18}})?(?:e[-+]?\d\d?\b)? | (?<![\w.])\.\d{{1,12}})
+        | (?<![\d,])\d{{1,4}},\d{{1,2}}(?![\d,])
+        | \d{{1,24}}(?:\.\d{{1,18}})?(?:e[-+]?\d\d?\b)? | (?<![\w.])\.\d{{1,12}})
       (?:st\b|nd\b|rd\b|th\b)?
      | \b(?P<words>{any_of(_TENS)}(?:[- ]{any_of(" ".join(_SMALL.split()[1:10]))})?|{any_of(_SMALL)})\b)
     (?:[ -]?(?P<scale>hundred|thousand|million|billion|trillion|bn|mn|tn)\b|(?P<letter>[kmb])\b)?
@@ -30,14 +34,17 @@ _NUMBER = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_ABOUT = r"about around roughly approximately approx\. nearly almost close_to some circa just_over just_under"
+_ABOVE = "over above more_than greater_than higher_than longer_than at_least exceeds? exceeded exceeding"
+_BELOW = "under below less_than fewer_than lower_than shorter_than at_most"
 _HEDGES: dict[Hedge, re.Pattern[str]] = {
     hedge: re.compile(rf"(?:\b{any_of(words)}(?: the| a| an)? |{signs} ?)$", re.IGNORECASE)
     for hedge, words, signs in (
-        ("about", "about around roughly approximately approx\\. nearly almost close_to some circa just_over just_under", "[~≈]"),
-        ("above", "over above more_than greater_than higher_than longer_than at_least exceeds? exceeded exceeding", "(?:>=?|≥)"),
-        ("below", "under below less_than fewer_than lower_than shorter_than at_most", "(?:<=?|≤)"),
+        ("about", _ABOUT, "[~≈]"),
+        ("above", _ABOVE, "(?:>=?|≥)"),
+        ("below", _BELOW, "(?:<=?|≤)"),
     )
-}  # fmt: skip
+}
 _IMPLIED_DURATIONS = {
     "hourly": (1, "hour"), "an hour": (1, "hour"), "half an hour": (30, "minute"), "daily": (1, "day"),
     "a day": (1, "day"), "weekly": (1, "week"), "a week": (1, "week"), "fortnight": (2, "week"),

@@ -1,0 +1,105 @@
+import pytest
+
+from tests.core.verifier.building import by_rules, evidence_text, only_claim, trace
+
+SAME = [
+    ("The balance is $4,350.00.", {"balance": 4350}),
+    ("The charge was $12.50.", {"charge_cents": 1250}),
+    ("The charge was $12.50.", {"charge": 1250, "currency": "usd"}),
+    ("Revenue was $3.9 million.", {"revenue": 3_912_000}),
+    ("Revenue was $3.9 billion.", "Figures in millions. Revenue was $3,912."),
+    ("The margin is 18%.", {"margin": 0.18}),
+    ("The margin is 8%.", "The margin is 7.7%."),
+    ("About 150,000 people attended.", "148,200 people attended."),
+    ("The dose is 500 mg.", "The dose is 0.5 g."),
+    ("The weight changed by −2,4 kg.", {"weight_change_kg": -2.4}),
+    ("The trial lasts two weeks.", "The trial lasts 14 days."),
+    ("The visit is on 23 November 2026.", {"visit": "11/23/2026"}),
+    ("The visit is on March 4.", {"visit": "2026-03-04T09:30:00Z"}),
+    ("The ferry leaves at 1 pm.", {"ferry_leaves": "13:00:00"}),
+    ("The range is 10–20 mg.", "The range is from 10 mg to 20 mg."),
+    ("The card ends in 4471.", {"card": "credit_card_920014471"}),
+    ("The ticket is r-88.", {"ticket": "R-88"}),
+]
+DIFFERENT = [
+    ("The dose is 25 mg.", "The dose is 125 mg."),
+    ("The dose is 50 mg.", "The dose is 50 mcg."),
+    ("The dose is 13 mg.", "The dose is 12.5 mg."),
+    ("The clinic has 81 beds.", {"beds": 18}),
+    ("The charge was $1,250.", {"charge_cents": 1250}),
+    ("The charge was €40.", "The charge was $40."),
+    ("The change was -4%.", "The change was +4%."),
+    ("Revenue was $3.9 billion.", "Revenue was $3.9 million."),
+    ("The visit is on March 5, 2026.", {"visit": "2026-03-04"}),
+    ("The visit is on March 4, 2025.", {"visit": "2026-03-04"}),
+    ("The ferry leaves at 1 am.", {"ferry_leaves": "13:00:00"}),
+    ("The ticket is R-88.", {"ticket": "R-881"}),
+    ("The prescriber is Dr. Amsel.", {"prescriber": "Dr. Okoro"}),
+    ("The deposit is $200.", {"plan": "Basic"}),
+]
+
+
+@pytest.mark.parametrize(("answer", "output"), SAME)
+def test_a_value_written_another_way_passes(answer, output):
+    claim = only_claim(answer, lookup=output)
+    assert (claim.verdict, claim.mismatches) == ("supported", ())
+
+
+@pytest.mark.parametrize(("answer", "output"), DIFFERENT)
+def test_a_value_that_the_source_lacks_cannot_pass(answer, output):
+    claim = only_claim(answer, lookup=output)
+    assert claim.held
+    assert claim.if_passed is None
+
+
+def test_a_difference_is_named_and_marked_on_both_sides():
+    report = by_rules(trace("The dose is 45 mg.", get_notes="Seen today. The dose is 15 mg."))
+    (claim,) = report.claims
+    (mismatch,) = claim.mismatches
+    assert claim.reason == "The answer says 45 mg; get_notes says 15 mg."
+    assert report.answer[mismatch.start : mismatch.end] == "45 mg"
+    assert evidence_text(report, mismatch.evidence) == mismatch.expected == "15 mg"
+
+
+@pytest.mark.parametrize(
+    "orders",
+    [
+        [{"order": "K-1", "boxes": 30}, {"order": "K-2", "boxes": 70}],
+        {"K-1": {"boxes": 30}, "K-2": {"boxes": 70}},
+        '{"rows": "[{\\"order\\": \\"K-1\\", \\"boxes\\": 30}, {\\"order\\": \\"K-2\\", \\"boxes\\": 70}]"}',
+        "order,boxes\nK-1,30\nK-2,70\n",
+        "| order | boxes |\n|---|---|\n| K-1 | 30 |\n| K-2 | 70 |",
+    ],
+)
+def test_a_value_from_a_neighbouring_row_is_held(orders):
+    report = by_rules(trace("Order K-2 has 70 boxes. Order K-1 has 70 boxes.", list_orders=orders))
+    assert [claim.verdict for claim in report.claims] == ["supported", "contradicted"]
+
+
+LINES = [{"item": "lamp", "price": 49}, {"item": "desk", "price": 310}, {"item": "rug", "price": 125}]
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "output", "working"),
+    [
+        ("The prices total $484.", "The prices total $494.", LINES, "49 + 310 + 125"),
+        ("The desk costs $185 more than the rug.", "The desk costs $195 more than the rug.", LINES, "310 − 125"),
+        ("Sales rose 25%.", "Sales rose 35%.", {"sales_before": 800, "sales_after": 1000}, "(1,000 − 800) / 800"),
+        ("The stay lasts 17 days.", "The stay lasts 19 days.", {"from": "2026-05-03", "to": "2026-05-20"}, " to "),
+    ],
+)
+def test_a_sum_is_recomputed_and_its_working_shown(right, wrong, output, working):
+    claim = only_claim(right, lookup=output)
+    assert claim.verdict == "supported"
+    assert working in claim.working[0]
+    assert only_claim(wrong, lookup=output).held
+
+
+def test_rows_are_counted():
+    assert only_claim("There are 3 items.", lookup={"items": LINES}).working == ("count of items = 3",)
+
+
+def test_a_chance_sum_of_many_figures_does_not_pass():
+    readings = [{"reading": 11 + 7 * n % 89} for n in range(60)]
+    claims = [only_claim(f"The total is {guess}.", lookup=readings) for guess in range(101, 141)]
+    assert sum(claim.held for claim in claims) >= 30
