@@ -1,13 +1,16 @@
 """Anthropic Messages: calls, results, documents and citations as content blocks."""
 
 import html
+from typing import TypeVar
 
 from sourcedesk.core.readers.calls import Call
 from sourcedesk.core.readers.conversation import Conversation
 from sourcedesk.core.readers.outputs import DOCUMENT_BLOCKS, block_document
-from sourcedesk.core.readers.values import Node, without_empty
+from sourcedesk.core.readers.values import Node, as_text, without_empty
 
 FORMAT = "anthropic-messages"
+
+Item = TypeVar("Item")
 
 
 def is_block(block: Node) -> bool:
@@ -34,7 +37,9 @@ def _add_attachment(conversation: Conversation, block: Node) -> None:
     call.extra = document
     conversation.calls.append(call)
     if kind == "document":
-        conversation.attachments.append(call.id)
+        conversation.documents.append(call)
+    else:
+        conversation.passages.append((block.text("source"), call.id))
 
 
 def _add_result(conversation: Conversation, block: Node) -> None:
@@ -48,6 +53,7 @@ def _add_result(conversation: Conversation, block: Node) -> None:
         page = block_document(inner.child("content"))
         call.answer(page["text"], gap=page.get("gap"))
         call.extra = without_empty(title=page.get("title"), url=inner.text("url"))
+        conversation.documents.append(call)
     elif kind.endswith("code_execution_result"):
         printed = "\n".join(filter(None, (inner.text("stdout"), inner.text("stderr"))))
         call.answer(printed, bool(inner.get("return_code")), "encrypted" if "encrypted_stdout" in inner else None)
@@ -59,6 +65,10 @@ def _add_result(conversation: Conversation, block: Node) -> None:
             call.documents[url] = known | {"text": "", "gap": "encrypted"}
             conversation.searches[url] = call
         call.gap = "encrypted" if call.documents else None
+    else:
+        for position, result in enumerate(block.children("content"), start=1):
+            if result.word("type") == "search_result":
+                conversation.passages.append((result.text("source"), f"{call.id}#{position}"))
 
 
 def citations(conversation: Conversation, text: str, notes: list[Node]) -> list[tuple[int, int, str]]:
@@ -67,18 +77,32 @@ def citations(conversation: Conversation, text: str, notes: list[Node]) -> list[
     for note in notes:
         conversation.dialects.add(FORMAT)
         source = note.text("url", "source", "document_title", "title")
-        index = note.get("document_index")
-        if isinstance(index, int) and 0 <= index < len(conversation.attachments) and not source:
-            source = conversation.attachments[index]
-        _reveal(conversation, note.text("url"), html.unescape(note.text("cited_text")))
+        quotation = html.unescape(note.text("cited_text"))
+        # Several passages can have one origin, and several documents one title or none.
+        for origin, source_id in _at(conversation.passages, note.get("search_result_index")):
+            source = source_id if origin == source else source
+        for call in _at(conversation.documents, note.get("document_index")):
+            if source in ("", call.extra.get("title")):
+                source = call.id
+                if call.gap == "media":
+                    call.answer(_with_quotation(as_text(call.output), quotation), gap="media")
+        _reveal(conversation, note.text("url"), quotation)
         cited.append((0, len(text), source))
     return cited
 
 
+def _at(items: list[Item], index: object) -> list[Item]:
+    return items[index : index + 1] if isinstance(index, int) and index >= 0 else []
+
+
+def _with_quotation(text: str, quotation: str) -> str:
+    """The API copies `cited_text` from its source, and it is all that can be read of a PDF or an encrypted page."""
+    return text if quotation in text[-20_000:] else f"{text}\n\n{quotation}".lstrip()
+
+
 def _reveal(conversation: Conversation, url: str, quotation: str) -> None:
-    """The API copies `cited_text` from the page, and it is all that can be read of an encrypted one."""
     call = conversation.searches.get(url)
     document = call.documents.get(url) if call and call.documents else None
-    if call and document and quotation not in document["text"][-20_000:]:
-        document["text"] += f"\n\n{quotation}" if document["text"] else quotation
+    if call and document:
+        document["text"] = _with_quotation(document["text"], quotation)
         call.changed()

@@ -29,7 +29,7 @@ def _matches(line: Node) -> bool:
 
 
 def _split(line: Node) -> list[tuple[str, dict[str, object]]]:
-    if not line.has("message", "result"):
+    if not line.has("message", "result", "attachment"):
         return []
     return [(line.text("session_id"), {key: value for key, value in line.data.items() if key != "toolUseResult"})]
 
@@ -48,6 +48,10 @@ def _read(lines: list[Node], context: Context) -> Iterator[Draft]:
         if has_main_thread and _is_sub_agent(line):
             if _add_tool_blocks(conversation, message) and delegation:
                 delegation.extra["relayed"] = True
+        elif file := line.child("attachment").child("content").child("file"):
+            # What the user mentioned with @ is read for the model with no call.
+            read = Call("Read", arguments={"file_path": file.text("filePath")})
+            conversation.calls.append(read.answer(file.text("content"), gap=None if "content" in file else "media"))
         elif line.word("type") == "result":
             if not line.flag("is_error") and not conversation.is_replying:
                 conversation.say(line.text("result"))
@@ -74,6 +78,9 @@ def _add_tool_blocks(conversation: Conversation, message: Node) -> bool:
     for block in blocks:
         if isinstance(content := block.get("content"), str):
             block = Node(block.data | {"content": _without_reminder(content)})
+        elif isinstance(content, list):
+            output = [part for part in content if not Node(part).text("text").lstrip().startswith(_REMINDER)]
+            block = Node(block.data | {"content": output or content})
         anthropic_messages.add_block(conversation, block)
     return bool(blocks)
 

@@ -1,6 +1,6 @@
 """Follows a conversation as it happened, and makes one trace of each answer with the evidence that came before it."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -52,11 +52,13 @@ class Conversation:
         self.warnings: list[str] = []
         self.searches: dict[str, Call] = {}
         """The search that found each page, by URL or file id, and the latest search of each kind, by tool name."""
-        self.attachments: list[str] = []
-        """The source ids of the documents that the user supplied."""
+        self.documents: list[Call] = []
+        """What the user attached and what the provider fetched, in the order in which citations count them."""
+        self.passages: list[tuple[str, str]] = []
+        """Likewise for search results: the origin that each states, and its source id."""
         self._waiting: dict[str, list[Call]] = defaultdict(list)
-        self._in_order: list[Call] = []
-        self._next_in_order = 0
+        self._this_turn: dict[str, deque[Call]] = defaultdict(deque)
+        """The calls since the question, by tool, and all of them under the empty name."""
         self._reply = _Reply()
         self._answers: list[_Answer] = []
 
@@ -68,7 +70,7 @@ class Conversation:
         self.end_turn()
         self.question = len(self.messages) if text.strip() else None
         self.calls_before_question = len(self.calls)
-        self._next_in_order = len(self._in_order)
+        self._this_turn.clear()
         if text.strip():
             self.messages.append({"role": "user", "content": text})
 
@@ -95,7 +97,8 @@ class Conversation:
     def call(self, call: Call) -> Call:
         if not call.answered:
             self._waiting[call.id].append(call)
-            self._in_order.append(call)
+            self._this_turn[call.tool].append(call)
+            self._this_turn[""].append(call)
         if (answer := call.final_answer) is None:
             self.drop_reply()
             self.calls.append(call)
@@ -104,28 +107,29 @@ class Conversation:
         return call
 
     def result(self, call_id: str, output: Any, is_error: bool = False, tool: str = "", gap: Gap | None = None) -> Call:
-        """Pair a result with the latest unanswered call of its id, or without one, with the earliest of this turn."""
+        """Pair a result with the latest unanswered call of its id, else with this turn's earliest of its tool."""
         waiting = self._waiting.get(call_id, []) if call_id else []
         while waiting and waiting[-1].answered:
             waiting.pop()
-        call = waiting.pop() if waiting else self._earliest_unanswered(call_id)
+        call = waiting.pop() if waiting else self._earliest_unanswered(call_id, Call.to(tool).tool)
         if call is None:
             call = Call.to(tool, call_id=call_id)
             if call.final_answer is None:
                 self.calls.append(call)
         return call.answer(output, is_error, gap)
 
-    def _earliest_unanswered(self, call_id: str) -> Call | None:
-        while self._next_in_order < len(self._in_order):
-            call = self._in_order[self._next_in_order]
-            if not call.answered:
-                # Some tracers record a Responses call by its item's id, and the result by the call's.
-                by_order = not call.id or not call_id or call.id.startswith("fc_")
-                if by_order and call_id:
-                    call.id = call_id
-                return call if by_order else None
-            self._next_in_order += 1
-        return None
+    def awaits(self, call_id: str) -> bool:
+        return bool(self._waiting.get(call_id))
+
+    def _earliest_unanswered(self, call_id: str, tool: str) -> Call | None:
+        calls = self._this_turn[tool if tool in self._this_turn else ""]
+        while calls and calls[0].answered:
+            calls.popleft()
+        # Some tracers record a Responses call by its item's id, and the result by the call's.
+        if not calls or (call_id and calls[0].id and not calls[0].id.startswith("fc_")):
+            return None
+        calls[0].id = call_id or calls[0].id
+        return calls[0]
 
     def end_turn(self) -> None:
         reply, self._reply = self._reply, _Reply()

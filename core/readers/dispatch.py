@@ -8,13 +8,18 @@ from itertools import chain, islice
 from typing import Any
 
 from sourcedesk.core.errors import InputError
+from sourcedesk.core.readers.claude_code import CLAUDE_CODE
 from sourcedesk.core.readers.format import Context, Draft, Format, GatheredFormat
 from sourcedesk.core.readers.formats import FORMATS
 from sourcedesk.core.readers.gathering import Gathering, Group
 from sourcedesk.core.readers.json_stream import Item
 from sourcedesk.core.readers.mcp import MCP
+from sourcedesk.core.readers.messages import is_message
+from sourcedesk.core.readers.otel import OTEL
 from sourcedesk.core.readers.ragas import rows_of_columns
 from sourcedesk.core.readers.records import Record, Refusal
+from sourcedesk.core.readers.streams import STREAM
+from sourcedesk.core.readers.transcripts import BARE_MESSAGES, TRANSCRIPT
 from sourcedesk.core.readers.unknown import describe_value, unknown_format
 from sourcedesk.core.readers.values import Node, as_text, decoded
 from sourcedesk.core.trace import Trace
@@ -32,15 +37,21 @@ class Dispatcher:
         self._lists = 0
 
     @property
-    def is_mcp_log(self) -> bool:
-        return self._gathering.holds(MCP)
+    def is_log(self) -> bool:
+        """Whether the file is of a kind that has lines about other things among its records."""
+        return not self._gathering.formats.isdisjoint((MCP, STREAM))
+
+    @property
+    def holds_spans(self) -> bool:
+        return OTEL in self._gathering.formats
 
     def take(self, item: Item) -> Iterator[Record | Refusal]:
         """The traces of a whole record. A part of a trace yields nothing until `finish`."""
         value = decoded(item.value)
         found = _find_records(value, _MOST_ENVELOPES)
         if found is None:
-            yield Refusal.of(unknown_format(describe_value(value)), self._file, item.location)
+            if not self._is_bookkeeping(Node(value)):
+                yield Refusal.of(unknown_format(describe_value(value)), self._file, item.location)
         elif isinstance(found, list):
             self._lists += 1
             array = -self._lists
@@ -49,6 +60,9 @@ class Dispatcher:
                 yield from self.take(replace(item, location=location, value=inner, raw=as_text(inner), array=array))
         else:
             form, record = found
+            # A provider's whole response may stand in a list of messages as the assistant's turn.
+            if form is TRANSCRIPT and is_message(record) and self._gathering.holds(BARE_MESSAGES, str(item.array)):
+                form = BARE_MESSAGES
             if isinstance(form, Format):
                 read = partial(form.read, record, self._context)
                 yield from self._records(read, form.name, item.location, item.raw, item.warnings)
@@ -59,6 +73,10 @@ class Dispatcher:
         for group in self._gathering:
             read = partial(self._read_group, group)
             yield from self._records(read, group.format.name, group.location, None, group.warnings)
+
+    def _is_bookkeeping(self, record: Node) -> bool:
+        # Each version of Claude Code adds kinds of line.
+        return self.is_log or (CLAUDE_CODE in self._gathering.formats and "type" in record and "message" not in record)
 
     def _read_group(self, group: Group) -> Iterable[Draft]:
         return group.format.read(self._gathering.parts(group), self._context)

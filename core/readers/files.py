@@ -13,6 +13,7 @@ from sourcedesk.core.readers.gathering import Gathering
 from sourcedesk.core.readers.json_stream import Broken, Item, Prose, json_items
 from sourcedesk.core.readers.mcp_logs import message_in
 from sourcedesk.core.readers.records import Record, Refusal
+from sourcedesk.core.readers.streams import event_in
 from sourcedesk.core.readers.tables import find_header, table_items
 from sourcedesk.core.readers.text import Text, UnknownFileError
 from sourcedesk.core.readers.unknown import describe_text, unknown_format
@@ -22,6 +23,7 @@ MOST_REFUSALS_IN_A_ROW = 10_000
 
 _LONGEST_PREAMBLE = MOST_REFUSALS_IN_A_ROW - 1
 _REMARKS = ("#", "//", "```")
+_NO_AGENT = "the file holds OpenTelemetry spans, but none with GenAI, MCP or OpenInference attributes"
 _NOT_JSON = InputError("not valid JSON: a record starts with {")
 
 
@@ -54,17 +56,11 @@ def _read_stream(stream: IO[bytes], name: str, context: Context) -> Iterator[Rec
     for member in unpack(stream, name, context.limits):
         if isinstance(member, Refusal):
             yield member
-            continue
-        file, data = member
-        empty = True
-        for result in _read_plain(data, file, context):
-            empty = False
-            yield result
-        if empty:
-            yield Refusal(file, "", "the file holds no traces")
+        else:
+            yield from _read_plain(*member, context)
 
 
-def _read_plain(data: Bytes, file: str, context: Context) -> Iterator[Record | Refusal]:
+def _read_plain(file: str, data: Bytes, context: Context) -> Iterator[Record | Refusal]:
     try:
         text = Text(data)
     except UnknownFileError as error:
@@ -72,14 +68,20 @@ def _read_plain(data: Bytes, file: str, context: Context) -> Iterator[Record | R
         return
     with tempfile.SpooledTemporaryFile(32 * MIB) as spool:
         dispatcher = Dispatcher(file, context, Gathering(spool, context.limits))
-        header = find_header(text)
-        items = table_items(text, header, context.limits) if header else json_items(text, context.limits)
-        for result in _until_hopeless(_dispatch(items, dispatcher, file), file):
-            if result:
-                yield result
-        if text.fault:
-            yield Refusal.of(text.fault, file, f"line {text.line}")
-        yield from dispatcher.finish()
+        results = _read_text(text, dispatcher, file, context.limits)
+        yield next(results, None) or Refusal(
+            file, "", _NO_AGENT if dispatcher.holds_spans else "the file holds no traces"
+        )
+        yield from results
+
+
+def _read_text(text: Text, dispatcher: Dispatcher, file: str, limits: Limits) -> Iterator[Record | Refusal]:
+    header = find_header(text)
+    items = table_items(text, header, limits) if header else json_items(text, limits)
+    yield from filter(None, _until_hopeless(_dispatch(items, dispatcher, file), file))
+    if text.fault:
+        yield Refusal.of(text.fault, file, f"line {text.line}")
+    yield from dispatcher.finish()
 
 
 def _dispatch(
@@ -90,9 +92,9 @@ def _dispatch(
     undecided: list[Prose] | None = []
     for item in items:
         if isinstance(item, Prose):
-            if message := message_in(item.text):
+            if message := message_in(item.text) or event_in(item.text):
                 item = Item(item.location, message, item.text)
-            elif dispatcher.is_mcp_log or item.text.startswith(_REMARKS):
+            elif dispatcher.is_log or item.text.startswith(_REMARKS):
                 continue
             elif undecided is not None:
                 undecided.append(Prose(item.location, item.text[:1000]))
@@ -105,7 +107,7 @@ def _dispatch(
             results = [Refusal.of(item.error if isinstance(item, Broken) else _NOT_JSON, file, item.location)]
         results = iter(results)
         first = next(results, None)
-        if undecided and not dispatcher.is_mcp_log:
+        if undecided and not dispatcher.is_log:
             yield from (Refusal.of(_NOT_JSON, file, line.location) for line in undecided)
         undecided = None
         yield first

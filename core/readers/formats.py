@@ -1,6 +1,17 @@
 """The supported formats, in the order in which a record is tried against them."""
 
-from sourcedesk.core.readers import claude_code, langfuse, langsmith, mcp, native, otel, ragas, rollouts, transcripts
+from sourcedesk.core.readers import (
+    claude_code,
+    langfuse,
+    langsmith,
+    mcp,
+    native,
+    otel,
+    ragas,
+    rollouts,
+    streams,
+    transcripts,
+)
 from sourcedesk.core.readers.format import Format, GatheredFormat
 
 FORMAT_TITLES = {
@@ -26,6 +37,7 @@ FORMATS: tuple[Format | GatheredFormat, ...] = (
     langfuse.LANGFUSE,
     otel.OTEL,
     claude_code.CLAUDE_CODE,
+    streams.STREAM,
     ragas.RAGAS,
     transcripts.TRANSCRIPT,
     transcripts.BARE_MESSAGES,

@@ -24,10 +24,12 @@ class Gathering:
         self._spool = spool
         self._limits = limits
         self._end = 0
-        self._groups: dict[tuple[str, str], Group] = {}
+        self._groups: dict[tuple[GatheredFormat, str], Group] = {}
+        self.formats: set[GatheredFormat] = set()
 
     def add(self, form: GatheredFormat, key: str, part: dict[str, Any], location: str) -> Group:
-        group = self._groups.setdefault((form.name, key), Group(form, location))
+        group = self._groups.setdefault((form, key), Group(form, location))
+        self.formats.add(form)
         if group.size <= self._limits.max_record_bytes:
             data = json.dumps(part, ensure_ascii=False, separators=(",", ":")).encode(errors="surrogatepass")
             self._spool.write(data)
@@ -36,8 +38,8 @@ class Gathering:
             self._end += len(data)
         return group
 
-    def holds(self, form: GatheredFormat, key: str = "") -> bool:
-        return (form.name, key) in self._groups
+    def holds(self, form: GatheredFormat, key: str) -> bool:
+        return (form, key) in self._groups
 
     def __iter__(self) -> Iterator[Group]:
         return iter(self._groups.values())

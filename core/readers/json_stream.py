@@ -21,6 +21,8 @@ _LONGEST_TOKEN = 12
 
 _BETWEEN = re.compile(r"[\s,\ufeff\x1a\x1e]*")
 _ARRAY = re.compile(r'\[\s*(?:[\[\]{"]|$|(?:null|true|false|[-\d.]+)\s*,\s*[^\d\s]|\d+(?:,\s*\d+)*\]\s*$)')
+_LABEL = re.compile(r'[^\n{"]++(?=\{\r?\n)')
+"""What a log prints before a value that it spreads over several lines."""
 _TO_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\\n]++|\\.)*+["\n])*+')
 _STRING_BODY = re.compile(r'(?:[^"\\\n]++|\\[\s\S])*+')
 _decoder = json.JSONDecoder()
@@ -61,6 +63,9 @@ def json_items(text: Text, limits: Limits) -> Iterator[Item | Broken | Prose]:
             yield from _elements(text, limits, arrays)
         elif first == "{":
             yield _value(text, limits, location, 0)
+        elif label := _LABEL.match(text.peek(256)):
+            text.advance(label.end())
+            yield Prose(location, label[0].strip())
         elif (line := text.read_line(limits.max_record_bytes)) is None:
             yield Broken(location, too_large(limits))
         else:

@@ -65,6 +65,7 @@ def _span(observation: Node) -> Span:
         _KINDS.get(kind, "other"),
         seconds(observation.get("startTime")),
         seconds(observation.get("endTime")),
+        is_agent=kind == "agent",
         call_id=attributes.text("gen_ai.tool.call.id", "ai.toolCall.id"),
     )
     if kind not in _NEVER_THE_AGENT:

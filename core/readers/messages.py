@@ -22,7 +22,7 @@ _RESULT_PARTS = ("tool_call_response", "tool-result", "server_tool_call_response
 
 def is_message(node: Node) -> bool:
     if "role" in node:
-        return node.has("content", "parts", "tool_calls", "function_call", "tool_call_id")
+        return node.has("content", "parts", "blocks", "tool_calls", "function_call", "tool_call_id")
     return openai_responses.is_item(node) or langchain_messages.as_message(node) is not None
 
 
@@ -49,7 +49,7 @@ def reply_messages(response: Node) -> list[Node]:
     return (
         openai_chat.messages_in_response(response)
         or langchain_messages.generated(response)
-        or message_list(response.get("output", "message"))
+        or message_list(response.get("output", "message", "response"))
         or message_list(next(iter(response.children("candidates")), response).child("content").data)
     )
 
@@ -76,7 +76,7 @@ def add_message(conversation: Conversation, message: Node, whole: bool = True) -
     if converted := langchain_messages.as_message(message):
         conversation.dialects.add(langchain_messages.FORMAT)
         message = converted
-    role, blocks = _ROLES.get(message.word("role")), _blocks(message.get("content", "parts"))
+    role, blocks = _ROLES.get(message.word("role")), _blocks(message.get("content", "parts", "blocks"))
     if role == "assistant":
         _add_reply(conversation, message, blocks, whole)
     elif role == "system":
@@ -99,7 +99,7 @@ def _add_user(conversation: Conversation, blocks: list[Node]) -> None:
         conversation.user(text)
         blocks = [block for block in blocks if not _is_result(block)]
     for block in blocks:
-        if not _add_tool_block(conversation, block) and block.word("type") in MEDIA_BLOCKS:
+        if not _add_tool_block(conversation, block) and block.word("type") in (*MEDIA_BLOCKS, "uri"):
             conversation.calls.append(Call("attachment").answer("", gap="media"))
 
 
@@ -111,7 +111,7 @@ def _add_reply(conversation: Conversation, message: Node, blocks: list[Node], wh
             notes = block.children("annotations") or message.children("annotations")
             cited = openai_responses.citations(conversation, text, notes)
             cited += anthropic_messages.citations(conversation, text, block.children("citations"))
-            conversation.say(text, cited, separator)
+            conversation.say(text if cited else _after_thinking(text), cited, separator)
             separator = ""
         # LangChain keeps the provider's own blocks beside its list of the same calls.
         elif not (listed and block.word("type") in ("tool_use", "function_call", *_CALL_PARTS)):
@@ -120,7 +120,9 @@ def _add_reply(conversation: Conversation, message: Node, blocks: list[Node], wh
         conversation.say(message.text("refusal"))
     for call in listed:
         conversation.call(call)
-    if any(block.word("type") == "output_text" for block in blocks):
+    if message.word("phase") == "commentary":
+        conversation.drop_reply()
+    elif any(block.word("type") == "output_text" for block in blocks):
         conversation.dialects.add(openai_responses.FORMAT)
     elif any(block.word("type") in ("tool_use", *_CALL_PARTS[:2]) for block in blocks) or _is_interim(message):
         conversation.drop_reply()
@@ -130,6 +132,11 @@ def _add_reply(conversation: Conversation, message: Node, blocks: list[Node], wh
 
 def _is_interim(message: Node) -> bool:
     return message.word("stop_reason") in ("pause_turn", "tool_use")
+
+
+def _after_thinking(text: str) -> str:
+    """Open models print their reasoning before the reply, and chat interfaces hide it."""
+    return text.partition("</think>")[2].lstrip() if text.lstrip().startswith("<think>") else text
 
 
 def _add_tool_block(conversation: Conversation, block: Node) -> bool:
@@ -168,10 +175,10 @@ def _blocks(content: Any) -> list[Node]:
 
 def _are_blocks(items: Any) -> bool:
     shapes = ("text", "toolUse", "toolResult", "functionCall", "functionResponse", "reasoningContent", "inlineData")
-    return isinstance(items, list) and all(Node(item).has("type", *shapes) for item in items)
+    return isinstance(items, list) and all(Node(item).has("type", "block_type", *shapes) for item in items)
 
 
 def _block_text(block: Node) -> str:
-    if block.word("type") not in (*TEXT_BLOCKS, "refusal", "") or block.flag("thought"):
+    if block.word("type", "block_type") not in (*TEXT_BLOCKS, "refusal", "") or block.flag("thought"):
         return ""
     return block.text("text", "content", "refusal") or block.child("text").text("value")

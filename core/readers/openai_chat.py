@@ -25,7 +25,9 @@ def add_result(conversation: Conversation, message: Node) -> None:
     # Some tracers list the tools on offer as messages of this role.
     if not call_id and isinstance(content, dict) and Node(content).has("function", "parameters", "input_schema"):
         return
-    failed = message.word("status") == "error" or message.flag("is_error")
+    failed = message.word("status") == "error" or message.flag("is_error", "error")
+    if not call_id and conversation.awaits(message.text("id")):
+        call_id = message.text("id")
     conversation.result(call_id, content, failed, message.text("name"), None if "content" in message else "missing")
 
 

@@ -12,6 +12,7 @@ FORMAT = "openai-responses"
 
 _NOT_EVIDENCE = frozenset(
     {"reasoning", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "item_reference", "compaction"}
+    | {"tool_search_call", "tool_search_output"}
 )
 _LINK = re.compile(
     r"\s*\(?(?:\[[^\]]{0,500}\](?:\(\S{0,2000}\))?|【[^】]{0,200}】|\ue200[^\ue201]{0,200}\ue201)\)?\.?\s*"
@@ -87,7 +88,7 @@ def citations(conversation: Conversation, text: str, annotations: list[Node]) ->
         note = outer.child("url_citation") or outer
         url, file = note.text("url"), note.text("file_id")
         start, end = note.get("start_index", "index"), note.get("end_index", "index")
-        if outer.word("type") not in ("url_citation", "file_citation") or not (url or file):
+        if outer.word("type") not in ("url_citation", "file_citation", "citation") or not (url or file):
             continue
         _ensure_source(conversation, url, file, note.text("title", "filename"))
         if isinstance(start, int) and isinstance(end, int) and 0 <= start <= end:

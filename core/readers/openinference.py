@@ -9,6 +9,7 @@ FORMAT = "openinference"
 SPAN_KIND = "openinference.span.kind"
 
 _KINDS: dict[str, Kind] = {"LLM": "model", "TOOL": "tool", "RETRIEVER": "retriever"}
+_HIDDEN = "__REDACTED__"
 _NEVER_THE_AGENT = ("EMBEDDING", "RERANKER", "GUARDRAIL", "EVALUATOR")
 
 
@@ -16,7 +17,8 @@ def describe(span: Span, attributes: Attributes) -> None:
     kind = first_text(attributes, SPAN_KIND).upper()
     if kind in _NEVER_THE_AGENT:
         return
-    span.kind = _KINDS.get(kind, "other")
+    attributes = {name: value for name, value in attributes.items() if value != _HIDDEN}
+    span.kind, span.is_agent = _KINDS.get(kind, "other"), kind == "AGENT"
     span.input, span.output = (_content(attributes, side, span.kind) for side in ("input", "output"))
     if span.kind == "tool":
         span.name = first_text(attributes, "tool.name") or span.name

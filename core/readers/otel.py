@@ -31,8 +31,11 @@ def _matches(record: Node) -> bool:
 
 
 def _spans_in(node: Node, depth: int = 4) -> Iterator[Node]:
-    if _is_span(node):
-        yield node
+    unvisited = [node] if _is_span(node) else []
+    while unvisited:
+        span = unvisited.pop()
+        unvisited += reversed(span.children("child_spans"))
+        yield Node({key: value for key, value in span.data.items() if key != "child_spans"})
     for level in (*_LEVELS, *_LOG_LEVELS) if depth else ():
         for child in node.children(level):
             yield from _spans_in(child, depth - 1)
@@ -75,7 +78,7 @@ def _read(parts: list[Node], context: Context) -> Iterator[Draft]:
             otel_genai.describe(span, attributes, events + logged.get(span.id, []))
         spans.append(span)
     # An export holds the traces of every service, most of which never call a model.
-    if any(span.kind != "other" or span.output is not None for span in spans):
+    if any(span.kind != "other" or span.is_agent or span.output is not None for span in spans):
         yield from drafts_of_run(spans, context, form, parts[0].text("trace_id"))
 
 
@@ -109,7 +112,7 @@ def _span(record: Node, attributes: Attributes, events: otel_genai.Events) -> Sp
     span = Span(
         record.text("span_id"),
         _hex(parent or (references[0].text("span_id") if references else "")),
-        record.text("name", "operationName"),
+        record.text("name", "operationName", "span_name"),
         start=start,
         end=end,
     )

@@ -25,7 +25,10 @@ def describe(span: Span, attributes: Attributes, events: Events) -> None:
     for name, fields in events:
         if name.startswith(("gen_ai.client.inference", "gen_ai.content.")):
             attributes = fields | attributes
+    # Pydantic AI, before the conventions had messages, kept the events in an attribute.
+    events = events + [(each.text("event.name"), each.data) for each in Node(attributes).children("events")]
     operation = first_text(attributes, "gen_ai.operation.name").lower()
+    span.is_agent = operation == "invoke_agent"
     method = first_text(attributes, "mcp.method.name")
     named_kind = first_text(attributes, "traceloop.span.kind", "langsmith.span.kind").lower()
     is_tool = operation == "execute_tool" or named_kind == "tool" or method in ("tools/call", READ_RESOURCE)
@@ -50,6 +53,8 @@ def _describe_tool(span: Span, attributes: Attributes, events: Events) -> None:
     span.name = first_text(attributes, *_TOOL_NAMES) or span.name
     span.call_id = first_text(attributes, "gen_ai.tool.call.id", "ai.toolcall.id")
     span.server = first_text(attributes, "mcp.server.name", "server.address")
+    if attributes.get("gen_ai.tool.status") == "error":
+        span.error = span.error or ""
     by_name = dict(events)
     span.input = first(attributes, *_ARGUMENTS, *_INPUTS) or by_name.get("gen_ai.tool.message", {}).get("content")
     span.output = first(attributes, *_RESULTS, *_OUTPUTS)

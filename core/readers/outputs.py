@@ -81,6 +81,17 @@ def _unwrap(output: Output) -> bool:
         output.value = node.get("content")
         output.is_error |= node.word("status") == "error"
         return True
+    if node.word("type") == "function_result" and "result" in node:  # Microsoft Agent Framework
+        output.value = node.get("result")
+        return True
+    if "raw_output" in node and "raw_input" in node:  # LlamaIndex
+        shown = node.get("content") or "\n".join(block.text("text") for block in node.children("blocks"))
+        output.value = shown or node.get("raw_output")
+        output.is_error |= node.flag("is_error")
+        return True
+    if "goto" in node and (messages := node.child("update").items("messages")):  # A LangGraph command
+        output.value = messages[-1]
+        return True
     if node.data.keys() == {"type", "value"} and node.word("type") in _TYPED_VALUES:
         output.value = node.get("value")
         output.is_error |= node.word("type").startswith("error")
@@ -99,7 +110,7 @@ def _parse_text(output: Output) -> bool:
         output.value = parsed.value
         output.gap = "truncated" if parsed.cut_short else output.gap
         return True
-    if _JSON_START.match(text) and _ends_early(text):
+    if is_cut_json(text):
         output.gap = "truncated"
         if whole_part := partial_json(text):
             output.value = whole_part
@@ -107,7 +118,9 @@ def _parse_text(output: Output) -> bool:
     return False
 
 
-def _ends_early(text: str) -> bool:
+def is_cut_json(text: str) -> bool:
+    if not _JSON_START.match(text):
+        return False
     try:
         json.loads(text, strict=False)
     except json.JSONDecodeError as error:

@@ -26,6 +26,9 @@ def _matches(row: Node) -> bool:
 
 def rows_of_columns(table: Node) -> list[dict[str, Any]]:
     """The rows of a table that was saved column by column, as `Dataset.to_dict` and `DataFrame.to_json` do."""
+    columns, rows = table.items("columns"), table.items("data")
+    if "index" in table and rows and all(isinstance(row, list) for row in rows):
+        return [dict(zip(map(str, columns), row, strict=False)) for row in rows]
     answers = table.get(*ANSWERS)
     if not table.has(*QUESTIONS) or not isinstance(answers, list | dict):
         return []

@@ -14,7 +14,7 @@ from sourcedesk.core.readers.conversation import Conversation
 from sourcedesk.core.readers.format import Context, Draft
 from sourcedesk.core.readers.mcp import draft_with_given_answer
 from sourcedesk.core.readers.messages import add_messages, role_of, text_of
-from sourcedesk.core.readers.outputs import read_output
+from sourcedesk.core.readers.outputs import is_cut_json, partial_json, read_output
 from sourcedesk.core.readers.span_contents import answer_in, body_of, messages_in, question_in, system_prompt
 from sourcedesk.core.readers.spans import Span, link
 from sourcedesk.core.readers.values import Node, decoded, without_empty
@@ -37,6 +37,7 @@ class _Turn:
 def drafts_of_run(spans: list[Span], context: Context, form: str, run_id: str) -> Iterator[Draft]:
     for span in spans:
         span.name = _ACTIVITY.sub("", span.name)
+    prompts_were_cut = [_mend_prompt(span) for span in spans if span.kind in ("model", "other")]
     _find_plain_tools(spans, context)
     spans = link(spans)
     calls = _call_spans(spans)
@@ -51,9 +52,24 @@ def drafts_of_run(spans: list[Span], context: Context, form: str, run_id: str) -
     if not turns:
         drafts = [draft_with_given_answer([span.as_call() for span in calls], context, "these spans hold")]
     for draft in drafts:
+        if _cut_messages(draft.fields["answer"]):
+            raise InputError("the tracer cut the answer short; raise its limit on the length of attributes")
+        if any(prompts_were_cut):
+            draft.warnings.append("the tracer cut a prompt short, so its last messages are lost")
         draft.format, draft.run_id = form, run_id
         draft.fields["metadata"] = without_empty(format=form, trace_id=run_id)
         yield draft
+
+
+def _mend_prompt(span: Span) -> bool:
+    """Keep the whole messages of a prompt that was cut short, and say whether it was."""
+    if messages := _cut_messages(span.input):
+        span.input = [message.data for message in messages[:-1]] or None
+    return bool(messages)
+
+
+def _cut_messages(recorded: object) -> list[Node]:
+    return messages_in(partial_json(recorded)) if isinstance(recorded, str) and is_cut_json(recorded) else []
 
 
 def _heard(messages: list[Node], context: Context) -> Conversation:
@@ -146,8 +162,9 @@ def _draft(turn: _Turn, calls: list[Span], relayed: set[int], context: Context) 
         history, reply = _split_at_answer(reply, context)
     else:
         history = prompt or (messages_in(turn.agent.input) if turn.agent else [])
-        if turn.agent and prompt:
-            reply = _split_at_answer(reply, context)[1]
+        if turn.agent:
+            steps, reply = _split_at_answer(reply, context)
+            history = prompt or history + steps
     conversation = Conversation(context.limits)
     if not any(role_of(message) == "system" for message in history):
         systems = [text_of(body_of(message)) for message in prompt if role_of(message) == "system"]
@@ -195,7 +212,9 @@ def _settle_question(conversation: Conversation, question: str, calls: list[Span
 
 def _as_pasted(text: str) -> list[str]:
     """A template may print a document as it is, as JSON, or as Python shows it."""
-    return list(dict.fromkeys((text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1], repr(text)[1:-1])))
+    return list(
+        dict.fromkeys((text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1], repr(text)[1:-1]))
+    )
 
 
 def _add_calls(conversation: Conversation, spans: list[Span], relayed: set[int], take_final_answer: bool) -> None:
@@ -248,7 +267,8 @@ def _relayed(spans: list[Span], calls: list[Span]) -> set[int]:
     spoken = {
         text_of(body_of(reply[-1])): span.start for span in spans if span.kind == "model" and (reply := _reply_of(span))
     }
-    return {
+    delegating = {id(span.ancestors.call) for span in spans if span.is_agent and span.ancestors.call}
+    return (delegating & {id(span.ancestors.call) for span in calls}) | {
         id(span)
         for span, following in pairwise(calls)
         if isinstance(span.output, str)

@@ -14,6 +14,7 @@ _QUESTIONS = (
     "task",
     "user_input",
     "user_message",
+    "user_msg",
     "message",
     "text",
     "content",
@@ -63,7 +64,7 @@ def answer_in(value: Any) -> str:
 
 
 def body_of(message: Node) -> Any:
-    return (message.child("kwargs", "data") or message).get("content", "parts")
+    return (message.child("kwargs", "data") or message).get("content", "parts", "blocks")
 
 
 def _text_in(value: Any, fields: tuple[str, ...], wrappers: int) -> str:

@@ -28,6 +28,8 @@ class Span:
     call_id: str = ""
     server: str = ""
     system: str = ""
+    is_agent: bool = False
+    """Whether the tracer itself calls it an agent."""
     ancestors: "Ancestors" = field(default_factory=lambda: Ancestors())
 
     @property

@@ -5,11 +5,13 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers import ragas
 from sourcedesk.core.readers.json_stream import Broken, Item, check_size, too_large
+from sourcedesk.core.readers.python_repr import parse_repr
 from sourcedesk.core.readers.text import LEGACY_WARNING, Text, mend_legacy_bytes
 from sourcedesk.core.readers.values import fold
 
@@ -148,5 +150,13 @@ def _item(cells: list[str], raw: str, header: Header, location: str, limits: Lim
     mended = mend_legacy_bytes(raw)
     if mended is not None:
         cells = [mend_legacy_bytes(cell) or cell for cell in cells]
-    row = {name: cell.replace("\r\n", "\n") or None for name, cell in zip(header.names, cells, strict=False) if name}
+    row = {
+        name: _value(name, cell.replace("\r\n", "\n")) for name, cell in zip(header.names, cells, strict=False) if name
+    }
     return Item(location, row, mended or raw, warnings=() if mended is None else (LEGACY_WARNING,))
+
+
+def _value(name: str, cell: str) -> Any:
+    """A data frame writes a list of objects as Python prints it."""
+    parsed = parse_repr(cell) if cell.startswith("[{'") and fold(name) not in ragas.ANSWERS else None
+    return parsed.value if parsed and not parsed.cut_short else cell or None

@@ -1,6 +1,7 @@
 """Records that hold a conversation: a list of messages, a request with its response, or a response alone."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from sourcedesk.core.readers import anthropic_messages, langchain_messages, openai_responses
 from sourcedesk.core.readers.conversation import Conversation
@@ -70,6 +71,9 @@ def _read(record: Node, context: Context) -> Iterator[Draft]:
         request, replies = Node({"messages": [each.data for each in final_state]}), []
     if not request.has("instructions"):
         conversation.system(response.text("instructions"))
+    if replies and "messages" in request and _continues(history, response):
+        replies = [Node({"role": "assistant", "content": [*_content(history[-1]), *_content(response)]})]
+        request = Node(request.data | {"messages": [each.data for each in history[:-1]]})
     add_request(conversation, request)
     # Some logs append the reply to the messages and keep the response too.
     if replies and not (history and len(replies) == 1 and _same_reply(history[-1], replies[0])):
@@ -92,6 +96,16 @@ def _read(record: Node, context: Context) -> Iterator[Draft]:
     previous.run_id = response_id if len(response_id) >= 16 else ""
     previous.fields["metadata"] |= without_empty(response_id=response_id)
     yield previous
+
+
+def _continues(history: list[Node], response: Node) -> bool:
+    """Anthropic's API goes on from a request's last message if it is the assistant's, and returns only the rest."""
+    is_open = bool(history) and role_of(history[-1]) == "assistant" and not _same_reply(history[-1], response)
+    return is_open and response.has("stop_reason") and is_message(response)
+
+
+def _content(message: Node) -> list[Any]:
+    return message.items("content") or [{"type": "text", "text": message.text("content")}]
 
 
 def _lone_answer(record: Node, conversation: Conversation) -> str:

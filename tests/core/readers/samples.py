@@ -1,162 +1,37 @@
 """One invented exchange, as each format records it: a question, two tool calls and an answer."""
 
-import csv
-import io
 import json
 
 from tests.core.readers.reading import lines
+from tests.core.readers.shapes import (
+    QUESTION,
+    TRACE_ID,
+    assistant,
+    chat_call,
+    function_call,
+    jaeger,
+    model_span,
+    observation,
+    otlp,
+    output_message,
+    reply,
+    rollout,
+    rpc_call,
+    rpc_result,
+    run,
+    session_line,
+    span,
+    table,
+    text,
+    tool,
+    tool_span,
+    user,
+)
 
-QUESTION = "Can I still get a refund?"
 ANSWER = "Zoë’s Pro plan includes a 30-day refund window."
 ACCOUNT = "Zoë is on the Pro plan."
 POLICY = 'The Pro plan includes a 30-day refund window.\nSee "Refunds", part 2.'
 CALLS = [("c1", "get_account", {"id": "A-1"}, ACCOUNT), ("c2", "get_policy", {"topic": "refunds"}, POLICY)]
-TRACE_ID = "0af7651916cd43dd8448eb211c80319c"
-
-
-def chat_call(call_id, tool, arguments=None):
-    return {"id": call_id, "type": "function", "function": {"name": tool, "arguments": json.dumps(arguments or {})}}
-
-
-def user(content):
-    return {"role": "user", "content": content}
-
-
-def assistant(content, *calls):
-    return {"role": "assistant", "content": content} | ({"tool_calls": list(calls)} if calls else {})
-
-
-def tool(call_id, content):
-    return {"role": "tool", "tool_call_id": call_id, "content": content}
-
-
-def text(words, **more):
-    return {"type": "text", "text": words, **more}
-
-
-def output_message(words, *annotations):
-    part = {"type": "output_text", "text": words, "annotations": list(annotations)}
-    return {"type": "message", "role": "assistant", "content": [part]}
-
-
-def function_call(call_id, name, arguments, output):
-    return [
-        {"type": "function_call", "id": f"fc_{call_id}", "call_id": call_id, "name": name, "arguments": json.dumps(arguments)},
-        {"type": "function_call_output", "call_id": call_id, "output": output},
-    ]
-
-
-def rollout(answer, *items, task=0):
-    submission = function_call("end", "submit_final_result", {"final_result": answer}, json.dumps({"results": answer}))
-    return {
-        "responses_create_params": {"input": [user(f"You are an analyst.\n\nQuestion:\n{QUESTION}")]},
-        "response": {"id": f"resp_{task:020}", "output": [*items, *submission]},
-        "expected_answer": "Never evidence.",
-        "_ng_task_index": task,
-        "_ng_rollout_index": 0,
-    }
-
-
-def rpc_call(number, name, arguments=None):
-    return {"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
-
-
-def rpc_result(number, **result):
-    return {"jsonrpc": "2.0", "id": number, "result": result}
-
-
-def session_line(number, role, content, **more):
-    message = {"role": role, "content": content}
-    return {"type": role, "sessionId": "s-1", "uuid": f"u{number}", "parentUuid": None, "message": message, **more}
-
-
-def span(number, name, attributes, parent=0, end=None):
-    return {
-        "trace_id": TRACE_ID,
-        "span_id": f"{number + 1:016x}",
-        "parent_span_id": f"{parent + 1:016x}" if number else None,
-        "name": name,
-        "start_time": 1_700_000_000 + number,
-        "end_time": 1_700_000_000 + (end or (number + 0.5 if number else 99)),
-        "attributes": attributes,
-    }
-
-
-def model_span(number, history, reply, **more):
-    messages = {"gen_ai.input.messages": json.dumps(history), "gen_ai.output.messages": json.dumps([reply])}
-    return span(number, "chat", {"gen_ai.operation.name": "chat", **messages}, **more)
-
-
-def tool_span(number, name, arguments, result, **more):
-    attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.call.arguments": json.dumps(arguments)}
-    return span(number, f"execute_tool {name}", attributes | {"gen_ai.tool.call.result": result}, **more)
-
-
-def otlp(spans, levels=("resourceSpans", "scopeSpans")):
-    converted = [
-        {
-            "traceId": each["trace_id"],
-            "spanId": each["span_id"],
-            "parentSpanId": each["parent_span_id"] or "",
-            "name": each["name"],
-            "startTimeUnixNano": str(int(each["start_time"] * 1e9)),
-            "endTimeUnixNano": str(int(each["end_time"] * 1e9)),
-            "attributes": [{"key": key, "value": {"stringValue": value}} for key, value in each["attributes"].items()],
-        }
-        for each in spans
-    ]
-    return {levels[0]: [{levels[1]: [{"spans": converted}]}]}
-
-
-def jaeger(spans):
-    converted = [
-        {
-            "traceID": each["trace_id"],
-            "spanID": each["span_id"],
-            "operationName": each["name"],
-            "references": [{"refType": "CHILD_OF", "spanID": each["parent_span_id"]}] if each["parent_span_id"] else [],
-            "startTime": int(each["start_time"] * 1e6),
-            "duration": int((each["end_time"] - each["start_time"]) * 1e6),
-            "tags": [{"key": key, "type": "string", "value": value} for key, value in each["attributes"].items()],
-        }
-        for each in spans
-    ]
-    return {"data": [{"traceID": TRACE_ID, "spans": converted, "processes": {}}]}
-
-
-def observation(number, kind, name, given, returned):
-    return {
-        "id": f"o{number}",
-        "traceId": TRACE_ID,
-        "type": kind,
-        "name": name,
-        "startTime": f"2025-03-01T10:00:0{number}.000Z",
-        "input": json.dumps(given),
-        "output": json.dumps(returned),
-    }
-
-
-def run(number, kind, name, inputs, outputs):
-    return {
-        "id": f"r{number}",
-        "trace_id": "r0",
-        "parent_run_id": "r0" if number else None,
-        "run_type": kind,
-        "name": name,
-        "start_time": f"2025-03-01T10:00:0{number}",
-        "inputs": inputs,
-        "outputs": outputs,
-    }
-
-
-def table(rows, delimiter=","):
-    written = io.StringIO()
-    writer = csv.DictWriter(written, list(rows[0]), delimiter=delimiter, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    return written.getvalue()
-
-
 NATIVE = {
     "question": QUESTION,
     "answer": ANSWER,
@@ -190,7 +65,10 @@ GEMINI = [
 GEMINI_REPLY = {"content": {"role": "model", "parts": [{"text": ANSWER}]}}
 PARTS = [
     {"role": "user", "parts": [{"type": "text", "content": QUESTION}]},
-    {"role": "assistant", "parts": [{"type": "tool_call", "id": f"fc_{c[0]}", "name": c[1], "arguments": c[2]} for c in CALLS]},
+    {
+        "role": "assistant",
+        "parts": [{"type": "tool_call", "id": f"fc_{c[0]}", "name": c[1], "arguments": c[2]} for c in CALLS],
+    },
     {"role": "tool", "parts": [{"type": "tool_call_response", "id": c[0], "response": c[3]} for c in CALLS]},
 ]
 VERCEL = [
@@ -198,7 +76,9 @@ VERCEL = [
     assistant([{"type": "tool-call", "toolCallId": c[0], "toolName": c[1], "input": c[2]} for c in CALLS]),
     {
         "role": "tool",
-        "content": [{"type": "tool-result", "toolCallId": c[0], "output": {"type": "text", "value": c[3]}} for c in CALLS],
+        "content": [
+            {"type": "tool-result", "toolCallId": c[0], "output": {"type": "text", "value": c[3]}} for c in CALLS
+        ],
     },
 ]
 TOOL_SPANS = [tool_span(number, *call[1:]) for number, call in enumerate(CALLS, start=1)]
@@ -211,6 +91,10 @@ INDEXED = {"gen_ai.prompt.0.role": "user", "gen_ai.prompt.0.content": QUESTION, 
 EVENTS = [
     {"name": "gen_ai.user.message", "attributes": {"content": json.dumps([{"text": QUESTION}])}},
     {"name": "gen_ai.choice", "attributes": {"message": ANSWER}},
+]
+LISTED_EVENTS = [
+    user(QUESTION) | {"event.name": "gen_ai.user.message"},
+    {"event.name": "gen_ai.choice", "message": CHAT[-1]},
 ]
 KIND = "openinference.span.kind"
 OPENINFERENCE = [
@@ -253,13 +137,46 @@ JSON_SAMPLES = {
     "native/object": NATIVE,
     "openai-chat/messages": {"messages": CHAT},
     "openai-chat/bare": CHAT,
-    "openai-chat/request-and-response": {"request": {"messages": CHAT[:-1]}, "response": {"choices": [{"message": CHAT[-1]}]}},
+    "openai-chat/request-and-response": {
+        "request": {"messages": CHAT[:-1]},
+        "response": {"choices": [{"message": CHAT[-1]}]},
+    },
     "openai-responses/function-calls": {"input": QUESTION, "output": [*ITEMS, output_message(ANSWER)]},
-    "openai-responses/mcp-calls": {"request": {"input": [user(QUESTION)]}, "response": {"output": [*MCP_ITEMS, output_message(ANSWER)]}},
+    "openai-responses/mcp-calls": {
+        "request": {"input": [user(QUESTION)]},
+        "response": {"output": [*MCP_ITEMS, output_message(ANSWER)]},
+    },
+    "openai-chat/results-by-name": [
+        user(QUESTION),
+        assistant(None, *(chat_call("", *call[1:3]) for call in CALLS)),
+        *({"role": "tool", "name": call[1], "content": call[3]} for call in reversed(CALLS)),
+        assistant(f"<think>It may be 14 days.</think>\n\n{ANSWER}"),
+    ],
+    "openai-chat/results-by-own-id": [
+        *CHAT[:2],
+        *({"role": "tool", "id": call[0], "content": call[3]} for call in reversed(CALLS)),
+        CHAT[-1],
+    ],
+    "openai-responses/commentary": [
+        user(QUESTION),
+        *ITEMS,
+        output_message("Found it.") | {"phase": "commentary"},
+        output_message(ANSWER) | {"phase": "final_answer"},
+    ],
+    "anthropic-messages/responses-as-turns": [
+        ANTHROPIC[0],
+        reply(USES, "tool_use"),
+        ANTHROPIC[2],
+        reply([text(ANSWER)]),
+    ],
+    "anthropic-messages/prefill": {
+        "request": {"messages": [*ANTHROPIC, assistant(ANSWER[:9])]},
+        "response": reply([text(ANSWER[9:])]),
+    },
     "openai-responses/rollout": rollout(ANSWER, *ITEMS),
     "anthropic-messages/request-and-response": {
         "request": {"messages": ANTHROPIC},
-        "response": assistant([text(ANSWER)]) | {"type": "message", "stop_reason": "end_turn"},
+        "response": reply([text(ANSWER)]),
     },
     "claude-code/session": SESSION,
     "langchain-messages/flat": {"messages": LANGCHAIN},
@@ -282,17 +199,30 @@ JSON_SAMPLES = {
         {"session_id": "s", "new_message": GEMINI[0]},
         GEMINI_REPLY,
     ),
+    "langfuse/agent-with-its-steps": [
+        observation(0, "AGENT", "agent", CHAT[:1], CHAT[1:]),
+        *(each | {"parentObservationId": "o0"} for each in TOOL_OBSERVATIONS),
+    ],
     "langfuse/gemini": [observation(1, "GENERATION", "call", {"contents": GEMINI}, {"candidates": [GEMINI_REPLY]})],
     "langfuse/vercel": [observation(1, "GENERATION", "ai.generateText.doGenerate", VERCEL, ANSWER)],
     "otel-genai/flat": GENAI,
     "otel-genai/otlp": otlp(GENAI),
     "otel-genai/tempo": otlp(GENAI, ("batches", "instrumentationLibrarySpans")),
     "otel-genai/jaeger": jaeger(GENAI),
+    "otel-genai/events-in-an-attribute": [
+        *TOOL_SPANS,
+        span(3, "chat", {"gen_ai.operation.name": "chat", "events": json.dumps(LISTED_EVENTS)}),
+    ],
     "otel-genai/indexed": [*TOOL_SPANS, span(3, "openai.chat", INDEXED)],
-    "otel-genai/events": [span(0, "agent", {"gen_ai.operation.name": "invoke_agent"}) | {"events": EVENTS}, *TOOL_SPANS],
+    "otel-genai/events": [
+        span(0, "agent", {"gen_ai.operation.name": "invoke_agent"}) | {"events": EVENTS},
+        *TOOL_SPANS,
+    ],
     "openinference/flat": OPENINFERENCE,
     "openinference/otlp": otlp(OPENINFERENCE),
+    "openinference/nested": {"spans": [OPENINFERENCE[0] | {"child_spans": OPENINFERENCE[1:]}]},
     "ragas/row": RAGAS,
+    "ragas/split-frame": {"columns": list(RAGAS), "index": [0], "data": [list(RAGAS.values())]},
     "ragas/old-columns": {"question": [QUESTION], "contexts": [[ACCOUNT, POLICY]], "answer": [ANSWER]},
     "ragas/multi-turn": {"user_input": [{k: v for k, v in each.items() if k != "tool_call_id"} for each in LANGCHAIN]},
     "mcp-jsonrpc/messages": RPC,
@@ -302,10 +232,14 @@ JSON_SAMPLES = {
 TEXT_SAMPLES = {
     "native/csv": table([NATIVE | {"tool_calls": json.dumps(NATIVE["tool_calls"])}]),
     "openai-chat/lines": lines(CHAT),
-    "claude-code/lines": lines(SESSION),
+    "openai-chat/data-frame": table([{"id": 1, "messages": CHAT}]),
+    "claude-code/lines": lines([*SESSION, {"type": "a-kind-from-a-later-version"}]),
+    "mcp-jsonrpc/labelled-and-indented": "".join(f"Sent: {json.dumps(each, indent=2)}\n" for each in RPC),
     "langfuse/csv": table(OBSERVATIONS),
     "ragas/python-list": table([RAGAS]),
-    "ragas/numpy-list": table([{"": 0, "question": QUESTION, "contexts": f"[{ACCOUNT!r}\n {POLICY!r}]", "answer": ANSWER}]),
+    "ragas/numpy-list": table(
+        [{"": 0, "question": QUESTION, "contexts": f"[{ACCOUNT!r}\n {POLICY!r}]", "answer": ANSWER}]
+    ),
     "mcp-jsonrpc/lines": lines(RPC),
     "mcp-jsonrpc/event-stream": "".join(f"event: message\ndata: {json.dumps(each)}\n\n" for each in RPC),
     "mcp-jsonrpc/desktop-log": "2025-03-01T10:00:00Z [crm] [info] Server started\n"

@@ -4,7 +4,7 @@ import pytest
 
 from sourcedesk.core.sources import read_sources
 from tests.core.readers.reading import lines, read, refusal, trace, traces
-from tests.core.readers.samples import (
+from tests.core.readers.shapes import (
     QUESTION,
     assistant,
     chat_call,
@@ -223,3 +223,39 @@ def test_claude_codes_stream_gives_its_answer_once():
         {"type": "result", "session_id": "s", "is_error": False, "result": "It is port 80."},
     ]
     assert trace(lines(stream)).answer == "It is port 80."
+
+
+def test_a_file_that_the_user_mentioned_in_claude_code_is_a_source():
+    file = {"type": "file", "content": {"type": "text", "file": {"filePath": "app.toml", "content": "port = 80"}}}
+    attachment = {"type": "attachment", "sessionId": "s-1", "uuid": "a", "attachment": file}
+    session = [session_line(1, "user", "Port in @app.toml?"), attachment, session_line(2, "assistant", "It is 80.")]
+    assert outputs(trace(lines(session))) == ["port = 80"]
+
+
+def test_a_citation_tells_apart_passages_of_one_origin():
+    passages = [{"type": "search_result", "source": "wiki", "title": each, "content": [text(each)]} for each in "AB"]
+    use = {"type": "tool_use", "id": "s", "name": "search", "input": {}}
+    result = {"type": "tool_result", "tool_use_id": "s", "content": passages}
+    note = {"type": "search_result_location", "source": "wiki", "search_result_index": 1}
+    searched = trace([user("?"), assistant([use]), user([result]), assistant([text("B.", citations=[note])])])
+    texts = {source.id: source.text for source in read_sources(searched)}
+    assert [texts[source_id] for _, source_id in cited(searched)] == ["B"]
+
+
+def test_of_a_pdf_only_the_cited_text_is_evidence():
+    document = {"type": "document", "title": "Lease", "source": {"type": "base64", "data": "AAAA"}}
+    note = {"type": "page_location", "document_index": 0, "document_title": "Lease", "cited_text": "Due Fridays."}
+    (call,) = trace([user([document, text("When?")]), assistant([text("On Fridays.", citations=[note])])]).tool_calls
+    assert (call.output, call.gap) == ("Due Fridays.", "media")
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        {"type": "function_result", "call_id": "c", "result": "Pro"},
+        {"blocks": [{"block_type": "text", "text": "Pro"}], "raw_input": {"guess": "Free"}, "raw_output": "Pro"},
+        {"goto": [], "update": {"messages": [{"type": "tool", "tool_call_id": "c", "content": "Pro"}]}},
+    ],
+)
+def test_a_frameworks_wrapping_is_not_part_of_the_output(wrapped):
+    assert call_with(json.dumps(wrapped)).output == "Pro"

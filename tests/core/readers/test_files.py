@@ -9,7 +9,8 @@ import pytest
 
 from sourcedesk.core.readers import read_file
 from tests.core.readers.reading import answers, as_bytes, lines, read, refusal, trace, traces
-from tests.core.readers.samples import ANSWER, GIVEN, JSON_SAMPLES, NATIVE, RAGAS, SAMPLES, table
+from tests.core.readers.samples import ANSWER, GIVEN, JSON_SAMPLES, NATIVE, RAGAS, SAMPLES
+from tests.core.readers.shapes import table
 
 ONE, TWO, THREE = ({"answer": word, "tool_calls": []} for word in ("One.", "Two.", "Three."))
 
@@ -54,7 +55,10 @@ def test_files_as_people_save_them_read_like_clean_ones(how):
 def recased(value):
     """Tools' own arguments and results keep their spelling."""
     if isinstance(value, dict):
-        return {key.upper(): item if key in ("args", "arguments", "input", "inputs", "structuredContent") else recased(item) for key, item in value.items()}
+        return {
+            key.upper(): item if key in ("args", "arguments", "input", "inputs", "structuredContent") else recased(item)
+            for key, item in value.items()
+        }
     return [recased(item) for item in value] if isinstance(value, list) else value
 
 

@@ -3,7 +3,8 @@ import pytest
 from sourcedesk.core.readers import FORMAT_TITLES
 from sourcedesk.core.sources import read_sources
 from tests.core.readers.reading import read, refusal, trace, traces
-from tests.core.readers.samples import ACCOUNT, ANSWER, CHAT, GIVEN, NATIVE, POLICY, QUESTION, SAMPLES
+from tests.core.readers.samples import ACCOUNT, ANSWER, CHAT, GIVEN, NATIVE, POLICY, SAMPLES
+from tests.core.readers.shapes import QUESTION
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -68,5 +69,10 @@ def test_a_reference_is_no_evidence():
 
 
 def test_context_ids_name_the_sources():
-    row = {"user_input": "?", "response": ANSWER, "retrieved_contexts": [ACCOUNT, POLICY], "retrieved_context_ids": [7, "p"]}
+    row = {
+        "user_input": "?",
+        "response": ANSWER,
+        "retrieved_contexts": [ACCOUNT, POLICY],
+        "retrieved_context_ids": [7, "p"],
+    }
     assert trace(row).call_names() == ["7", "p"]

@@ -7,7 +7,8 @@ import pytest
 from sourcedesk.core.limits import MIB, Limits
 from sourcedesk.core.readers import Record, read_file
 from tests.core.readers.reading import answers, lines, read, refusal, trace
-from tests.core.readers.samples import GENAI, assistant, table, user
+from tests.core.readers.samples import GENAI
+from tests.core.readers.shapes import assistant, table, user
 from tests.core.readers.test_files import ONE, THREE, zipped
 
 
@@ -65,7 +66,9 @@ def test_a_file_past_the_limit_is_refused_unread():
 def peak_while_reading(path, limits):
     tracemalloc.start()
     try:
-        kinds = [type(result) if isinstance(result, Record) else result.limit for result in read_file(path, limits=limits)]
+        kinds = [
+            type(result) if isinstance(result, Record) else result.limit for result in read_file(path, limits=limits)
+        ]
         return kinds, tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -4,7 +4,8 @@ import pytest
 
 from sourcedesk.core.sources import read_sources
 from tests.core.readers.reading import lines, refusal, trace
-from tests.core.readers.samples import GIVEN, RPC, rpc_call, rpc_result, text
+from tests.core.readers.samples import GIVEN, RPC
+from tests.core.readers.shapes import rpc_call, rpc_result, text
 
 
 def calls(*messages):

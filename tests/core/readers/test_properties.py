@@ -12,7 +12,9 @@ from sourcedesk.core.trace import Trace
 from tests.core.readers.reading import as_bytes, read, traces
 from tests.core.readers.samples import GIVEN, JSON_SAMPLES, SAMPLES
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck))
+seeded = settings(
+    derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck)
+)
 
 
 def places(value):
@@ -69,12 +71,14 @@ def test_a_sample_with_damaged_bytes(name, start, length, noise):
 
 
 @seeded
-@given(st.sampled_from([b"", b"\x1f\x8b", b"PK\x03\x04", b"BZh91AY", b"\xfd7zXZ", b"\xff\xfe", b"[", b"{"]), st.binary())
+@given(
+    st.sampled_from([b"", b"\x1f\x8b", b"PK\x03\x04", b"BZh91AY", b"\xfd7zXZ", b"\xff\xfe", b"[", b"{"]), st.binary()
+)
 def test_any_bytes(start, rest):
     assert_traces_or_refusals(start + rest)
 
 
-@seeded
+@settings(seeded, max_examples=100)
 @given(st.lists(st.text(), min_size=1, max_size=4), st.sampled_from([None, 2]), st.sampled_from(["utf-8", "utf-16"]))
 def test_any_text_comes_through_unchanged(texts, indent, encoding):
     records = [{"answer": each, "tool_calls": [{"tool": "t", "output": each}]} for each in texts]

@@ -4,21 +4,8 @@ import pytest
 
 from sourcedesk.core.sources import read_sources
 from tests.core.readers.reading import lines, read, refusal, trace, traces
-from tests.core.readers.samples import (
-    ANSWER,
-    GENAI,
-    GIVEN,
-    KIND,
-    OPENINFERENCE,
-    POLICY,
-    QUESTION,
-    assistant,
-    model_span,
-    run,
-    span,
-    tool_span,
-    user,
-)
+from tests.core.readers.samples import ANSWER, GENAI, GIVEN, KIND, OPENINFERENCE, POLICY
+from tests.core.readers.shapes import QUESTION, assistant, model_span, run, span, tool_span, user
 
 
 def test_interleaved_spans_in_any_order_are_gathered_by_trace():
@@ -28,7 +15,11 @@ def test_interleaved_spans_in_any_order_are_gathered_by_trace():
 
 
 def test_a_call_made_after_the_answer_is_no_evidence():
-    spans = [tool_span(1, "plan", {}, "Pro"), model_span(2, [user("?")], assistant("Pro.")), tool_span(3, "log", {}, "ok")]
+    spans = [
+        tool_span(1, "plan", {}, "Pro"),
+        model_span(2, [user("?")], assistant("Pro.")),
+        tool_span(3, "log", {}, "ok"),
+    ]
     assert [call.tool for call in trace(spans).tool_calls] == ["plan"]
 
 
@@ -39,7 +30,10 @@ def test_spans_without_content_say_what_to_turn_on():
 def test_a_failed_span_is_an_error_and_one_without_a_result_is_missing():
     failed = tool_span(1, "plan", {}, None) | {"status": {"code": "STATUS_CODE_ERROR", "message": "Denied"}}
     calls = trace([failed, tool_span(2, "price", {}, None), model_span(3, [user("?")], assistant("No."))]).tool_calls
-    assert [(call.output, call.is_error, call.gap) for call in calls] == [("Denied", True, None), ("", False, "missing")]
+    assert [(call.output, call.is_error, call.gap) for call in calls] == [
+        ("Denied", True, None),
+        ("", False, "missing"),
+    ]
 
 
 def test_a_call_that_both_the_client_and_the_server_recorded_counts_once():
@@ -61,7 +55,7 @@ def test_a_sub_agents_reply_is_no_answer_and_is_marked_as_relayed():
     ]
     only = trace(spans)
     assert (only.question, only.answer) == (QUESTION, ANSWER)
-    assert [call.model_dump().get("relayed") for call in only.tool_calls] == [True, None]
+    assert [call.get("relayed") for call in only.to_dict()["tool_calls"]] == [True, None]
 
 
 @pytest.mark.parametrize("pasted", [POLICY, repr([POLICY]), json.dumps([POLICY])])
@@ -88,5 +82,42 @@ def test_a_langfuse_trace_without_its_observations_is_flagged():
 
 
 def test_runs_that_are_each_others_parent_do_not_hang():
-    runs = [run(0, "chain", "a", {"input": "?"}, {"output": ANSWER}) | {"parent_run_id": "r1"}, run(1, "tool", "b", {}, {})]
+    runs = [
+        run(0, "chain", "a", {"input": "?"}, {"output": ANSWER}) | {"parent_run_id": "r1"},
+        run(1, "tool", "b", {}, {}),
+    ]
     assert trace(runs).answer == ANSWER
+
+
+def cut(recorded, side, by):
+    name = f"gen_ai.{side}.messages"
+    return recorded | {"attributes": recorded["attributes"] | {name: recorded["attributes"][name][:-by]}}
+
+
+def test_a_prompt_that_the_tracer_cut_is_completed_from_the_tools_spans():
+    (record,) = read([*GENAI[:-1], cut(GENAI[-1], "input", 30)])
+    assert (record.trace.question, record.trace.tool_calls[-1].output) == (QUESTION, POLICY)
+    assert "cut a prompt short" in record.warnings[0]
+
+
+def test_an_answer_that_the_tracer_cut_is_refused():
+    assert "cut the answer short" in refusal([*GENAI[:-1], cut(GENAI[-1], "output", 12)]).cause
+
+
+def test_redacted_output_is_missing():
+    hidden = span(1, "plan", {KIND: "TOOL", "output.value": "__REDACTED__"})
+    assert trace([OPENINFERENCE[0], hidden]).tool_calls[0].gap == "missing"
+
+
+def test_a_tool_that_runs_an_agent_is_marked_as_relayed():
+    spans = [
+        OPENINFERENCE[0],
+        span(1, "delegate", {KIND: "TOOL", "output.value": "It is Pro."}, end=4),
+        span(2, "helper", {KIND: "AGENT"}, parent=1),
+        span(3, "plan", {KIND: "TOOL", "output.value": "Pro"}, parent=2),
+    ]
+    assert [call.get("relayed") for call in trace(spans).to_dict()["tool_calls"]] == [True, None]
+
+
+def test_spans_of_other_services_alone_say_what_is_lacking():
+    assert "none with GenAI" in refusal(GENAI[:1]).cause
