@@ -63,12 +63,15 @@ class Exchange:
     _pending: dict[tuple[str, str], list[_Request]] = field(default_factory=lambda: defaultdict(list))
     _tasks: dict[tuple[str, str], Call] = field(default_factory=dict)
     _servers: dict[str, str] = field(default_factory=dict)
+    _renamed: set[str] = field(default_factory=set)
+    """Sessions whose server was named by the user, which outranks the name that it gives itself."""
     _interim: set[int] = field(default_factory=set)
 
     def add(self, message: Node, session: str = "", server: str = "", cut_short: bool = False) -> None:
         session = session or server
         if server:
-            self._servers.setdefault(session, server)
+            self._servers[session] = server
+            self._renamed.add(session)
         method, params = message.text("method"), message.child("params")
         if method.startswith("notifications/tasks") and (call := self._tasks.get((session, params.text("taskId")))):
             self._task_status(call, params)
@@ -107,7 +110,8 @@ class Exchange:
 
     def _respond(self, request: _Request, response: Node, session: str) -> None:
         result, call = response.child("result"), request.call
-        if name := (result.child("serverInfo") or result.child("_meta").child(_SERVER_INFO)).text("name"):
+        name = (result.child("serverInfo") or result.child("_meta").child(_SERVER_INFO)).text("name")
+        if name and session not in self._renamed:
             self._servers[session] = name
             if call and not call.server:
                 call.server = name
