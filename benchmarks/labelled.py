@@ -3,9 +3,10 @@
 import argparse
 import json
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from sourcedesk.cli.scoring import verify_all
 from sourcedesk.core.calibration import Calibration
@@ -16,6 +17,8 @@ from sourcedesk.core.trace import Trace
 from sourcedesk.core.tuning.labelled import Example, Labelled, same_scoring
 from sourcedesk.core.tuning.split import evidence_key
 from sourcedesk.settings import load_settings
+
+T = TypeVar("T")
 
 
 class Case(NamedTuple):
@@ -63,6 +66,12 @@ def folds(cases: Sequence[Case], count: int, seed: int) -> list[list[Case]]:
     fold_of = {key: place % count for place, key in enumerate(shuffler.sample(groups, len(groups)))}
     shuffled = shuffler.sample(list(zip(keys, cases, strict=True)), len(cases))
     return [[case for key, case in shuffled if fold_of[key] == fold] for fold in range(count)]
+
+
+def for_each_seed(run: Callable[[int], T], seeds: int) -> list[T]:
+    """On every core. A result depends on its seed alone."""
+    with ProcessPoolExecutor() as pool:
+        return list(pool.map(run, range(seeds), chunksize=max(1, seeds // 20)))
 
 
 def decided(cases: Iterable[Case], calibration: Calibration) -> list[Case]:

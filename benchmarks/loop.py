@@ -10,6 +10,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -20,6 +21,7 @@ from benchmarks.labelled import (
     argument_parser,
     decided,
     folds,
+    for_each_seed,
     load_cases,
     print_table,
     reviews_per_hundred,
@@ -121,14 +123,12 @@ def measure(cases: Sequence[Case], calibration: Calibration) -> Measures:
     return found | {"misses": 1 - found["caught"], "brier": brier, "reviews": reviews_per_hundred(cases)}
 
 
-def replay(
-    cases: Sequence[Case], seed: int, counts: Sequence[int], rate: float
-) -> Iterator[tuple[int, bool, Measures]]:
-    """The count of labels, whether `rate` was promised, and the figures on unseen traces."""
+def replay(cases: Sequence[Case], counts: Sequence[int], rate: float, seed: int) -> dict[tuple[int, bool], Measures]:
+    """The figures on unseen traces, by the count of labels and whether `rate` was promised."""
     unseen, *others = folds(cases, 4, seed)
     # A trace's id goes into the draw for blind review, so each replay draws others.
     arriving = {f"{seed}-{case.trace.name}": case for fold in others for case in fold}
-    yield 0, False, measure(unseen, shipped_calibration())
+    found = {(0, False): measure(unseen, shipped_calibration())}
     with TemporaryDirectory() as home:
         os.environ |= {"SOURCEDESK_HOME": home, "SOURCEDESK_DATABASE_URL": f"sqlite:///{Path(home) / 'desk.db'}"}
         shares = {"spot_check_share": SPOT_CHECK_SHARE, "held_sample_share": HELD_SAMPLE_SHARE}
@@ -138,14 +138,15 @@ def replay(
             reviews = review_arrivals(database, settings, arriving)
             for count in counts:
                 if not any(given >= count for given in reviews):
-                    return
+                    break
                 _run("export", "--out", labels)
                 for promised, flags in ((False, ["--keep-load"]), (True, ["--max-miss-rate", rate])):
                     with suppress(UnsupportedRateError):
                         _run("calibrate", labels, "--out", calibration, *flags)
                         _run("calibrations", "activate", calibration)
-                        yield count, promised, measure(unseen, in_force(database, settings).calibration)
+                        found[count, promised] = measure(unseen, in_force(database, settings).calibration)
                         _run("calibrations", "roll-back")
+    return found
 
 
 def _run(*arguments: object) -> None:
@@ -165,9 +166,9 @@ def main() -> None:
     arguments = parser.parse_args()
     cases, counts = load_cases(arguments.files, arguments.reports), sorted(arguments.labels)
     found: dict[tuple[int, bool], list[Measures]] = defaultdict(list)
-    for seed in range(arguments.replays):
-        for count, promised, measures in replay(cases, seed, counts, arguments.max_miss_rate):
-            found[count, promised].append(measures)
+    for replayed in for_each_seed(partial(replay, cases, counts, arguments.max_miss_rate), arguments.replays):
+        for key, measures in replayed.items():
+            found[key].append(measures)
 
     rates = {"misses": ".1%", "false_holds": ".1%", "reviews": ".0f"}
     columns = ["Bad claims missed", "Good claims held", "Reviews per 100 answers"]

@@ -5,18 +5,19 @@ resample draws arriving answers from it with replacement, labels a sample of tho
 """
 
 import dataclasses
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.labelled import argument_parser, decided, load_cases, print_table
+from benchmarks.labelled import argument_parser, decided, for_each_seed, load_cases, print_table
 from sourcedesk.core.calibration import shipped_calibration
 from sourcedesk.core.trace import MUST_HOLD
 from sourcedesk.core.tuning.candidate import fit_candidate, preview
 from sourcedesk.core.tuning.labelled import Example, Sampling
+from sourcedesk.core.tuning.matching import overlap
 from sourcedesk.core.tuning.promise import Promise, UnsupportedRateError
 
 
@@ -46,14 +47,21 @@ def labelled_sample(population: Sequence[Example], design: Design, seed: int) ->
     return sample
 
 
+def only_bad(example: Example) -> Example:
+    """All that a miss rate is counted on."""
+    labels = tuple(label for label in example.labels if label.label in MUST_HOLD)
+    claims = tuple(claim for claim in example.claims if any(overlap(claim, label) > 0 for label in labels))
+    return dataclasses.replace(example, labels=labels, claims=claims)
+
+
 def miss_rates(
-    population: Sequence[Example], sample: Sequence[Example], promises: Sequence[Promise]
+    population: Sequence[Example], design: Design, promises: Sequence[Promise], seed: int
 ) -> dict[Promise, tuple[float, float]]:
     """For each promise that is not refused: the rate over all answers, and over those that are not in the sample."""
+    sample = labelled_sample(population, design, seed)
     shipped, seen = shipped_calibration(), {example.key for example in sample}
     fitted = fit_candidate(sample, shipped, "balanced", shipped.models)
-    spans = preview(fitted.calibration, population, shipped, "balanced").held_out.spans
-    bad = [span for span in spans if span.label in MUST_HOLD]
+    bad = preview(fitted.calibration, list(map(only_bad, population)), shipped, "balanced").held_out.spans
     scores = np.array([span.candidate for span in bad])
     unseen = np.array([population[span.answer].key not in seen for span in bad])
     rates = {}
@@ -75,17 +83,13 @@ def main() -> None:
     promises = {Promise(max_miss_rate=rate): "on average", Promise(max_miss_rate=rate, confidence=0.9): "90% sure"}
     rows = []
     for name, design in DESIGNS.items():
-        found = defaultdict(list)
-        for seed in range(arguments.resamples):
-            sample = labelled_sample(population, design, seed)
-            for promise, rates in miss_rates(population, sample, list(promises)).items():
-                found[promise].append(rates)
+        resamples = for_each_seed(partial(miss_rates, population, design, list(promises)), arguments.resamples)
         for promise, how in promises.items():
-            measured = [""] * 3
-            if found[promise]:
-                true, unseen = np.array(found[promise]).T
+            found, measured = [rates[promise] for rates in resamples if promise in rates], [""] * 3
+            if found:
+                true, unseen = np.array(found).T
                 measured = [f"{true.mean():.1%}", f"{unseen.mean():.1%}", f"{np.mean(true <= rate):.1%}"]
-            rows.append([name, f"{rate:.0%}, {how}", arguments.resamples - len(found[promise]), *measured])
+            rows.append([name, f"{rate:.0%}, {how}", arguments.resamples - len(found), *measured])
     header = [
         "Labelled sample",
         "Promise",

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sourcedesk.cli.console import progress_bar, show_note, show_warning
+from sourcedesk.core.calibration import Calibration, shipped_calibration
 from sourcedesk.core.models.names import model_names
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.report import Report
@@ -12,10 +13,12 @@ from sourcedesk.core.tuning.labelled import Example, Labelled
 _BATCH = 16
 
 
-def verify_all(traces: Sequence[Trace], options: VerifierOptions) -> list[Report]:
+def verify_all(
+    traces: Sequence[Trace], options: VerifierOptions, calibration: Calibration | None = None
+) -> list[Report]:
     from sourcedesk.core.verifier import Verifier
 
-    verifier = Verifier(options)
+    verifier = Verifier(options, calibration=calibration)
     verifier.load()
     reports: list[Report] = []
     with progress_bar() as bar:
@@ -32,8 +35,9 @@ def scored(answers: Sequence[Labelled], options: VerifierOptions) -> list[Exampl
     examples = [labelled.stored_example(models) for labelled in answers]
     if unscored := [position for position, example in enumerate(examples) if example is None]:
         show_note(f"Verifying {len(unscored):,} traces that have no scores from these models.")
-        # Features do not depend on the calibration, and the one in the settings may be for other models.
-        reports = verify_all([answers[p].trace for p in unscored], options.model_copy(update={"calibration": None}))
+        # Features do not depend on the calibration, so any will do that does not complain of these models.
+        any_calibration = shipped_calibration().revised(models=models)
+        reports = verify_all([answers[position].trace for position in unscored], options, any_calibration)
         for position, report in zip(unscored, reports, strict=True):
             if report.decision != "unavailable":
                 examples[position] = answers[position].example(report.claims)
