@@ -25,9 +25,10 @@ def _repair(context: WorkerContext, job: Job) -> None:
         trace = load_trace(session, row.id).model_copy(update={"id": row.name})
         flagged = flagged_spans(session, row.id)
     result = repair_answer(trace, context.verifier, context.settings, flagged=flagged)
-    if result.report.decision == "unavailable":
-        # Not even the fallback could be checked. As a failure, it can be tried again once the models answer.
-        raise ModelError(result.report.error)
+    unchecked = [warning.message for warning in result.warnings if warning.kind == "unchecked"]
+    if result.report.decision == "unavailable" or (unchecked and row.decision != "unavailable"):
+        # An outage is no reason to offer the fallback. As a failure, it can be tried again once the models answer.
+        raise ModelError(result.report.error or unchecked[0])
     with context.finishing(job) as session:
         store_repair(session, repair.id, result)
 

@@ -2,7 +2,10 @@ import pytest
 
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.language_claims import split_sentence
+from sourcedesk.core.options import VerifierOptions
 from tests.core.repair.cases import Replying
+from tests.factories import make_trace
+from tests.fakes import light_verifier
 
 
 def test_statements_map_back_to_spans_that_cover_the_sentence():
@@ -44,3 +47,24 @@ def test_a_pronoun_may_be_resolved_from_the_context():
 )
 def test_a_reply_that_drops_adds_or_moves_something_is_unusable(sentence, reply):
     assert split_sentence(Replying(reply), sentence, "The dose was 15 mg in May.") is None
+
+
+def model_with_one_reply():
+    return Replying("The Pro plan includes a refund window.\nThe Pro plan includes a pony.")
+
+
+def test_the_verifier_checks_the_models_claims_and_the_rules_take_over_where_they_do_not_map_back():
+    model = f"python:{__name__}:model_with_one_reply"
+    verifier = light_verifier(VerifierOptions(claim_splitter="language_model", language_model=model))
+    report = verifier.verify(make_trace(answer="The Pro plan includes a refund window and a pony. The fee is $5."))
+    assert [claim.text for claim in report.claims] == [
+        "The Pro plan includes a refund window.",
+        "The Pro plan includes a pony.",
+        "The fee is $5.",
+    ]
+    assert report.verifier.models["splitter"] == model
+
+
+def test_the_setting_needs_a_model():
+    report = light_verifier(VerifierOptions(claim_splitter="language_model")).verify(make_trace())
+    assert (report.decision, "no language_model is set" in report.error) == ("unavailable", True)

@@ -1,10 +1,8 @@
-import json
 import logging
 import math
 import threading
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from pydantic import ValidationError
@@ -15,35 +13,18 @@ from sourcedesk.core.models.endpoint_client import EndpointClient
 from sourcedesk.core.models.language import load_language_model
 from sourcedesk.core.models.protocols import Pair
 from sourcedesk.core.options import VerifierOptions
+from sourcedesk.core.verifier import Verifier
+from tests.core.models.scripted_endpoint import scripted_endpoint
+from tests.factories import make_trace
+from tests.fakes import HashingEmbedder
 
 KEY = "key-for-this-test"
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((self.path, self.headers.get("Authorization"), body))
-        status, headers, reply = self.server.respond(body)
-        if status is None:
-            return
-        self.send_response(status)
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(json.dumps(reply).encode())
-
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture
 def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests = []
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with scripted_endpoint() as server:
         yield server
-        server.shutdown()
 
 
 def options_for(server, **more):
@@ -177,3 +158,22 @@ def test_a_dead_server_is_not_waited_for_at_every_sentence(server):
         with pytest.raises(ModelError):
             model.complete("Be brief.", "Hi", 20)
     assert len(server.requests) == 1
+
+
+def test_an_endpoint_can_route_and_judge_one_source_at_a_time_and_its_failure_passes_nothing(server):
+    def respond(body):
+        if "input" in body:
+            return 200, {}, {"data": [{"embedding": row.tolist()} for row in HashingEmbedder().embed(body["input"])]}
+        return saying("No" if "It is false that" in body["messages"][1]["content"] else "Yes")
+
+    server.respond = respond
+    options = options_for(server, embedding_model="endpoint:embed", nli_model="endpoint:chat", endpoint_retries=0)
+    verifier = Verifier(options)
+    report = verifier.verify(make_trace())
+    assert (report.decision, [claim.source_id for claim in report.claims]) == ("allow", ["call_1", "call_2"])
+    assert "no calibration of their own" in verifier.warning
+    premises = [body["messages"][1]["content"].splitlines()[0] for _, _, body in server.requests if "messages" in body]
+    assert not any("account is on" in premise and "30-day" in premise for premise in premises)
+
+    server.respond = lambda body: (500, {}, {})
+    assert Verifier(options).verify(make_trace()).decision == "unavailable"

@@ -60,10 +60,10 @@ def test_an_allowed_answer_needs_no_repair(verifier):
     [
         ("Annual subscriptions carry a 30-day refund window [{}].", "1", "2"),
         ("Annual subscriptions carry a 30-day refund window [{}].", "account", "terms"),
-        ("According to {}, annual subscriptions carry a 30-day refund window.", "the account record", "the refund policy"),
+        ("Per {}, annual subscriptions carry a 30-day refund window.", "the account record", "the refund policy"),
         ("{} says that annual subscriptions carry a 30-day refund window.", "The account record", "The refund policy"),
     ],
-)  # fmt: skip
+)
 def test_the_right_source_is_credited_in_the_answers_own_style(verifier, form, wrong, right):
     assert repaired(verifier, answer=form.format(wrong), tool_calls=CALLS).answer == form.format(right)
 

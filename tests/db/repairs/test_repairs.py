@@ -1,0 +1,198 @@
+"""Repairs as the worker and a reviewer see them, with the real loop on the light models."""
+
+import json
+
+import pytest
+from sqlalchemy import select
+
+from sourcedesk.core.errors import InputError, ModelError
+from sourcedesk.core.trace import Trace
+from sourcedesk.db import jobs
+from sourcedesk.db.actors import NotAllowedError
+from sourcedesk.db.erasure import erase
+from sourcedesk.db.export import export
+from sourcedesk.db.export.selection import ExportFilter
+from sourcedesk.db.repairs import start_repair
+from sourcedesk.db.repairs.deciding import approve_repair, reject_repair, undo_repair_decision
+from sourcedesk.db.repairs.reading import list_repairs, open_repair
+from sourcedesk.db.repairs.revising import edit_by_hand, restore_version, revert_edit
+from sourcedesk.db.repairs.starting import retry_repair
+from sourcedesk.db.reviews.labels import GivenLabel
+from sourcedesk.db.reviews.reversal import AlreadyAnnouncedError
+from sourcedesk.db.states import StaleError, StateError
+from sourcedesk.db.tables.repairs import RepairVersionRow
+from sourcedesk.settings import Settings
+from sourcedesk.worker.run import work_until_idle
+from tests.core.models.scripted_endpoint import scripted_endpoint
+from tests.core.repair.cases import ORIGINAL, REPAIRED, blocked_trace
+from tests.db.reviews.helpers import COLLEAGUE, review
+from tests.factories import ADMIN, REVIEWER, VIEWER, add_trace, reload
+from tests.fakes import LIGHT_MODELS_ENV, WordOverlapJudge, light_verifier
+
+MODELS = {name.removeprefix("SOURCEDESK_").lower(): model for name, model in LIGHT_MODELS_ENV.items()}
+WINDOW = 3600
+
+
+def work(database, **chosen):
+    settings = Settings(spot_check_share=0, held_sample_share=0, **MODELS | chosen)
+    work_until_idle(database, settings, light_verifier(settings))
+
+
+def verified(database, **fields):
+    add_trace(database, Trace.parse(blocked_trace(**fields)))
+    work(database)
+
+
+def repaired(database, **fields):
+    verified(database, **fields)
+    repair_id = start_repair(database, REVIEWER, "dose")
+    work(database)
+    return repair_id
+
+
+def latest(database, repair_id):
+    return open_repair(database, REVIEWER, repair_id).versions[-1]
+
+
+def released(database):
+    lines = b"".join(export(database, ADMIN, "released", ExportFilter())).splitlines()
+    return [(line["answer"], line["version"], line["released_by"]) for line in map(json.loads, lines)]
+
+
+def test_a_repair_is_released_only_by_an_approval_and_then_is_in_the_export(database):
+    repair_id = repaired(database)
+    assert (reload(database, "dose").state, released(database)) == ("held", [])
+    with pytest.raises(NotAllowedError):
+        approve_repair(database, VIEWER, repair_id, latest(database, repair_id).id)
+
+    approve_repair(database, REVIEWER, repair_id, latest(database, repair_id).id)
+    assert released(database) == [(REPAIRED, "repaired", "rosa")]
+
+
+def test_a_released_fallback_is_marked_as_one(sqlite_database):
+    repair_id = repaired(sqlite_database, answer="Penguins migrate across deserts.")
+    approve_repair(sqlite_database, REVIEWER, repair_id, latest(sqlite_database, repair_id).id)
+    assert released(sqlite_database) == [(Settings().repair_fallback, "fallback", "rosa")]
+
+
+def test_a_repair_goes_ahead_of_bulk_verification_and_is_started_once(sqlite_database):
+    verified(sqlite_database)
+    add_trace(sqlite_database)
+    assert start_repair(sqlite_database, REVIEWER, "dose") == start_repair(sqlite_database, COLLEAGUE, "dose")
+    lanes = {(job.kind, job.lane) for job in jobs.oldest_waiting(sqlite_database)}
+    assert lanes == {("verify", "bulk"), ("repair", "urgent")}
+    work(sqlite_database)
+    assert len(open_repair(sqlite_database, REVIEWER, 1).versions) == 1
+
+
+def test_a_released_answer_is_not_repaired(sqlite_database):
+    verified(sqlite_database, answer=REPAIRED)
+    with pytest.raises(StateError, match="held or rejected"):
+        start_repair(sqlite_database, REVIEWER, "dose")
+
+
+def test_a_setting_repairs_every_block_in_advance_and_releases_none(sqlite_database):
+    add_trace(sqlite_database, Trace.parse(blocked_trace()))
+    add_trace(sqlite_database, Trace.parse(blocked_trace("fine", answer=REPAIRED)))
+    work(sqlite_database, auto_repair=True)
+    [line], _ = list_repairs(sqlite_database, REVIEWER, "waiting", 10)
+    assert (line.trace_name, line.status, reload(sqlite_database, "dose").state) == ("dose", "ready", "held")
+
+
+def test_a_rejected_answer_is_repaired_with_its_reviewers_labels(sqlite_database):
+    verified(sqlite_database)
+    plan = ORIGINAL.index("The discharge"), ORIGINAL.index("\n")
+    review(sqlite_database, "dose", labels=[GivenLabel(*plan, "unsupported")])
+    repair_id = start_repair(sqlite_database, REVIEWER, "dose")
+    work(sqlite_database)
+    assert latest(sqlite_database, repair_id).text == "Ilse Brandt takes prednisolone 15 mg once daily."
+
+
+def test_changed_text_is_verified_before_approval_and_every_version_is_kept(database):
+    repair_id = repaired(database)
+    first = latest(database, repair_id)
+    by_hand = REPAIRED.replace("15 mg", "25 mg")
+    edit_by_hand(database, REVIEWER, repair_id, first.id, by_hand)
+    second = latest(database, repair_id)
+    with pytest.raises(StaleError):
+        approve_repair(database, REVIEWER, repair_id, first.id)
+    with pytest.raises(StateError, match="has to be verified"):
+        approve_repair(database, REVIEWER, repair_id, second.id, reason="known")
+
+    work(database)
+    restore_version(database, COLLEAGUE, repair_id, second.id, first.id)
+    work(database)
+    versions = open_repair(database, VIEWER, repair_id).versions
+    assert [(version.text, version.created_by, version.report.decision) for version in versions] == [
+        (REPAIRED, "sourcedesk", "allow"),
+        (by_hand, "rosa", "block"),
+        (REPAIRED, "carl", "allow"),
+    ]
+
+
+def test_approving_text_that_is_still_held_is_an_override_with_a_reason(sqlite_database):
+    repair_id = repaired(sqlite_database)
+    revert_edit(sqlite_database, REVIEWER, repair_id, latest(sqlite_database, repair_id).id, 0)
+    work(sqlite_database)
+    version = latest(sqlite_database, repair_id)
+    assert version.text == REPAIRED.replace("15 mg", "45 mg")
+    for reason in (None, "because", "other"):
+        with pytest.raises(InputError):
+            approve_repair(sqlite_database, REVIEWER, repair_id, version.id, reason=reason)
+    approve_repair(sqlite_database, REVIEWER, repair_id, version.id, reason="known")
+    assert open_repair(sqlite_database, REVIEWER, repair_id).released.override_reason == "known"
+
+
+def test_after_a_rejection_the_answer_stays_held_and_can_be_repaired_again(sqlite_database):
+    repair_id = repaired(sqlite_database)
+    version = latest(sqlite_database, repair_id)
+    reject_repair(sqlite_database, REVIEWER, repair_id, version.id)
+    with pytest.raises(StaleError, match="closed"):
+        approve_repair(sqlite_database, COLLEAGUE, repair_id, version.id)
+    assert reload(sqlite_database, "dose").state == "held"
+    assert start_repair(sqlite_database, REVIEWER, "dose") != repair_id
+
+
+def test_an_approval_can_be_undone_until_it_is_announced(database):
+    repair_id = repaired(database)
+    approve_repair(database, REVIEWER, repair_id, latest(database, repair_id).id)
+    with pytest.raises(AlreadyAnnouncedError):
+        undo_repair_decision(database, REVIEWER, repair_id, 0)
+    undo_repair_decision(database, REVIEWER, repair_id, WINDOW)
+    trace = reload(database, "dose")
+    assert (trace.state, trace.needs_review, released(database)) == ("held", True, [])
+
+
+def test_a_repair_that_the_models_failed_says_why_and_can_be_tried_again(sqlite_database, monkeypatch):
+    def fail(self, pairs):
+        raise ModelError("The model is gone.")
+
+    verified(sqlite_database)
+    repair_id = start_repair(sqlite_database, REVIEWER, "dose")
+    with monkeypatch.context() as broken:
+        broken.setattr(WordOverlapJudge, "judge", fail)
+        work(sqlite_database)
+    repair = open_repair(sqlite_database, REVIEWER, repair_id).repair
+    assert (repair.status, repair.failure) == ("failed", "The model is gone.")
+
+    retry_repair(sqlite_database, REVIEWER, repair_id)
+    work(sqlite_database)
+    assert latest(sqlite_database, repair_id).text == REPAIRED
+
+
+def test_erasing_a_trace_erases_its_edits(sqlite_database):
+    repaired(sqlite_database)
+    erase(sqlite_database, ADMIN, ["dose"])
+    with sqlite_database.read() as session:
+        assert not any(session.scalars(select(RepairVersionRow.edits)))
+    assert list_repairs(sqlite_database, REVIEWER, "waiting", 10) == ([], 0)
+
+
+def test_an_endpoints_failure_is_shown_and_its_key_is_not_stored(sqlite_database, tmp_path):
+    verified(sqlite_database, answer="The discharge plan promises unlimited taxi vouchers forever.")
+    repair_id = start_repair(sqlite_database, REVIEWER, "dose")
+    with scripted_endpoint() as server:
+        server.respond = lambda body: (401, {}, {"error": "Wrong key key-for-this-test"})
+        work(sqlite_database, language_model="endpoint:chat", endpoint_url=server.url, endpoint_key="key-for-this-test")
+    assert "Check the key." in open_repair(sqlite_database, REVIEWER, repair_id).repair.trouble
+    assert not any(b"key-for-this-test" in file.read_bytes() for file in (tmp_path / "home").glob("sourcedesk.db*"))
