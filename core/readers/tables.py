@@ -44,6 +44,8 @@ class Header:
     line: int
     delimiter: str
     names: list[str]
+    spaced: bool
+    """Whether spaces follow the delimiters. Otherwise a space that starts a cell is part of it."""
 
 
 def find_header(text: Text) -> Header | None:
@@ -58,7 +60,7 @@ def find_header(text: Text) -> Header | None:
                 continue
             names = [_NOT_IN_A_NAME.sub(" ", cell).strip() for cell in cells]
             if len(_COLUMNS.intersection(map(fold, names))) >= 2:
-                return Header(number, delimiter, names)
+                return Header(number, delimiter, names, spaced=f"{delimiter} " in line)
     return None
 
 
@@ -113,7 +115,9 @@ def table_items(text: Text, header: Header, limits: Limits) -> Iterator[Item | B
     while True:
         location = f"line {lines.start_row()}"
         try:
-            cells = _next_row(lines, header)
+            cells = next(
+                csv.reader(lines, delimiter=header.delimiter, skipinitialspace=header.spaced, strict=True), None
+            )
             if cells is None:
                 return
             if item := _item(cells, "".join(lines.row), header, location, limits):
@@ -125,22 +129,9 @@ def table_items(text: Text, header: Header, limits: Limits) -> Iterator[Item | B
             yield Broken(location, error)
 
 
-def _next_row(lines: _Lines, header: Header) -> list[str] | None:
-    cells = next(csv.reader(lines, delimiter=header.delimiter, strict=True), None)
-    # Only a row that does not fit is read as having spaces after its delimiters: an answer may start with one.
-    if cells and len(cells) != len(header.names) and f'{header.delimiter} "' in lines.row[0]:
-        rest = iter([*lines.row])
-        cells = next(
-            csv.reader(
-                (line for part in (rest, lines) for line in part), delimiter=header.delimiter, skipinitialspace=True
-            )
-        )
-    return cells
-
-
 def _item(cells: list[str], raw: str, header: Header, location: str, limits: Limits) -> Item | None:
     filled = [cell.strip() for cell in cells if cell.strip()]
-    is_comment = len(cells) < len(header.names) and raw.startswith("#")
+    is_comment = len(cells) < len(header.names) and raw.startswith(("#", "```"))
     if not filled or is_comment or filled == [name for name in header.names if name] or raw.strip() == "\x1a":
         return None
     absent = header.names[len(cells) :]

@@ -24,6 +24,8 @@ _OTHER_FILES = {
     b"\x28\xb5\x2f\xfd": "a Zstandard file",
 }
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_BARE_RETURN = re.compile(rb"[^\r\n]*+\r\x00*+[^\r\n]")
+"""The first line ends as Excel for Mac ends a row. Lines inside its cells still end in a line feed."""
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)}
 
@@ -66,7 +68,7 @@ class Text:
         errors = "surrogateescape" if encoding == "utf-8-sig" else "surrogatepass"
         self._data = data
         self._decoder = codecs.getincrementaldecoder(encoding)(errors)
-        self._bare_returns = b"\r" in data.head[:-4] and b"\n" not in data.head
+        self._bare_returns = bool(_BARE_RETURN.match(data.head))
         self._buffer = ""
         self._at = 0
         self._ended = False

@@ -93,9 +93,12 @@ def test_several_traces_in_a_file(content):
         table([RAGAS], "\t"),
         "Refund study, March\n\n" + table([RAGAS]) + ",,,\n",
         "sep=;\n" + table([RAGAS], ";"),
+        table([RAGAS]).replace("\n", "\r", 1),
+        f"```csv\n{table([RAGAS])}```\n",
+        table([RAGAS], "|").replace("|", "| "),
         table([{f" {name.replace('_', ' ').title()} ": cell for name, cell in RAGAS.items()}]),
     ],
-    ids=["semicolons", "tabs", "title", "hint", "headings"],
+    ids=["semicolons", "tabs", "title", "hint", "mac", "fenced", "spaced", "headings"],
 )
 def test_tables_as_spreadsheets_save_them(content):
     assert traces(content) == traces(RAGAS)
