@@ -70,7 +70,9 @@ def idle(desk, _traces, number):
         jobs = session.scalars(select(JobRow).order_by(JobRow.id).offset(1))
         waits = [(job.started_at - job.created_at).total_seconds() * 1000 for job in jobs]
     figures = [statistics.median(waits), statistics.quantiles(waits, n=20, method="inclusive")[-1], max(waits)]
-    print_table(["Traces", "Median wait", "95th percentile", "Longest"], [[len(waits), *map("{:.0f} ms".format, figures)]])
+    print_table(
+        ["Traces", "Median wait", "95th percentile", "Longest"], [[len(waits), *map("{:.0f} ms".format, figures)]]
+    )
 
 
 def memory(desk, traces, number):
@@ -79,7 +81,12 @@ def memory(desk, traces, number):
     def variant(at):
         trace = dice.choice(traces)
         sentence = dice.choice(re.split(r"(?<=[.!?])\s+", trace["answer"].strip()))
-        return {"id": f"t{at}", "answer": sentence, "question": trace.get("question"), "tool_calls": trace["tool_calls"]}
+        return {
+            "id": f"t{at}",
+            "answer": sentence,
+            "question": trace.get("question"),
+            "tool_calls": trace["tool_calls"],
+        }
 
     desk.run("ingest", write(desk, map(variant, range(number))), check=True)
     worker, marks, resident = desk.start("worker"), [number * tenths // 10 for tenths in (1, 2, 4, 6, 8, 10)], []

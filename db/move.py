@@ -23,8 +23,10 @@ def move(
 ) -> dict[str, int]:
     """Copy every row, and queue the open jobs again. The source is not changed. Returns the rows of each table."""
     actor.require("admin")
-    if not source.is_sqlite or target.is_sqlite:
-        raise InputError("This moves a SQLite database into a PostgreSQL one.")
+    if not source.is_sqlite:
+        raise InputError("This install is on PostgreSQL already. To move a SQLite one, unset SOURCEDESK_DATABASE_URL.")
+    if target.is_sqlite:
+        raise InputError("An install can be moved only into PostgreSQL: postgresql://USER@HOST/NAME.")
     if live_workers(source):
         raise StorageError("A worker is using the SQLite database. Stop Sourcedesk, then move.")
     tables = [table for table in Base.metadata.sorted_tables if table is not WorkerRow.__table__]

@@ -6,16 +6,19 @@ import shutil
 import pytest
 
 from sourcedesk.db.database import open_database
+from tests.fakes import light_verifier
 from tests.postgres import PostgresServer, postgres_programs
 from tests.processes import Desk
 
 
-@pytest.fixture(autouse=True)
-def _own_home(monkeypatch, tmp_path_factory):
-    """No test sees the settings or the data of whoever runs it."""
-    for name in [name for name in os.environ if name.startswith("SOURCEDESK_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("SOURCEDESK_HOME", str(tmp_path_factory.getbasetemp() / "default-home"))
+@pytest.fixture(autouse=True, scope="session")
+def _own_home(tmp_path_factory):
+    """No test or fixture sees the settings or the data of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("SOURCEDESK_")]:
+            patch.delenv(name)
+        patch.setenv("SOURCEDESK_HOME", str(tmp_path_factory.getbasetemp() / "default-home"))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -79,4 +82,21 @@ def desk(database_url, tmp_path):
 @pytest.fixture
 def sqlite_desk(sqlite_url, tmp_path):
     with Desk(tmp_path / "home", sqlite_url) as install:
+        yield install
+
+
+@pytest.fixture(scope="session")
+def _lived_in_file(_migrated_sqlite_file, tmp_path_factory):
+    from tests.lived_in import live_in
+
+    path = shutil.copy(_migrated_sqlite_file, tmp_path_factory.mktemp("lived-in"))
+    with open_database(f"sqlite:///{path}") as opened:
+        live_in(opened, light_verifier())
+    return path
+
+
+@pytest.fixture
+def lived_in_desk(_lived_in_file, tmp_path):
+    with Desk(tmp_path / "lived-in") as install:
+        shutil.copy(_lived_in_file, install.home)
         yield install
