@@ -37,6 +37,8 @@ $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Sourcedesk and its libraries into .venv. The first time takes a few minutes."
 	$(if $(TORCH_INDEX),$(PIP_INSTALL) --extra-index-url $(TORCH_INDEX) torch)
 	$(PIP_INSTALL) --editable ".[dev]"
+	@# An editable install is not compiled by pip, and where Python may not write bytecode every command would pay for it.
+	@$(BIN)/python -m compileall -q core db dashboard migrations sourcedesk
 	@touch $@
 
 # Pins what is in .venv now. A build's local tag, such as +cpu, is dropped so that every build of torch fits.

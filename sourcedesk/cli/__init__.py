@@ -1,5 +1,7 @@
 """The `sourcedesk` command. Each module imports what is slow inside its commands, so that all start quickly."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -31,6 +33,9 @@ def _options(
 
 
 def main() -> None:
+    # Imports make many objects that live for ever. Searching them for garbage, above all at exit, only costs time.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except SourcedeskError as error:
