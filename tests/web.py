@@ -18,11 +18,12 @@ from sourcedesk.settings import Settings
 PASSWORD = "correct horse battery"
 
 
-def web_client(database, *, address="127.0.0.1", extra_routes=(), **settings):
+def web_client(database, *, address="127.0.0.1", listening_on="::1", extra_routes=(), **settings):
     """Opens no socket. Keywords are settings."""
     settings = Settings(**settings)
     routes = [*own_routes(database, settings, threading.Event()), *extra_routes]
-    app = guarded(Starlette(routes=routes, exception_handlers={SourcedeskError: explain}), database, settings, "::1")
+    app = Starlette(routes=routes, exception_handlers={SourcedeskError: explain})
+    app = guarded(app, database, settings, listening_on)
     return TestClient(app, "http://localhost", client=(address, 1), follow_redirects=False)
 
 

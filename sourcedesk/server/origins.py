@@ -4,6 +4,7 @@ A page elsewhere can make the browser send requests here, which `Origin` and `Se
 point its own name at this address to read the replies (DNS rebinding), which `Host` gives away.
 """
 
+import ipaddress
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -14,6 +15,7 @@ from sourcedesk.db.access_options import AccessOptions
 from sourcedesk.server.refusal import refusal
 
 LOOPBACK_NAMES = frozenset({"localhost", "127.0.0.1", "::1"})
+_EVERY_ADDRESS = frozenset({"", "0.0.0.0", "::"})
 
 _RESPONSE_HEADERS = {
     # Streamlit and Plotly need inline and evaluated scripts. What matters here is that no other origin is named.
@@ -41,11 +43,20 @@ def _host_name(authority: str) -> str | None:
         return None
 
 
+def _is_address(name: str | None) -> bool:
+    try:
+        ipaddress.ip_address(name or "")
+    except ValueError:
+        return False
+    return True
+
+
 class SameOriginOnly:
     def __init__(self, app: ASGIApp, options: AccessOptions, listening_on: str) -> None:
         self._app = app
         self._public_url = options.public_url
-        self._hosts = (LOOPBACK_NAMES | {listening_on, *host_names(options)}) - {"", "0.0.0.0", "::"}
+        self._hosts = (LOOPBACK_NAMES | {listening_on, *host_names(options)}) - _EVERY_ADDRESS
+        self._on_every_address = listening_on in _EVERY_ADDRESS
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -66,8 +77,10 @@ class SameOriginOnly:
     def _objection(self, scope: Scope) -> str | None:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
-        # Orchestrators probe by an address that is not known in advance, and the probes tell nothing.
-        if _host_name(host) not in self._hosts and scope["path"] not in PROBE_PATHS:
+        name = _host_name(host)
+        # Only a name can be rebound, and a container's address is not known in advance. The probes tell nothing.
+        is_ours = name in self._hosts or (self._on_every_address and _is_address(name))
+        if not is_ours and scope["path"] not in PROBE_PATHS:
             return "This server does not answer to that host name. Set SOURCEDESK_PUBLIC_URL to the address in use."
         origin = headers.get("origin")
         foreign_origin = origin is not None and origin not in (f"http://{host}", f"https://{host}", self._public_url)

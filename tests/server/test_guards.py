@@ -65,6 +65,15 @@ def test_the_desks_own_names_are_served(sqlite_database, headers):
     assert "frame-ancestors 'none'" in response.headers["Content-Security-Policy"]
 
 
+@pytest.mark.parametrize(
+    ("listening_on", "host", "status"),
+    [("0.0.0.0", "127.0.0.9:8600", 200), ("0.0.0.0", "elsewhere.invalid", 403), ("127.0.0.1", "127.0.0.9:8600", 403)],
+)
+def test_a_server_on_every_address_answers_to_any_address_but_not_any_name(sqlite_database, listening_on, host, status):
+    headers = as_token(sqlite_database, "metrics") | {"Host": host}
+    assert web_client(sqlite_database, listening_on=listening_on).get("/metrics", headers=headers).status_code == status
+
+
 def test_probes_are_answered_under_any_name(sqlite_database):
     client = web_client(sqlite_database, address=ANOTHER_MACHINE)
     assert client.get("/readyz", headers={"Host": "pod.invalid"}).json() == {"status": "ok"}
