@@ -4,13 +4,14 @@ import json
 import os
 import time
 from collections.abc import Iterator, Mapping
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
 import httpx
+from pydantic import ValidationError
 
 from sourcedesk.core.errors import SourcedeskError
-from sourcedesk.core.outcomes import Announcement, AnnouncementPage, Outcome, Receipt, WaitUntil
+from sourcedesk.core.outcomes import Announcement, AnnouncementPage, Outcome, Payload, Receipt, WaitUntil
 from sourcedesk.core.signatures import check_signature
 from sourcedesk.core.trace import Trace
 
@@ -20,6 +21,8 @@ DEFAULT_URL = "http://127.0.0.1:8501"
 _RESPONSE_SECONDS = 60
 _ATTEMPTS = 3
 _LONGEST_PAUSE_SECONDS = 10
+
+_Reply = TypeVar("_Reply", bound=Payload)
 
 
 class ApiError(SourcedeskError):
@@ -46,24 +49,24 @@ class Client:
     def submit(self, *traces: Trace | Mapping[str, Any]) -> list[str]:
         """Queue traces and return their ids. If one is refused, `ApiError` says why and the others are kept."""
         body = "\n".join(map(_as_json, traces))
-        return [each.trace_id for each in Receipt.model_validate(self._call("POST", "/traces", body=body)).accepted]
+        return [each.trace_id for each in self._call(Receipt, "POST", "/traces", body=body).accepted]
 
     def gate(self, trace: Trace | Mapping[str, Any], timeout: float = 30, until: WaitUntil = "verdict") -> Outcome:
         """Submit a trace and wait for its verdict, or for its review too. Send only `released_text`.
 
         When time runs out the outcome is still `queued` or `held`, and has no released text.
         """
-        return Outcome.model_validate(self._call("POST", "/gate", body=_as_json(trace), wait=timeout, until=until))
+        return self._call(Outcome, "POST", "/gate", body=_as_json(trace), wait=timeout, until=until)
 
     def get(self, trace_id: str, wait: float = 0, until: WaitUntil = "verdict") -> Outcome:
         # Dots are escaped too, or an id of ".." would be read as a step up the path.
         path = "/traces/" + quote(trace_id, safe="", errors="surrogatepass").replace(".", "%2E")
-        return Outcome.model_validate(self._call("GET", path, wait=wait, until=until))
+        return self._call(Outcome, "GET", path, wait=wait, until=until)
 
     def decisions(self, after: int = 0) -> Iterator[Announcement]:
         """Everything announced since the cursor `after`, oldest first."""
         while True:
-            page = AnnouncementPage.model_validate(self._call("GET", "/decisions", after=after))
+            page = self._call(AnnouncementPage, "GET", "/decisions", after=after)
             yield from page.decisions
             if not page.more:
                 return
@@ -78,7 +81,7 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _call(self, method: str, path: str, body: str | None = None, **query: Any) -> Any:
+    def _call(self, shape: type[_Reply], method: str, path: str, body: str | None = None, **query: Any) -> _Reply:
         """Every route is idempotent, so a busy server is simply asked again."""
         timeout = _RESPONSE_SECONDS + query.get("wait", 0)
         for attempt in range(1, _ATTEMPTS + 1):
@@ -90,7 +93,7 @@ class Client:
                 break
             pause = response.headers.get("Retry-After", "")
             time.sleep(min(int(pause) if pause.isdecimal() else attempt, _LONGEST_PAUSE_SECONDS))
-        return _read(response)
+        return _read(response, shape)
 
 
 def read_webhook(secret: str, headers: Mapping[str, str], body: bytes) -> Announcement:
@@ -103,13 +106,18 @@ def _as_json(trace: Trace | Mapping[str, Any]) -> str:
     return json.dumps(Trace.parse(trace).to_dict())
 
 
-def _read(response: httpx.Response) -> Any:
+def _read(response: httpx.Response, shape: type[_Reply]) -> _Reply:
     status = response.status_code
     try:
         content = json.loads(response.content)
     except ValueError:
         raise ApiError(f"The server answered {status}, and not with JSON.", status) from None
-    if response.is_success:
-        return content
-    refusals = [f"{each['location']}: {each['cause']}" for each in content.get("refused", ())]
-    raise ApiError("; ".join(refusals) or str(content.get("detail", f"The server answered {status}.")), status)
+    try:
+        if response.is_success:
+            return shape.model_validate(content)
+        if isinstance(content, dict) and "detail" in content:
+            raise ApiError(str(content["detail"]), status)
+        refused = Receipt.model_validate(content).refused
+    except ValidationError:
+        raise ApiError(f"The server answered {status}, and not as Sourcedesk does.", status) from None
+    raise ApiError("; ".join(f"{each.location}: {each.cause}" for each in refused), status)

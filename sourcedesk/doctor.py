@@ -157,4 +157,4 @@ def _models(settings: Settings) -> _Result:
     for report, expected in zip(reports, _KNOWN_ANSWERS.values(), strict=True):
         if report.decision != expected:
             return "failed", report.error or f"A plain case that should {expected} gave {report.decision}."
-    return "ok", f"{', '.join(verifier.models.values())} allow a true answer and hold a false one."
+    return "ok", f"{settings.embedding_model} and {settings.nli_model} allow a true answer and hold a false one."

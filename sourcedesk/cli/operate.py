@@ -71,7 +71,8 @@ def probe(what: Literal["server", "worker"], port: Port = DEFAULT_PORT) -> None:
 @commands.command("download-models")
 def download_models(
     folder: Annotated[
-        Path | None, typer.Argument(file_okay=False, help="A folder to carry elsewhere. Default: this machine's cache.")
+        Path | None,
+        typer.Argument(file_okay=False, help="Where to put them. Default: SOURCEDESK_MODELS_FOLDER, else the cache."),
     ] = None,
 ) -> None:
     """Download the configured models, so that Sourcedesk can run with no network."""
@@ -79,7 +80,7 @@ def download_models(
     from sourcedesk.settings import load_settings
 
     settings = load_settings()
-    for name, path in download.download_models(settings, folder).items():
+    for name, path in download.download_models(settings, folder or settings.models_folder).items():
         typer.echo(f"{name}\t{path}")
     if folder:
         show_note(f"To use them, set SOURCEDESK_MODELS_FOLDER to {folder.absolute()} or to wherever you copy it.")

@@ -39,7 +39,12 @@ class _Routes(QuietHandler):
         elif url.path == "/keys":
             self._json({"keys": [provider.key.as_dict(private=False)]})
         else:
-            paths = {"issuer": "", "authorization_endpoint": "/authorize", "token_endpoint": "/token", "jwks_uri": "/keys"}
+            paths = {
+                "issuer": "",
+                "authorization_endpoint": "/authorize",
+                "token_endpoint": "/token",
+                "jwks_uri": "/keys",
+            }
             self._json({name: provider.url + path for name, path in paths.items()})
 
     def do_POST(self):

@@ -21,6 +21,7 @@ OPTIONS = AccessOptions(sign_in_attempts=2)
 @pytest.fixture(autouse=True)
 def _quick_hashes(monkeypatch):
     monkeypatch.setattr(credentials, "_hasher", PasswordHasher(time_cost=1, memory_cost=64, parallelism=1))
+    monkeypatch.setattr(credentials, "_decoy_hash", lambda: credentials.hash_password("matches no account"))
 
 
 @pytest.fixture

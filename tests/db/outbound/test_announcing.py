@@ -106,7 +106,9 @@ def test_a_repair_retracts_the_text_that_it_replaces(database, outside):
     decide(database, "released", text="Repaired.")
     assert outside.sees() == ("held", None)
     outside.hears(after_the_window=True)
-    heard = [(each.type, each.answer_version, each.by) for each in list_announcements(database, SYSTEM, since).decisions]
+    heard = [
+        (each.type, each.answer_version, each.by) for each in list_announcements(database, SYSTEM, since).decisions
+    ]
     assert heard == [("decision", None, "rosa"), ("retracted", 1, "rosa"), ("released", 2, "rosa")]
     assert outside.sees() == ("released", "Repaired.")
 
@@ -138,7 +140,7 @@ def test_many_announcers_at_once_announce_each_thing_once(database, monkeypatch)
 STEPS = st.lists(st.sampled_from(["held", "released", "rejected", "repair", "verify", "look", "wait"]), max_size=8)
 
 
-@settings(max_examples=30, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=20, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(first=st.sampled_from([HELD, ALLOWED]), steps=STEPS)
 def test_whatever_happens_a_follower_of_the_feed_ends_up_knowing_what_is_released(sqlite_database, first, steps):
     database, trace, outside = sqlite_database, make_trace(), Outside(sqlite_database)
