@@ -28,3 +28,12 @@ def queue_url(**filters: object) -> str:
 def go_to(page: str, /, **query: object) -> NoReturn:
     """Switch page without reloading the browser tab."""
     st.switch_page(st.session_state[PAGES_KEY][page], query_params=_query(query))
+
+
+def link_to(page: str, label: str, /, *, disabled: bool = False, **query: object) -> None:
+    """Looks like a primary button. On a page that polls, use this: the next poll can overtake `go_to` and blank it."""
+    with st.container(key=f"link-{page}-{urlencode(_query(query))}", width="content"):
+        target = st.session_state[PAGES_KEY][page]
+        st.page_link(
+            target, label=label, icon=":material/arrow_forward:", disabled=disabled, query_params=_query(query)
+        )

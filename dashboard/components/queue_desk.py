@@ -11,7 +11,6 @@ from sourcedesk.core.errors import InputError
 from sourcedesk.dashboard.components.channel import Reply
 from sourcedesk.dashboard.components.workers import worker_status
 from sourcedesk.dashboard.context import Context
-from sourcedesk.dashboard.links import go_to
 from sourcedesk.db.reviews.bulk import BulkAction, Plan, apply_batch, plan_bulk, possible_assignees
 from sourcedesk.db.reviews.filters import QueueFilter
 from sourcedesk.db.reviews.listing import filter_choices, list_queue, summarise_queue
@@ -20,7 +19,6 @@ from sourcedesk.db.reviews.listing import filter_choices, list_queue, summarise_
 class Request(BaseModel):
     filters: dict[str, str] = {}
     page: int = 1
-    name: str | None = None
     action: BulkAction = "assign"
     ids: list[int] | None = None
     """None is everything that the filters find."""
@@ -69,9 +67,6 @@ class QueueDesk:
             "can_act": self.actor.has("reviewer"),
         }
         return {"view": view}
-
-    def on_open(self, request: Request) -> Reply:
-        go_to("review", trace=request.name, **QueueFilter.parse(request.filters).as_query())
 
     def on_plan(self, request: Request) -> Reply:
         chosen = QueueFilter.parse(request.filters) if request.ids is None else request.ids

@@ -12,7 +12,6 @@ from sourcedesk.dashboard.components.channel import Reply
 from sourcedesk.dashboard.components.scores import show_scores
 from sourcedesk.dashboard.components.wording import describe_event, short_outcome
 from sourcedesk.dashboard.context import Context
-from sourcedesk.dashboard.links import go_to
 from sourcedesk.db.failures import NotFoundError
 from sourcedesk.db.outcomes import retry
 from sourcedesk.db.repairs import start_repair
@@ -36,6 +35,8 @@ class Request(BaseModel):
     name: str = ""
     source_id: str = ""
     claim: int = 0
+    titles: dict[str, str] = {}
+    """What the page calls each source."""
     review_id: int = 0
     watching: bool = False
 
@@ -108,9 +109,6 @@ class ReviewDesk:
     def on_open(self, request: Request) -> Reply:
         return self._show(request.name)
 
-    def on_queue(self, _request: Request) -> Reply:
-        go_to("queue", **self.filters.as_query())
-
     def on_pulse(self, request: Request) -> Reply:
         if request.seen is None:
             return self._advance()
@@ -130,7 +128,9 @@ class ReviewDesk:
         return {"result": history.raw_trace(self.database, self.actor, request.on_screen.trace_id)}
 
     def on_scores(self, request: Request) -> Reply:
-        show_scores(*history.candidates_of(self.database, self.actor, request.on_screen.trace_id, request.claim))
+        show_scores(
+            *history.candidates_of(self.database, self.actor, request.on_screen.trace_id, request.claim), request.titles
+        )
         return {}
 
     def on_history(self, request: Request) -> Reply:
@@ -183,7 +183,7 @@ class ReviewDesk:
             "me": self.actor.name,
             "waiting": count_waiting(self.database, self.actor, self.filters.for_review()),
             "verifying": 0 if answer else count_waiting(self.database, self.actor, QueueFilter(state="queued")),
-            "filtered": bool(self.filters.as_query()),
+            "filters": self.filters.as_query(),
             "last": last[0] if last else None,
             "reasons": list(OVERRIDE_REASONS.items()),
             "pulse_seconds": min(30.0, self.settings.reservation_seconds / 4),

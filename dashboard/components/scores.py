@@ -1,6 +1,6 @@
 """A claim's candidate sources, with their route and NLI scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -19,17 +19,17 @@ _LONGEST_NAME = 40
 
 
 @st.dialog("Candidates and scores", width="large")
-def show_scores(claim: str, candidates: Sequence[Candidate]) -> None:
+def show_scores(claim: str, candidates: Sequence[Candidate], titles: Mapping[str, str]) -> None:
     show_text(claim)
     if not candidates:
         show_text("No source was a candidate for this claim.", "muted")
         return
-    st.plotly_chart(scores_chart(candidates), config={"displayModeBar": False})
+    st.plotly_chart(_chart(candidates, titles), config={"displayModeBar": False})
     if any(candidate.entailment is None for candidate in candidates):
         show_text("A candidate without an NLI bar was not put to the model.", "muted")
 
 
-def scores_chart(candidates: Sequence[Candidate]) -> go.Figure:
+def _chart(candidates: Sequence[Candidate], titles: Mapping[str, str]) -> go.Figure:
     ranked = sorted(candidates, key=lambda candidate: -candidate.route_score)
     rows = list(range(len(ranked)))
     figure = make_subplots(rows=1, cols=2, shared_yaxes=True, subplot_titles=("Route score", "NLI"))
@@ -39,18 +39,24 @@ def scores_chart(candidates: Sequence[Candidate]) -> go.Figure:
     for name, color in _NLI_COLORS.items():
         scores = [getattr(candidate, name) for candidate in ranked]
         figure.add_bar(x=scores, name=name, marker_color=color, textposition="inside", row=1, col=2, **bars)
-    names = [chart_text(_shortened(candidate.source_id)) for candidate in ranked]
+    names = [_tick(titles.get(candidate.source_id, ""), candidate.source_id) for candidate in ranked]
     figure.update_yaxes(tickvals=rows, ticktext=names, autorange="reversed", fixedrange=True)
     figure.update_xaxes(range=[min(0.0, *routes), max(1.0, *routes)], fixedrange=True, col=1)
     figure.update_xaxes(range=[0, 1], fixedrange=True, col=2)
     figure.update_layout(
         barmode="stack",
+        paper_bgcolor="rgba(0,0,0,0)",
+        plot_bgcolor="rgba(0,0,0,0)",
         height=130 + 44 * len(ranked),
         margin={"t": 40, "b": 10},
         legend={"orientation": "h", "x": 1, "xanchor": "right", "y": 0, "yref": "container", "traceorder": "normal"},
         uniformtext={"minsize": 11, "mode": "hide"},
     )
     return figure
+
+
+def _tick(title: str, source_id: str) -> str:
+    return f"<b>{chart_text(_shortened(title))}</b><br>{chart_text(_shortened(source_id))}"
 
 
 def _shortened(name: str) -> str:

@@ -5,7 +5,7 @@ import streamlit as st
 from sourcedesk.dashboard.components.wording import counted
 from sourcedesk.dashboard.components.workers import worker_status
 from sourcedesk.dashboard.context import current_context
-from sourcedesk.dashboard.links import go_to, queue_url
+from sourcedesk.dashboard.links import link_to, queue_url
 from sourcedesk.dashboard.text import escape, friendly_errors, notice
 from sourcedesk.db.reviews.filters import QueueFilter
 from sourcedesk.db.reviews.listing import count_waiting
@@ -27,8 +27,7 @@ def show_uploads(at_least: int) -> None:
         waiting = count_waiting(context.database, context.actor, QueueFilter())
         with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
             st.html('<h2 class="sd-section">Recent uploads</h2>')
-            if st.button("Start reviewing", type="primary", icon=":material/arrow_forward:", disabled=not waiting):
-                go_to("review")
+            link_to("review", "Start reviewing", disabled=not waiting)
         worker = worker_status(context.database)
         if worker.kind != "success" and any(progress.states["queued"] for progress in uploads):
             notice(f"{worker.title}. {worker.advice}", worker.kind)

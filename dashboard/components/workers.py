@@ -23,4 +23,4 @@ def worker_status(database: Database) -> WorkerStatus:
         return WorkerStatus("info", "Worker loading its models", advice)
     if workers:
         return WorkerStatus("error", "Worker cannot verify", workers[0].problem or "")
-    return WorkerStatus("warning", "No worker running", "Traces wait until one starts: `sourcedesk worker`.")
+    return WorkerStatus("warning", "No worker running", "Traces wait until the command “sourcedesk worker” starts one.")

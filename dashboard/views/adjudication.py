@@ -4,7 +4,7 @@ import streamlit as st
 
 from sourcedesk.dashboard.components.wording import describe_review
 from sourcedesk.dashboard.context import Context
-from sourcedesk.dashboard.links import go_to, page_url
+from sourcedesk.dashboard.links import link_to, page_url
 from sourcedesk.dashboard.text import Link, empty_state, page_header, show_text, table
 from sourcedesk.db.reviews.disputes import Case, cases_for_admin
 from sourcedesk.db.tables.reviews import ReviewRow
@@ -19,13 +19,15 @@ def render(context: Context) -> None:
     if disputes:
         _section("Disagreements", disputed, "disputed")
         rows = [(*_about(case, "disputed"), *map(_opinion, case.reviews[:2])) for case in disputes]
-        table(("Answer", "Question", "First review", "Second review"), rows)
+        with st.container(border=True, key="cases-disputed"):
+            table(("Answer", "Question", "First review", "Second review"), rows)
     if escalations:
         _section("Escalated", escalated, "escalated")
         rows = [
             (*_about(case, "escalated"), case.entry.escalated_by, case.entry.escalation_note) for case in escalations
         ]
-        table(("Answer", "Question", "By", "Note"), rows)
+        with st.container(border=True, key="cases-escalated"):
+            table(("Answer", "Question", "By", "Note"), rows)
     if not (disputes or escalations):
         share = context.settings.second_review_share
         second = (
@@ -39,8 +41,7 @@ def render(context: Context) -> None:
 def _section(title: str, total: int, state: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.html(f'<h2 class="sd-section">{title} <span class="sd-muted">{total:,}</span></h2>')
-        if st.button("Work through them", key=state, type="primary", icon=":material/arrow_forward:"):
-            go_to("review", state=state)
+        link_to("review", "Work through them", state=state)
     if total > _SHOWN:
         show_text(f"The first {_SHOWN} are listed.", "muted")
 

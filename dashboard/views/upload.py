@@ -106,7 +106,7 @@ def _show_file(context: Context, file: UploadedFile) -> tuple[_Dropped, Preview]
         if preview.samples:
             table(("Id", "Question", "Answer", "Sources"), preview.samples)
         if warnings := preview.warnings.most_common(SHOWN_PROBLEMS):
-            notice("\n".join(f"{text} ({counted(count, 'answer')})" for text, count in warnings), "warning")
+            notice("\n".join(f"In {counted(count, 'answer')}, {text}." for text, count in warnings), "warning")
         if preview.refusals:
             more = preview.refused - len(preview.refusals)
             notice("\n".join(preview.refusals + [f"and {more:,} more"] * bool(more)), "error")

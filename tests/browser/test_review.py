@@ -97,7 +97,7 @@ def test_keys_meant_for_one_answer_never_reach_the_next(served, page):
     # The second burst comes at the very moment when the next answer is drawn.
     desk.root.evaluate(
         """root => {
-            const burst = () => ["a", "4", "a", "s"].forEach((key) => root.dispatchEvent(new KeyboardEvent("keydown", {key})));
+            const burst = () => [..."a4as"].forEach((key) => root.dispatchEvent(new KeyboardEvent("keydown", {key})));
             new MutationObserver(burst).observe(root, {attributeFilter: ["data-trace"]});
             burst();
         }"""

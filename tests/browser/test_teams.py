@@ -70,7 +70,7 @@ def test_a_second_review_that_disagrees_is_adjudicated(served, page):
 
     page.get_by_role("link", name="Adjudication").click()
     expect(page.get_by_role("row", name="disputed")).to_contain_text("ada would release it")
-    page.get_by_role("button", name="Work through them").click()
+    page.get_by_role("link", name="Work through them").click()
     desk.shows("disputed")
     expect(desk.root).to_contain_text("rosa accepted the block. “not in the record”")
     desk.press("o", "1", "Enter")

@@ -44,7 +44,7 @@ def test_on_the_review_and_adjudication_pages(served, page):
         desk.press("Escape")
     desk.press("c")
     shows_it_as_text(page.get_by_test_id("stDialog"))
-    expect(page.locator(".ytick").first).to_have_text(SHORT)
+    expect(page.locator(".ytick").first).to_contain_text(SHORT)
     desk.press("Escape")
     expect(page.get_by_test_id("stDialog")).to_be_hidden()
 

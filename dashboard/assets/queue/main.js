@@ -1,6 +1,6 @@
 // The queue page: counts, filters, one page of answers, and a selection to act on.
 import { button, fill, h, kbd, reveal } from "../shared/dom.js";
-import { mount, repeating, Screen } from "../shared/screen.js";
+import { mount, pageAddress, repeating, Screen } from "../shared/screen.js";
 import { number, since } from "../shared/words.js";
 import { confirmBulk } from "./bulk.js";
 import { FilterBar } from "./filters.js";
@@ -74,8 +74,13 @@ class Queue extends Screen {
     this.load(1);
   }
 
+  /** Without a row, the first answer that waits under the filters. */
+  reviewAddress(row) {
+    return pageAddress("review", { ...(row && { trace: row.name }), ...this.view.review_query });
+  }
+
   open(row) {
-    this.channel.request("open", { name: row?.name, filters: this.view.review_query });
+    this.leaveFor(this.reviewAddress(row));
   }
 
   isChosen(row) {

@@ -21,7 +21,7 @@ function checkbox(queue, label, checked, onchange) {
 }
 
 function rowOf(queue, row) {
-  const href = `review?${new URLSearchParams({ trace: row.name.toWellFormed(), ...queue.view.review_query })}`;
+  const href = queue.reviewAddress(row);
   const open = (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey || event.target.closest("td:first-child")) return;
     event.preventDefault();

@@ -2,6 +2,8 @@
 import { button, h } from "../shared/dom.js";
 import { counted, number, since, stateBadge } from "../shared/words.js";
 
+const isFiltered = (view) => Object.keys(view.filters).length > 0;
+
 export function keyButton(desk, text, key, options) {
   const name = key.toLowerCase();
   return desk.offers(name) && button(text, key, () => desk.run(name), options);
@@ -49,7 +51,7 @@ export function actionBar(desk) {
     keyButton(desk, work.values.note ? "Edit note" : "Note", "N", { kind: "quiet" }),
     h("span.push", lastDecision(desk)),
     keyButton(desk, "Back", "B", { kind: "quiet" }),
-    keyButton(desk, `${number(view.waiting)} waiting${view.filtered ? " (filtered)" : ""}`, "Q", { kind: "quiet" }),
+    keyButton(desk, `${number(view.waiting)} waiting${isFiltered(view) ? " (filtered)" : ""}`, "Q", { kind: "quiet" }),
   ];
 }
 
@@ -59,8 +61,8 @@ function lastDecision(desk) {
 }
 
 export function emptyDesk(desk) {
-  const { waiting, verifying, filtered, missing } = desk.view;
-  let [title, text] = ["All caught up", `Nothing ${filtered ? "that matches the filters " : ""}is waiting for review. New answers open here by themselves.`];
+  const { waiting, verifying, missing } = desk.view;
+  let [title, text] = ["All caught up", `Nothing ${isFiltered(desk.view) ? "that matches the filters " : ""}is waiting for review. New answers open here by themselves.`];
   if (verifying) [title, text] = ["Verifying", `${counted(verifying, "answer")} still to verify. The first that is held opens here by itself.`];
   if (waiting) [title, text] = ["Nothing for you right now", `${counted(waiting, "answer")} waiting, but skipped just now, escalated, or with a colleague.`];
   if (missing) [title, text] = ["No such answer", missing];

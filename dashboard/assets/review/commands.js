@@ -4,6 +4,7 @@ import { LABELS } from "./claim.js";
 import { openConversation, openHistory, openKeys, openRecent } from "./details.js";
 import { openRawTrace, openSources } from "./reader.js";
 import { openEscalate, openNote, openRelease, openReopen, openRightSource } from "./sheets.js";
+import { sourceName } from "./source_panel.js";
 
 export function commands(desk) {
   const { answer, view } = desk;
@@ -13,7 +14,7 @@ export function commands(desk) {
   };
   return {
     "?": () => openKeys(desk),
-    q: () => desk.move("queue"),
+    q: () => desk.openQueue(),
     b: showing("recent", openRecent),
     u: view.last && (() => desk.move("undo", { review_id: view.last.review_id })),
     ...(answer && { ...deciding(desk), ...labelling(desk), ...looking(desk, showing) }),
@@ -48,6 +49,7 @@ function labelling(desk) {
 function looking(desk, showing) {
   const { answer, selected } = desk;
   const [next, previous] = [1, -1].map((by) => repeating(() => desk.stepClaim(by)));
+  const titles = () => Object.fromEntries(answer.sources.map((source) => [source.id, sourceName(source)]));
   const hasSources = answer.sources.length > 0;
   return {
     j: next,
@@ -59,7 +61,7 @@ function looking(desk, showing) {
     arrowleft: hasSources && repeating(() => desk.stepSource(-1)),
     v: hasSources && (() => openSources(desk)),
     "/": hasSources && (() => openSources(desk, { search: true })),
-    c: !answer.blind && selected?.claim && (() => desk.ask("scores", { claim: selected.position })),
+    c: !answer.blind && selected?.claim && (() => desk.ask("scores", { claim: selected.position, titles: titles() })),
     h: !answer.blind && showing("history", openHistory),
     t: showing("conversation", openConversation),
     x: showing("raw", openRawTrace),

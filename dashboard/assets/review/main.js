@@ -1,6 +1,6 @@
 // The review page: which answer is open, which claim is selected, and the moves from one answer to the next.
 import { fill, h } from "../shared/dom.js";
-import { mount, Screen } from "../shared/screen.js";
+import { mount, pageAddress, Screen } from "../shared/screen.js";
 import { counted } from "../shared/words.js";
 import { AnswerPane } from "./answer.js";
 import { actionBar, banners, emptyDesk, topBar } from "./bars.js";
@@ -166,6 +166,11 @@ class Desk extends Screen {
 
   decide(decision) {
     return this.work.sentWith(() => this.move("decide", { decision, work: this.work.values }));
+  }
+
+  openQueue() {
+    this.work?.flush();
+    this.leaveFor(pageAddress("queue", this.view.filters));
   }
 
   /** Every request names what was on screen, and the server acts on that or refuses. */

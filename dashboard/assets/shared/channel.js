@@ -12,6 +12,7 @@ export class Channel {
   #serial = null;
   #prefix = Math.random().toString(36).slice(2);
   #count = 0;
+  #last = null;
 
   /** `onView` and `onError` get what Python sends; `onStall` is told when replies stop and when they resume. */
   constructor({ onView, onError, onStall }) {
@@ -24,12 +25,18 @@ export class Channel {
 
   /** Resolves to the reply. With `latest`, it takes the place of an unsent request of the same type. */
   request(type, body = {}, { latest = false } = {}) {
-    return new Promise((resolve) => {
+    this.#last = new Promise((resolve) => {
       const request = { message: { id: `${this.#prefix}-${++this.#count}`, type, body }, resolve };
       if (latest && this.#waiting.at(-1)?.message.type === type) this.#waiting.pop().resolve({ superseded: true });
       this.#waiting.push(request);
       this.#next();
     });
+    return this.#last;
+  }
+
+  /** Resolves once every request has its reply. */
+  async drained() {
+    while (!this.idle) await this.#last;
   }
 
   receive(component) {

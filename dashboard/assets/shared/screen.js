@@ -11,6 +11,7 @@ export class Screen {
   #listening = new AbortController();
   #timers = [];
   #toastTimer = null;
+  #leaving = false;
 
   constructor(name) {
     this.toastSlot = h(".toast-slot", { "aria-live": "polite" });
@@ -23,6 +24,8 @@ export class Screen {
     });
     // Capturing on the window gets a key before Streamlit's own shortcuts do.
     this.listen("keydown", (event) => this.#onKey(event));
+    // Back may be pressed before the next page has replaced this one.
+    this.listen("popstate", (event) => (this.#leaving &&= !event.isTrusted));
   }
 
   listen(type, listener) {
@@ -30,7 +33,7 @@ export class Screen {
   }
 
   every(milliseconds, action) {
-    this.#timers.push(setInterval(action, milliseconds));
+    this.#timers.push(setInterval(() => this.#leaving || action(), milliseconds));
   }
 
   close() {
@@ -38,6 +41,18 @@ export class Screen {
     this.#timers.forEach(clearInterval);
     this.channel.close();
     this.root.remove();
+  }
+
+  /**
+   * Goes to another page as the browser's Forward button would. A switch made by the server can be overtaken by a
+   * request from the page that it leaves, and Streamlit then draws neither.
+   */
+  async leaveFor(address) {
+    if (this.#leaving) return;
+    this.#leaving = true;
+    await this.channel.drained();
+    history.pushState({}, "", address);
+    dispatchEvent(new PopStateEvent("popstate"));
   }
 
   /** True while one of Streamlit's own dialogs or menus is in front. */
@@ -75,7 +90,7 @@ export class Screen {
   }
 
   #onKey(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || this.covered) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || this.covered || this.#leaving) return;
     if (event.target.matches?.(TYPING)) return;
     if ((event.key === "Enter" || event.key === " ") && event.target.matches?.("button, a, summary")) return;
     // The digit row by position, since some layouts need Shift for its digits.
@@ -88,6 +103,9 @@ export class Screen {
     if (!event.repeat || action.repeats) action();
   }
 }
+
+/** Relative, so that it holds behind a proxy that adds a path. */
+export const pageAddress = (page, query) => `${page}?${new URLSearchParams(query)}`.replace(/\?$/, "");
 
 /** Marks an action as safe to run again while its key is held down. */
 export const repeating = (action) => Object.assign(action, { repeats: true });
