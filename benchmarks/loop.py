@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks.labelled import (
     Case,
@@ -40,6 +40,7 @@ from sourcedesk.db.actors import Actor
 from sourcedesk.db.calibrations import in_force
 from sourcedesk.db.database import Database, open_database
 from sourcedesk.db.ingest import submit
+from sourcedesk.db.review_options import ReviewOptions
 from sourcedesk.db.reviews.decisions import decide
 from sourcedesk.db.reviews.labels import GivenLabel
 from sourcedesk.db.reviews.opening import open_next
@@ -47,11 +48,27 @@ from sourcedesk.settings import Settings, load_settings
 from sourcedesk.worker.run import work_until_idle
 
 REVIEWER = Actor("stand-in", "reviewer")
-SPOT_CHECK_SHARE, HELD_SAMPLE_SHARE = 0.4, 0.6
-"""Far above the defaults, so that a few hundred traces yield 1,000 labels."""
 _ARRIVING_TOGETHER = 8
 
 Measures = dict[str, float]
+
+
+class Desk(NamedTuple):
+    """The shares of answers that are drawn for blind review, and the counts of labels at which to calibrate."""
+
+    spot_check_share: float
+    held_sample_share: float
+    counts: tuple[int, ...]
+
+    def __str__(self) -> str:
+        return f"{self.spot_check_share:.0%} of allowed, {self.held_sample_share:.0%} of held"
+
+
+DESKS = (
+    Desk(ReviewOptions().spot_check_share, ReviewOptions().held_sample_share, (50, 200)),
+    # Far above the defaults, so that a few hundred traces yield 1,000 labels and enough spot checks for a promise.
+    Desk(0.4, 0.6, (50, 200, 1000)),
+)
 
 
 class StoredVerifier(Verifier):
@@ -123,7 +140,7 @@ def measure(cases: Sequence[Case], calibration: Calibration) -> Measures:
     return found | {"misses": 1 - found["caught"], "brier": brier, "reviews": reviews_per_hundred(cases)}
 
 
-def replay(cases: Sequence[Case], counts: Sequence[int], rate: float, seed: int) -> dict[tuple[int, bool], Measures]:
+def replay(cases: Sequence[Case], desk: Desk, rate: float, seed: int) -> dict[tuple[int, bool], Measures]:
     """The figures on unseen traces, by the count of labels and whether `rate` was promised."""
     unseen, *others = folds(cases, 4, seed)
     # A trace's id goes into the draw for blind review, so each replay draws others.
@@ -131,12 +148,12 @@ def replay(cases: Sequence[Case], counts: Sequence[int], rate: float, seed: int)
     found = {(0, False): measure(unseen, shipped_calibration())}
     with TemporaryDirectory() as home:
         os.environ |= {"SOURCEDESK_HOME": home, "SOURCEDESK_DATABASE_URL": f"sqlite:///{Path(home) / 'desk.db'}"}
-        shares = {"spot_check_share": SPOT_CHECK_SHARE, "held_sample_share": HELD_SAMPLE_SHARE}
+        shares = {"spot_check_share": desk.spot_check_share, "held_sample_share": desk.held_sample_share}
         settings = load_settings().model_copy(update=shares)
         labels, calibration = Path(home) / "labels.jsonl", Path(home) / "calibration.json"
         with open_database(settings.effective_database_url) as database:
             reviews = review_arrivals(database, settings, arriving)
-            for count in counts:
+            for count in desk.counts:
                 if not any(given >= count for given in reviews):
                     break
                 _run("export", "--out", labels)
@@ -161,41 +178,29 @@ def _means(found: Sequence[Measures], **formats: str) -> list[str]:
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--replays", type=int, default=10)
-    parser.add_argument("--labels", type=int, nargs="+", default=[50, 200, 1000])
     parser.add_argument("--max-miss-rate", type=float, default=0.1)
     arguments = parser.parse_args()
-    cases, counts = load_cases(arguments.files, arguments.reports), sorted(arguments.labels)
-    found: dict[tuple[int, bool], list[Measures]] = defaultdict(list)
-    for replayed in for_each_seed(partial(replay, cases, counts, arguments.max_miss_rate), arguments.replays):
-        for key, measures in replayed.items():
-            found[key].append(measures)
-
+    cases, rate = load_cases(arguments.files, arguments.reports), arguments.max_miss_rate
     rates = {"misses": ".1%", "false_holds": ".1%", "reviews": ".0f"}
+    figures_shown = {"auroc": ".3f", "brier": ".4f", **rates}
+    same_load, promised = [], []
+    for desk in DESKS:
+        found: dict[tuple[int, bool], list[Measures]] = defaultdict(list)
+        for replayed in for_each_seed(partial(replay, cases, desk, rate), arguments.replays):
+            for key, measures in replayed.items():
+                found[key].append(measures)
+        if not same_load:
+            same_load.append(["", "0 (shipped)", arguments.replays, *_means(found[0, False], **figures_shown)])
+        for count in desk.counts:
+            reached, kept = found[count, False], found[count, True]
+            same_load.append([desk, f"{count:,}", len(reached), *_means(reached, **figures_shown)])
+            promised.append([desk, f"{count:,}", f"{len(kept)} of {len(reached)}", *_means(kept, **rates)])
+
     columns = ["Bad claims missed", "Good claims held", "Reviews per 100 answers"]
     print("With `--keep-load`:\n")
-    print_table(
-        ["Labels", "Replays", "AUROC", "Brier score", *columns],
-        (
-            [
-                f"{count:,}" if count else "0 (shipped)",
-                len(found[count, False]),
-                *_means(found[count, False], auroc=".3f", brier=".4f", **rates),
-            ]
-            for count in [0, *counts]
-        ),
-    )
-    print(f"\nWith `--max-miss-rate {arguments.max_miss_rate}`:\n")
-    print_table(
-        ["Labels", "Promised in", *columns],
-        (
-            [
-                f"{count:,}",
-                f"{len(found[count, True])} of {len(found[count, False])}",
-                *_means(found[count, True], **rates),
-            ]
-            for count in counts
-        ),
-    )
+    print_table(["Blind samples", "Labels", "Replays", "AUROC", "Brier score", *columns], same_load)
+    print(f"\nWith `--max-miss-rate {rate}`:\n")
+    print_table(["Blind samples", "Labels", "Promised in", *columns], promised)
 
 
 if __name__ == "__main__":

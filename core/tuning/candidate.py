@@ -134,19 +134,23 @@ def _measure(held_out: HeldOut, threshold: float) -> OperatingPoint:
 
 
 def _same_load(held_out: HeldOut, threshold: float) -> float:
-    """The candidate's threshold at the rank that `threshold` has among the current scores."""
-    (old, weights), (new, _) = held_out.scores("current"), held_out.scores("candidate")
-    movable = (weights > 0) & (old >= 0) & (old <= 1) & (new >= 0) & (new <= 1)
-    if not movable.any():
+    """The candidate's threshold at the rank that `threshold` has among the current scores.
+
+    Unlabelled claims count too. An ordinary review labels only held ones, and among those no rank is the border.
+    """
+    old, old_ranks = _ranked(*held_out.claim_scores("current"))
+    new, new_ranks = _ranked(*held_out.claim_scores("candidate"))
+    if not len(old) or not len(new):
         return threshold
-    (old, old_ranks), (new, new_ranks) = (_ranked(scores[movable], weights[movable]) for scores in (old, new))
     now = float(_logit(np.array(threshold)))
     beyond = now - np.clip(now, old[0], old[-1])
     return round(float(expit(np.interp(np.interp(now, old, old_ranks), new_ranks, new) + beyond)), 6)
 
 
 def _ranked(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    order = np.argsort(scores)
+    """The logits of the claims that a threshold decides, in order, each with the weight of those below it."""
+    movable = np.flatnonzero((weights > 0) & (scores >= 0) & (scores <= 1))
+    order = movable[np.argsort(scores[movable])]
     return _logit(scores[order]), weights[order].cumsum() - weights[order] / 2
 
 

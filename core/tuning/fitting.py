@@ -57,9 +57,7 @@ def score_held_out(
     answers, spans = [], []
     for index, (old, new, model) in enumerate(zip(before, after, models, strict=True)):
         was, now = _Scored(old.claims, model_of(current)), _Scored(new.claims, model)
-        answers.append(
-            ScoredAnswer(new.key, new.sampling.kind, new.sampling.weight, was.score(old.claims), now.score(new.claims))
-        )
+        answers.append(ScoredAnswer(new.key, new.sampling.kind, new.sampling.weight, was.each, now.each))
         for label in new.labels:
             old_claims, new_claims = claims_under(label, old.claims), claims_under(label, new.claims)
             scores = was.score(old_claims), now.score(new_claims), was.risk(old_claims), now.risk(new_claims)
@@ -82,6 +80,7 @@ class _Scored:
 
     def __init__(self, claims: Sequence[ClaimReport], model: Model) -> None:
         self._risks = {id(claim): _risk(claim, model) for claim in claims}
+        self.each = tuple(self.score([claim]) for claim in claims)
 
     def risk(self, claims: Sequence[ClaimReport]) -> float:
         return max((self._risks[id(claim)] for claim in claims), default=0.0)

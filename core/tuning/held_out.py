@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple
+from itertools import chain
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from sourcedesk.core.report import Policy
 from sourcedesk.core.trace import MUST_HOLD, LabelName
 from sourcedesk.core.tuning.arrays import Estimate, Floats, effective_count, estimate
 from sourcedesk.core.tuning.labelled import SamplingKind
-from sourcedesk.core.tuning.promise import BadClaims
+from sourcedesk.core.tuning.promise import NEVER_HELD, BadClaims
 
 FEWEST_SAMPLES = 10
 """Of spot checks, and of sampled held answers, before any miss rate is estimated from them."""
@@ -31,13 +32,13 @@ _CHANGES: dict[tuple[bool, bool], Change] = {
 
 
 class ScoredAnswer(NamedTuple):
-    """`current` and `candidate` are scores: the answer is held at any threshold up to its score."""
+    """`current` and `candidate` score every claim, labelled or not. It is held at any threshold up to its score."""
 
     key: str
     sampling: SamplingKind
     weight: float
-    current: float
-    candidate: float
+    current: tuple[float, ...]
+    candidate: tuple[float, ...]
 
 
 class ScoredSpan(NamedTuple):
@@ -142,11 +143,15 @@ class HeldOut(BaseModel):
 
     @cached_property
     def _answer_scores(self) -> dict[Side, Floats]:
-        return {"current": _column(self.answers, "current"), "candidate": _column(self.answers, "candidate")}
+        return {
+            side: np.array([max(getattr(answer, side), default=NEVER_HELD) for answer in self.answers])
+            for side in get_args(Side)
+        }
 
-    def scores(self, side: Side) -> tuple[Floats, Floats]:
-        """Of each labelled span, with its weight."""
-        return self._scores[side], self.weights[self._owners]
+    def claim_scores(self, side: Side) -> tuple[Floats, Floats]:
+        """Of every claim of the answers, with its weight."""
+        scores = [getattr(answer, side) for answer in self.answers]
+        return np.array(list(chain(*scores))), np.repeat(self.weights, list(map(len, scores)))
 
     def bad_claims(self) -> BadClaims:
         sampled = self.weights > 0
@@ -195,5 +200,5 @@ class HeldOut(BaseModel):
         return {change: spans for change, spans in found.items() if spans}
 
 
-def _column(rows: Sequence[ScoredSpan] | Sequence[ScoredAnswer], name: str) -> Floats:
+def _column(rows: Sequence[ScoredSpan], name: str) -> Floats:
     return np.array([getattr(row, name) for row in rows], dtype=float)

@@ -30,7 +30,10 @@ def basis(candidate: Candidate) -> str:
 
 def caveat(candidate: Candidate) -> str | None:
     why = candidate.held_out.why_no_miss_rate
-    return why and f"{why} The other figures describe the labelled answers only, which overstates what is held."
+    return why and (
+        f"{why} The other figures count labelled claims only. Those are mostly held ones, so the figures overstate "
+        "what is held now, and leave out what the candidate would newly hold."
+    )
 
 
 def comparison_rows(candidate: Candidate) -> list[tuple[str, str, str]]:

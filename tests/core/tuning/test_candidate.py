@@ -12,7 +12,7 @@ from sourcedesk.core.tuning.candidate import fit_candidate, preview
 from sourcedesk.core.tuning.held_out import HeldOut
 from sourcedesk.core.tuning.labelled import Example, Sampling
 from sourcedesk.core.tuning.promise import Promise, UnsupportedRateError
-from tests.core.tuning.synthetic import SHIPPED, claim, example, population, true_miss_rate
+from tests.core.tuning.synthetic import SHIPPED, STRONGEST, claim, example, features_for, population, true_miss_rate
 
 RESAMPLES = 200
 
@@ -113,6 +113,28 @@ def test_no_label_is_scored_by_weights_that_saw_its_trace(answers):
 def test_without_a_promise_fifty_labels_keep_the_operating_point(answers):
     rates = [true_miss_rate(answers, fit(answers[n : n + 13]).calibration) for n in range(0, 390, 13)]
     assert np.mean(rates) == pytest.approx(true_miss_rate(answers, SHIPPED), abs=0.02)
+
+
+def test_labels_on_held_claims_alone_keep_the_load(answers):
+    """Ordinary reviews label only what is held. Here they also teach a new feature, which reorders the claims."""
+    random, other = np.random.default_rng(0), next(name for name in SHIPPED.weights if name != STRONGEST)
+
+    def with_telling_feature(one):
+        signs = [1 if label.label == "unsupported" else -1 for label in one.labels]
+        values = random.normal(signs, 2).tolist()
+        logits = [SHIPPED.weights[STRONGEST] * c.features[STRONGEST] + SHIPPED.bias for c in one.claims]
+        claims = [
+            c.model_copy(update={"features": features_for(logit - SHIPPED.weights[other] * value) | {other: value}})
+            for c, logit, value in zip(one.claims, logits, values, strict=True)
+        ]
+        held = [label for label, c in zip(one.labels, one.claims, strict=True) if c.held]
+        return dataclasses.replace(one, claims=tuple(claims), labels=tuple(held))
+
+    reviewed = [one for one in map(with_telling_feature, answers[:300]) if one.labels]
+    calibration = fit(sampled(reviewed, "queue")).calibration
+    claims = [c for one in reviewed for c in one.claims]
+    held = sum(decide_claim(c, calibration, "balanced").held for c in claims)
+    assert held == pytest.approx(sum(c.held for c in claims), rel=0.05)
 
 
 def test_a_lower_rate_costs_more_reviews_and_strict_is_stricter(answers):
