@@ -81,7 +81,8 @@ def _picker(listed: dict[int, RepairLine], current: int, total: int, shelf: Shel
         st.query_params["repair"] = str(repair_id or current)
 
     ids = list(listed)
-    key = f"picked_{current}_{shelf}"
+    # The box goes on showing its first label until its key changes.
+    key = f"picked_{current}_{shelf}_{listed[current].status if current in listed else ''}"
     st.selectbox(
         "Repair",
         ids,
@@ -108,9 +109,10 @@ def _show(context: Context, opened: OpenedRepair) -> None:
         link = f'<a href="{escape(review_url(name))}" title="Open the original in Review">{escape(name)}</a>'
         st.html(f'<div class="sd-repair-title">{link}{markup.badges(repair, version)}</div>')
         actions.buttons(context, opened, version)
-    st.html(markup.notices(opened, version))
-    if repair.status in ("queued", "verifying"):
-        _refresh_when_done(context, repair.id, repair.status)
+    with st.container(key="repair_notices"):
+        st.html(markup.notices(opened, version))
+        if repair.status in ("queued", "verifying"):
+            _refresh_when_done(context, repair.id, repair.status)
     text, edits = st.columns((3, 2), gap="medium")
     with text:
         actions.forms(context, opened, version)

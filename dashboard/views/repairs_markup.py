@@ -142,7 +142,12 @@ def _quote(source: SourceReport, place: Evidence) -> tuple[tuple[str, int], str]
 
 def _piece(piece: Piece) -> str:
     tag = {"removed": "del", "added": "ins"}.get(piece.kind)
-    return f"<{tag}>{escape(piece.text)}</{tag}>" if tag and piece.text else escape(piece.text)
+    if not tag or not piece.text:
+        return escape(piece.text)
+    # Line breaks around a removed line would show as coloured specks.
+    words = piece.text.strip("\r\n") or piece.text
+    before, _, after = piece.text.partition(words)
+    return f"{before}<{tag}>{escape(words)}</{tag}>{after}"
 
 
 def _number(position: int) -> str:

@@ -7,6 +7,7 @@ from sourcedesk.core.trace import Trace
 from sourcedesk.db.repairs import start_repair
 from sourcedesk.db.repairs.reading import open_repair
 from sourcedesk.db.repairs.revising import revert_edit
+from tests.browser.pages import Review
 from tests.core.repair.cases import REPAIRED, blocked_trace
 from tests.factories import REVIEWER, reload
 from tests.processes import wait_for
@@ -42,9 +43,7 @@ def save(page, served, text):
 
 def test_a_repair_is_started_read_edited_by_hand_and_approved(served, page):
     served.ingest([Trace.parse(blocked_trace())])
-    page.goto(f"{served.address}/review?trace=dose")
-    expect(page.get_by_text("Penguins migrate").first).to_be_visible()
-    page.keyboard.press("r")
+    Review(page, served, "dose").press("r")
     expect(page.get_by_text("Repair started")).to_be_visible()
 
     page.get_by_role("link", name="Repairs").first.click()
@@ -56,7 +55,6 @@ def test_a_repair_is_started_read_edited_by_hand_and_approved(served, page):
     expect(page.locator(".sd-edit").first).to_contain_text("get_medications says 15 mg")
     expect(page.locator(".sd-edit mark").first).to_have_text("15 mg")
     expect(page.locator(".sd-verdicts .sd-badge")).to_have_text(["Supported", "Supported"])
-    page.screenshot(path="/tmp/repair_1.png")
     assert reload(served.database, "dose").state == "held"
 
     save(page, served, REPAIRED.replace("15 mg", "25 mg"))
@@ -74,7 +72,6 @@ def test_a_repair_is_started_read_edited_by_hand_and_approved(served, page):
     with page.expect_download() as download:
         button(page, "Download released text").click()
     assert Path(download.value.path()).read_text() == by_hand
-    page.screenshot(path="/tmp/repair_2.png")
     assert reload(served.database, "dose").state == "released"
 
 
@@ -88,7 +85,6 @@ def test_text_that_is_held_again_after_a_revert_needs_an_override_with_a_reason(
     button(page, "Override").click()
     button(page, "Release although held").click()
     expect(page.get_by_role("alert")).to_contain_text("Choose a reason")
-    page.screenshot(path="/tmp/repair_3.png")
     assert reload(served.database, "dose").state == "held"
 
     page.get_by_text("True, though no source says so").click()
