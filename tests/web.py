@@ -12,7 +12,7 @@ from sourcedesk.db.access.accounts import create_account
 from sourcedesk.db.access.sessions import SESSION_COOKIE, start_session
 from sourcedesk.db.access.tokens import create_token
 from sourcedesk.db.actors import SYSTEM
-from sourcedesk.server.app import guarded, own_routes
+from sourcedesk.server.app import dashboard_routes, guarded_with_api
 from sourcedesk.settings import Settings
 
 PASSWORD = "correct horse battery"
@@ -21,9 +21,9 @@ PASSWORD = "correct horse battery"
 def web_client(database, *, address="127.0.0.1", listening_on="::1", extra_routes=(), **settings):
     """Opens no socket. Keywords are settings."""
     settings = Settings(**settings)
-    routes = [*own_routes(database, settings, threading.Event()), *extra_routes]
+    routes = [*dashboard_routes(database, settings), *extra_routes]
     app = Starlette(routes=routes, exception_handlers={SourcedeskError: explain})
-    app = guarded(app, database, settings, listening_on)
+    app = guarded_with_api(app, database, settings, listening_on, threading.Event())
     return TestClient(app, "http://localhost", client=(address, 1), follow_redirects=False)
 
 

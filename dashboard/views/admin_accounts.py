@@ -42,7 +42,7 @@ def _way_in(account: AccountRow) -> str:
 
 def _add(context: Context, *, is_first: bool) -> None:
     hint = "The first account is an admin, and turns sign-in on for good." if is_first else ""
-    with panel("Add an account", hint), st.form("add-account", border=False):
+    with panel("Add an account", hint), st.form("add-account", border=False, clear_on_submit=True):
         name = st.text_input("Name", autocomplete="off")
         role = st.selectbox("Role", ROLES[-1:] if is_first else ROLES, index=0 if is_first else 1)
         without = ", or none for single sign-on" if context.settings.oidc_issuer else ""

@@ -51,7 +51,7 @@ def erasure(context: Context) -> None:
     hint = (
         "Their text goes from every table and cannot be brought back. Ids, states and the fact of each decision stay."
     )
-    with by_hand, panel("Erase traces", hint), st.form("erase", border=False):
+    with by_hand, panel("Erase traces", hint), st.form("erase", border=False, clear_on_submit=True):
         ids = st.text_area("Trace ids, one on each line")
         confirmation = st.text_input(f"Type “{_CONFIRMATION}” to confirm", autocomplete="off")
         if st.form_submit_button("Erase", type="primary"):

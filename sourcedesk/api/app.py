@@ -21,7 +21,8 @@ from sourcedesk.settings import Settings
 
 log = logging.getLogger(__name__)
 
-ROUTE_PATTERNS = ("/api/{rest:path}", "/metrics", *health.PROBE_PATHS)
+API_PATHS = ("/api/", "/metrics", *health.PROBE_PATHS)
+"""How the API's paths begin."""
 
 _STATUSES = ((NotAllowedError, 403), (NotFoundError, 404), (IdInUseError, 409))
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import anyio
 from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
+from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.responses import Response, StreamingResponse
 
 from sourcedesk.api.context import Reader, TheDatabase, TheSettings, respond
@@ -27,6 +28,15 @@ OUTCOME_RESPONSES: dict[int | str, dict[str, Any]] = {
 _UNSETTLED = {"verdict": ("queued",), "review": ("queued", "held")}
 
 
+class _AnyText(PathConvertor):
+    """The stock pattern stops at a line break, and would answer for the trace "t" when asked for "t\\n"."""
+
+    regex = r"[\s\S]+"
+
+
+register_url_convertor("any_text", _AnyText())
+
+
 async def outcome_when_settled(
     request: Request, database: Database, actor: Actor, name: str, wait: float, until: WaitUntil
 ) -> Response:
@@ -42,7 +52,7 @@ async def outcome_when_settled(
     return await run_in_threadpool(respond, outcome, 202 if outcome.state in _UNSETTLED[until] else 200)
 
 
-@router.get("/traces/{trace_id:path}", tags=["traces"], response_model=Outcome, responses=OUTCOME_RESPONSES)
+@router.get("/traces/{trace_id:any_text}", tags=["traces"], response_model=Outcome, responses=OUTCOME_RESPONSES)
 async def get_trace(
     request: Request, actor: Reader, database: TheDatabase, trace_id: str, wait: Wait = 0, until: Until = "verdict"
 ) -> Response:

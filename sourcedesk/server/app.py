@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import streamlit as st
-from starlette.routing import BaseRoute, Route
-from starlette.types import ASGIApp
+from starlette.routing import BaseRoute
+from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit.web.bootstrap import load_config_options
 
-from sourcedesk.api.app import ROUTE_PATTERNS, create_api, explain
+from sourcedesk.api.app import API_PATHS, create_api, explain
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.limits import MIB
 from sourcedesk.dashboard import APP_SCRIPT, text
@@ -57,27 +57,30 @@ def create_app(database: Database, settings: Settings, host: str, port: int, sto
 
     dashboard = st.App(
         APP_SCRIPT,
-        routes=own_routes(database, settings, stopping),
+        routes=dashboard_routes(database, settings),
         secrets=_oidc_secrets(settings, settings.public_url or local_url(host, port)),
         on_script_error=_show_plainly,
         exception_handlers={SourcedeskError: explain},
     )
-    return guarded(dashboard, database, settings, host)
+    return guarded_with_api(dashboard, database, settings, host, stopping)
 
 
-def own_routes(database: Database, settings: Settings, stopping: threading.Event) -> list[BaseRoute]:
-    """Everything that is served beside Streamlit's pages."""
+def dashboard_routes(database: Database, settings: Settings) -> list[BaseRoute]:
+    """What the dashboard serves beside Streamlit's pages."""
+    return [*SignInRoutes(database, settings).routes(), assets_route(), export_route(database, settings)]
+
+
+def guarded_with_api(
+    dashboard: ASGIApp, database: Database, settings: Settings, host: str, stopping: threading.Event
+) -> ASGIApp:
     api = create_api(database, settings, stopping)
-    return [
-        *(Route(pattern, api) for pattern in ROUTE_PATTERNS),
-        *SignInRoutes(database, settings).routes(),
-        assets_route(),
-        export_route(database, settings),
-    ]
 
+    # The API is not among Streamlit's routes, since those refuse a path with ".." in it, which a trace id may have.
+    async def either(scope: Scope, receive: Receive, send: Send) -> None:
+        is_api = scope["type"] == "http" and scope["path"].startswith(API_PATHS)
+        await (api if is_api else dashboard)(scope, receive, send)
 
-def guarded(app: ASGIApp, database: Database, settings: Settings, host: str) -> ASGIApp:
-    return SameOriginOnly(Gate(app, database, settings), settings, host)
+    return SameOriginOnly(Gate(either, database, settings), settings, host)
 
 
 def local_url(host: str, port: int) -> str:

@@ -14,7 +14,7 @@ from starlette.requests import HTTPConnection, Request
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sourcedesk.api.app import explain
+from sourcedesk.api.app import API_PATHS, explain
 from sourcedesk.api.health import PROBE_PATHS
 from sourcedesk.db.access.accounts import needs_sign_in
 from sourcedesk.db.access.sessions import SESSION_COOKIE, identify
@@ -28,7 +28,6 @@ from sourcedesk.settings import Settings
 
 _NO_DATA = (*PROBE_PATHS, "/_stcore/health", "/_stcore/host-config", "/favicon.png", "/manifest.json")
 _NO_DATA_FOLDERS = ("/static/", "/desk-assets/", "/api/docs/assets/")
-_API = ("/api/", "/metrics")
 _SIGN_IN = ("/sign-in", "/auth/", "/oauth2callback")
 _STREAM = "/_stcore/stream"
 _UPLOAD = "/_stcore/upload_file/"
@@ -71,7 +70,7 @@ class Gate:
     def _identify(self, connection: HTTPConnection) -> tuple[Caller | None, bool]:
         """The caller, and whether sign-in is set up. A token counts in the API only."""
         scheme, _, token = connection.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and connection.scope["path"].startswith(_API):
+        if scheme.lower() == "bearer" and connection.scope["path"].startswith(API_PATHS):
             return token_caller(self._database, token.strip()), True
         with self._database.read() as session:
             has_sign_in = needs_sign_in(session, self._settings)
@@ -91,7 +90,7 @@ class Gate:
             return refusal(scope, 403, "Uploading needs the reviewer role.") if may_not else None
         # Over the stream nobody gets only the way to sign in, and `st.login` needs it and the first page.
         signing_on = path == "/" and self._settings.oidc_issuer is not None and RETURN_COOKIE in connection.cookies
-        if path.startswith((*_API, *_SIGN_IN)) or path == _STREAM or signing_on:
+        if path.startswith((*API_PATHS, *_SIGN_IN)) or path == _STREAM or signing_on:
             return None
         if scope.get("method") == "GET" and not path.startswith(("/_stcore/", "/media/", "/downloads/")):
             wanted = f"{path}?{connection.url.query}".rstrip("?")

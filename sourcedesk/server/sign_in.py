@@ -49,7 +49,14 @@ class SignInRoutes:
 
     async def _show(self, request: Request) -> Response:
         wanted = page_here(request.query_params.get("next"))
-        return RedirectResponse(wanted, 303) if request.state.caller else self._form(wanted)
+        if request.state.caller:
+            return RedirectResponse(wanted, 303)
+        if RETURN_COOKIE not in request.cookies:
+            return self._form(wanted)
+        # Streamlit sends a browser back without a word when the provider refuses or its token is not valid.
+        response = self._form(page_here(unquote(request.cookies[RETURN_COOKIE])), "Single sign-on did not finish.")
+        response.delete_cookie(RETURN_COOKIE)
+        return response
 
     async def _check_password(self, request: Request) -> Response:
         form = dict(parse_qsl((await read_body(request, _FORM_BYTES, "a sign-in form")).decode(errors="replace")))

@@ -1,17 +1,15 @@
 """Every page, download and route, as every role, as every scope of token, and as nobody."""
 
 import re
-import threading
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 from starlette.routing import Mount
 
-from sourcedesk.api.app import ROUTE_PATTERNS
 from sourcedesk.dashboard import APP_SCRIPT
 from sourcedesk.db.actors import ROLES
-from sourcedesk.server.app import own_routes
+from sourcedesk.server.app import dashboard_routes
 from tests.factories import add_verified, make_trace
 from tests.web import as_person, as_token
 
@@ -87,7 +85,7 @@ def test_every_download_and_route_lets_in_just_those_in_the_table(team):
     with httpx.Client(base_url=desk.address, trust_env=False) as http:
         proof = http.get("/_stcore/health").cookies["_streamlit_xsrf"]
         for name, headers in callers.items():
-            cookies = {"Cookie": f"_streamlit_xsrf={proof}; {headers.get('Cookie', '')}", "X-Xsrftoken": proof}
+            cookies = {"Cookie": f"{headers.get('Cookie', 'none=1')}; _streamlit_xsrf={proof}", "X-Xsrftoken": proof}
             for row in TABLE:
                 found[row] |= {name} if is_let_in(http, row, headers | cookies) else set()
     # Every page has the same empty frame. What is drawn in it is the next test's matter.
@@ -116,9 +114,9 @@ def test_every_page_opens_for_just_those_in_the_table(team, page):
 
 def test_nobody_gets_no_page_even_with_the_frame_in_hand(team, page):
     desk, callers = team
-    frame = httpx.get(desk.address, headers=callers["viewer"], trust_env=False).text
-    page.route(re.compile(r"/review\?"), lambda route: route.fulfill(body=frame, content_type="text/html"))
-    page.context.grant_permissions(["local-network-access"])
+    # Sent for the frame only, and not for the stream that fills it.
+    name, value = callers["viewer"]["Cookie"].split("=")
+    page.context.add_cookies([{"name": name, "value": value, "domain": "127.0.0.1", "path": "/review"}])
     drawn = []
     page.on("websocket", lambda stream: stream.on("framereceived", lambda frame: drawn.append(frame)))
     page.goto(f"{desk.address}/review?trace=t")
@@ -134,10 +132,10 @@ def test_the_table_leaves_nothing_out(served):
 
     api = httpx.get(f"{served.address}/api/openapi.json", trust_env=False).json()["paths"]
     assert {f"{method.upper()} {path}" for path, methods in api.items() for method in methods} <= listed
-    for route in own_routes(served.database, served.settings, threading.Event()):
+    for route in dashboard_routes(served.database, served.settings):
         if isinstance(route, Mount):
             assert any(row.startswith(f"GET {route.path}/") for row in listed)
-        elif route.path not in ROUTE_PATTERNS:
+        else:
             assert {f"{method} {route.path}" for method in route.methods - {"HEAD"}} <= listed
 
 
