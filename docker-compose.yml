@@ -5,13 +5,15 @@ x-environment: &environment
   SOURCEDESK_DATABASE_URL: postgresql://sourcedesk@database/sourcedesk
   # Apart from the URL, so that the password may hold any character.
   PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
-  HF_HUB_OFFLINE: ${HF_HUB_OFFLINE:-0}
 
 x-sourcedesk: &sourcedesk
   image: sourcedesk:local
   pull_policy: never
   build: .
   init: true
+  # Any other setting, such as SOURCEDESK_RETENTION_DAYS, goes in .env too.
+  env_file:
+    - {path: .env, required: false}
   environment: *environment
   volumes:
     - data:/data
@@ -54,8 +56,7 @@ services:
     environment:
       <<: *environment
       SOURCEDESK_ADMIN_PASSWORD: ${SOURCEDESK_ADMIN_PASSWORD:?Set SOURCEDESK_ADMIN_PASSWORD in .env}
-      SOURCEDESK_PUBLIC_URL: ${SOURCEDESK_PUBLIC_URL:-}
-      SOURCEDESK_TRUSTED_PROXIES: ${SOURCEDESK_TRUSTED_PROXIES:-}
+      # The name by which other containers call the API.
       SOURCEDESK_ALLOWED_HOSTS: ${SOURCEDESK_ALLOWED_HOSTS:-server}
     ports:
       - 127.0.0.1:${SOURCEDESK_PORT:-8501}:8501
