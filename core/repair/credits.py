@@ -1,49 +1,85 @@
 """Crediting the source that really supports a claim, in the way that the answer credited the wrong one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sourcedesk.core.attribution.markers import MarkerResolver
-from sourcedesk.core.claims.grammar import subject_of
+from sourcedesk.core.claims.claim import Span
+from sourcedesk.core.claims.markup import plain
+from sourcedesk.core.repair.credit_phrases import credit_spans, is_shared
 from sourcedesk.core.repair.draft import Draft, Sentence
 from sourcedesk.core.repair.edits import Change, Edit
-from sourcedesk.core.repair.naming import is_a_plain_label, names_for
-from sourcedesk.core.repair.wording import agreeing_verb, capitalised, closing_of, is_plural, opens_a_sentence
+from sourcedesk.core.repair.naming import counterparts, is_a_plain_label, names_for
+from sourcedesk.core.repair.wording import (
+    agreeing_verb,
+    capitalised,
+    closing_of,
+    is_plural,
+    opens_a_sentence,
+    replacement,
+)
 from sourcedesk.core.report import ClaimReport, Credit
 from sourcedesk.core.sources import Source
-from sourcedesk.core.values.find import URL
+from sourcedesk.core.values.find import URL, find_values
+from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.words import terms_of
 
 _NUMBERS = re.compile(r"(?<![\w:-])\d{1,3}(?:(?:, ?|; ?|[–-]|,? and | & )\d{1,3})*(?![\w:-])")
 _LINK_TEXT = re.compile(r"\[([^\]]*)\]\(")
-_BEFORE_A_PHRASE = re.compile(r"(?:\b(?:[Tt]he|[Yy]our|[Hh]is|[Hh]er|[Oo]ur|[Tt]heir|[Tt]his|[Aa]n?) |[\"“])\Z")
-_MOST_NAMES = 4
+_MOST_SUSPECTS, _MOST_TRIES = 2, 5
+_LEAST_OF_THE_FACT = 0.4
 _LONGEST_NAME = 120
 
 
 def recreditings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit]:
+    if claim.verdict != "wrong_source":
+        return _on_suspicion(draft, sentence, claim)
     source = draft.sources.get(claim.source_id or "")
-    if claim.verdict != "wrong_source" or source is None:
+    if source is None:
         return []
-    wrong = [credit for credit in claim.credits if source.id not in credit.source_ids]
-    # A credit in a heading, or one that a supported clause shares, is right for others and has to stay.
-    shared = {
-        credit.start
-        for other in sentence.claims
-        if other.verdict == "supported" or (other.held and other.source_id != source.id)
-        for credit in other.credits
-        if not claim.start <= credit.start < claim.end
-    }
-    own = [credit for credit in wrong if sentence.start <= credit.start < sentence.end and credit.start not in shared]
-    exact = [credit for credit in wrong if credit.style != "phrase"]
+    exact = [credit for credit in claim.credits if credit.style != "phrase" and source.id not in credit.source_ids]
     if exact:
-        proposals = _with_exact_credit(draft, claim, source, [credit for credit in exact if credit in own], exact[0])
+        # A credit in a heading, or one that another clause rests on, is right for others and has to stay.
+        own = [
+            credit
+            for credit in exact
+            if sentence.start <= credit.start < sentence.end
+            and not is_shared((credit.start, credit.end), sentence, claim, source)
+        ]
+        proposals = _with_exact_credit(draft, claim, source, own, exact[0])
     else:
-        proposals = _with_phrase(draft, claim, source, own[0] if own else None, is_credited=bool(wrong))
+        proposals = _with_phrase(draft, sentence, claim, source)
+    return _edits(claim, source, claim.reason, proposals)
+
+
+def _on_suspicion(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit]:
+    """The words of a wrong credit can make a true claim look unsupported, so another source that has it is tried."""
+    if any(credit.style != "phrase" for credit in claim.credits):
+        return []
+    edits = []
+    for candidate in claim.candidates[:_MOST_SUSPECTS]:
+        source = draft.sources[candidate.source_id]
+        for start, end in credit_spans(draft, sentence, claim, source)[:1] if source.role == "tool" else ():
+            words, rest = draft.text[start:end], f"{draft.text[claim.start : start]} {draft.text[end : claim.end]}"
+            if claim.stated_source_ids != (source.id,) and _has_the_fact(source, plain(rest)):
+                reason = f"The answer credits “{plain(words)}”, but this comes from {source.name}."
+                edits += _edits(claim, source, reason, _renamings(draft, (start, end), source))[:2]
+    return edits
+
+
+def _has_the_fact(source: Source, fact: str) -> bool:
+    known = [value for piece in source.pieces for value in (*piece.values, *piece.label_values)]
+    terms = terms_of(fact)
+    return len(terms & terms_of(source.text)) >= _LEAST_OF_THE_FACT * len(terms) > 0 and all(
+        any(bears_out(found, value) for found in known) for value in find_values(fact)
+    )
+
+
+def _edits(claim: ClaimReport, source: Source, reason: str, proposals: Iterable[tuple[Change, ...]]) -> list[Edit]:
     evidence = tuple(evidence for evidence in claim.evidence if evidence.source_id == source.id)
     return [
-        Edit(strategy="credit", reason=claim.reason, changes=changes, evidence=evidence)
-        for changes in dict.fromkeys(proposals)
+        Edit(strategy="credit", reason=reason, changes=changes, evidence=evidence)
+        for changes in list(dict.fromkeys(proposals))[:_MOST_TRIES]
     ]
 
 
@@ -103,30 +139,37 @@ def _number_of(draft: Draft, source: Source) -> str | None:
     return next((probe[c.start + 1 : c.end - 1] for c in credits if c.source_ids == (source.id,)), None)
 
 
-def _with_phrase(
-    draft: Draft, claim: ClaimReport, source: Source, credit: Credit | None, is_credited: bool
-) -> Iterator[tuple[Change, ...]]:
-    text, names = draft.text, names_for(draft, source)[:_MOST_NAMES]
-    if credit:
-        yield from (_renaming(text, credit.start, credit.end, name) for name in names)
-    elif is_credited or claim.stated_source_ids:
-        yield from ((_appended(text, claim, f"(according to {name})"),) for name in names)
-    elif subject := _foreign_subject(text, claim, source):
-        start = text.index(subject, claim.start)
-        yield from (_renaming(text, start, start + len(subject), name) for name in names)
+def _with_phrase(draft: Draft, sentence: Sentence, claim: ClaimReport, source: Source) -> Iterator[tuple[Change, ...]]:
+    spans = credit_spans(draft, sentence, claim, source)
+    if spans:
+        yield from _renamings(draft, spans[0], source)
+        return
+    for changes in _with_counterparts(draft, (claim.start, claim.end), source):
+        # Past the opening words, anything but an identifier would be part of the fact.
+        is_in_the_subject = len(draft.text[claim.start : changes[0].start].split()) < 4
+        if is_in_the_subject or any(value.kind == "identifier" for value in find_values(changes[0].text)):
+            yield changes
+    # Two credits that disagree must not stand in one sentence, so this is only for one that is given elsewhere.
+    if not any(claim.start <= credit.start < claim.end for credit in claim.credits) and claim.stated_source_ids:
+        yield from ((_appended(draft.text, claim, f"(according to {name})"),) for name in names_for(draft, source))
 
 
-def _foreign_subject(text: str, claim: ClaimReport, source: Source) -> str:
-    """In "the vendor allows 7 days" the subject is the credit, if the true source knows nothing of a vendor."""
-    subject = subject_of(text[claim.start : claim.end])
-    return "" if terms_of(subject) & terms_of(f"{source.heading} {source.text}") else subject
+def _renamings(draft: Draft, span: Span, source: Source) -> Iterator[tuple[Change, ...]]:
+    yield from _with_counterparts(draft, span, source)
+    yield from (_renaming(draft.text, *span, name) for name in names_for(draft, source))
+
+
+def _with_counterparts(draft: Draft, span: Span, source: Source) -> Iterator[tuple[Change, ...]]:
+    """Between two calls of one tool, only the word that tells them apart changes: "the 2024 report" to "2025"."""
+    for old, new in counterparts(draft, source):
+        if found := re.compile(rf"(?<![\w-]){re.escape(old)}(?![\w-])").search(draft.text, *span):
+            yield (replacement(draft.text, *found.span(), new.lower() if old.islower() and new.isupper() else new),)
+            return
 
 
 def _renaming(text: str, start: int, end: int, name: str) -> tuple[Change, ...]:
-    while before := _BEFORE_A_PHRASE.search(text, max(0, start - 6), start):
-        start = before.start()
-    old = text[start:end]
-    end += (old.count("“") > old.count("”") or old.count('"') % 2) and text[end : end + 1] in ("”", '"')
+    if text[start - 1 : start] + text[end : end + 1] == "[]":
+        name = name.strip("“”")
     renamed = Change(start=start, end=end, text=capitalised(name) if opens_a_sentence(text, start) else name)
     verb = agreeing_verb(text, start, end, is_plural(name))
     return (renamed, verb) if verb else (renamed,)

@@ -153,5 +153,6 @@ def _in_original_offsets(original: str, earlier: list[Change], change: Change) -
 def _inheriting(edit: Edit, absorbed: Edit) -> Edit:
     if absorbed.strategy in ("tidy", "fallback") or absorbed.reason in edit.reason:
         return edit
+    reason = absorbed.reason if edit.reason in absorbed.reason else f"{absorbed.reason} {edit.reason}"
     evidence = tuple(dict.fromkeys((*absorbed.evidence, *edit.evidence)))
-    return edit.model_copy(update={"reason": f"{absorbed.reason} {edit.reason}", "evidence": evidence})
+    return edit.model_copy(update={"reason": reason, "evidence": evidence})

@@ -43,6 +43,8 @@ def _number(claimed: Value, found: Value) -> str | None:
         return None
     parts = match.groupdict(default="")
     number = _nearest_reading(claimed, found)
+    if words := _with_another_unit(claimed, found):
+        return words
     if claimed.unit and found.unit and not _is_same_unit(claimed.unit, found.unit):
         converted = number * found.unit.factor / claimed.unit.factor
         keeps_its_unit = comparable(claimed.unit, found.unit) and _is_round(converted, claimed.step)
@@ -64,6 +66,22 @@ def _number(claimed: Value, found: Value) -> str | None:
             parts[sign] = "-" if number < 0 else ""
     parts["rest"] = _agreeing(parts["rest"], abs(number))
     return "".join((parts | {"figure": figure}).values())
+
+
+def _with_another_unit(claimed: Value, found: Value) -> str | None:
+    """Where the figure is right, only its unit changes: "two days" to "two weeks" or "two business days"."""
+    old = re.fullmatch(r"(\S+ )[a-z ]+", claimed.text)
+    if not (old and claimed.unit and found.unit and claimed.unit.dimension == "duration"):
+        return None
+    if claimed.number == found.number and (new := re.fullmatch(r"\S+ ([a-z]+ days?)", found.text)):
+        return old[1] + new[1]
+    for name in ("hour", "day", "week"):
+        unit = UNITS[name]
+        if comparable(unit, found.unit) and math.isclose(
+            claimed.number * unit.factor, found.number * found.unit.factor
+        ):
+            return old[1] + name + "s" * (claimed.number != 1)
+    return None
 
 
 def _nearest_reading(claimed: Value, found: Value) -> float:

@@ -6,23 +6,26 @@ from collections.abc import Iterator, Sequence
 from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.repair.draft import Draft
 from sourcedesk.core.repair.wording import is_plural, singular
-from sourcedesk.core.sources import Source
+from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.values.calendar import MONTHS
 from sourcedesk.core.words import FUNCTION_WORDS, humanise, terms_of, word_set
 
 _VERBS = word_set(
     "get list fetch read retrieve lookup look find query run check describe search semantic full mcp v1 v2"
 )
-_DOCUMENTS = terms_of(
+DOCUMENTS = terms_of(
     "record report note list chart file log history summary policy guideline guide manual handbook protocol study "
     "paper review analysis article page post document memo letter email message thread transcript minutes statement "
     "invoice bill receipt quote ledger filing notice contract agreement terms profile data table sheet results "
-    "catalog calendar schedule ticket label rules runbook forecast details section menu notes conditions"
+    "catalog calendar schedule ticket label rules runbook forecast details section menu notes conditions "
+    "formulary edition version lookup query output export snapshot spreadsheet invite wiki site bulletin advisory "
+    "release syllabus warranty lease poll abstract research literature guidance statistics dashboard database leaflet"
 )
 _SAYS_LITTLE = terms_of(
     "record result data page section table summary document details status item text content entry sql range "
-    "info file recommendation issue thread article post paper report note"
+    "info file recommendation issue thread article post paper report note message program event statement conditions"
 )
+_NAMES_NO_DOCUMENT = word_set("sql text range content contents rows values")
 _NAMING_FIELD = re.compile(r"(?:^| )(?:title|name|subject|period|term|quarter|edition|patient|owner|customer)$")
 _DETERMINER = re.compile(r"(?:the|your|his|her|our|their)\b", re.IGNORECASE)
 _SOUNDS_LIKE_A_WORD = re.compile(r"[^aeiou]{1,2}[aeiouy]+[^aeiouq]*[aeiouy]?|app|ad|ops")
@@ -41,7 +44,9 @@ def names_for(draft: Draft, source: Source) -> list[str]:
         qualified = [_qualified(name, q) for name in [*aliases, *described][:1] for q in _qualifiers(source, alike)]
         names = [*_titles(source), *qualified[:3], *described[:1]]
     else:
-        names = [*aliases, *_titles(source), *described]
+        titled = [f"{name} “{title}”" for name in described[:1] for title in _own_titles(source)]
+        is_vague = terms_of(described[0].split()[-1]) <= _SAYS_LITTLE
+        names = [*aliases, *_titles(source), *titled * is_vague, *described, *titled]
     return list(dict.fromkeys([*_used_by_the_answer(draft, source), *names]))
 
 
@@ -53,12 +58,46 @@ def _used_by_the_answer(draft: Draft, source: Source) -> list[str]:
         for credit in claim.credits
         if credit.style == "phrase" and credit.source_ids == (source.id,)
     ]
-    whole = [phrase for phrase in phrases if _DETERMINER.match(phrase) and terms_of(phrase.split()[-1]) & _DOCUMENTS]
+    whole = [phrase for phrase in phrases if _DETERMINER.match(phrase) and terms_of(phrase.split()[-1]) & DOCUMENTS]
     return [phrase[0].lower() + phrase[1:] for phrase in whole[:1]]
 
 
 def _titles(source: Source) -> list[str]:
     return [f"“{source.title.rstrip('.')}”"] if source.title and is_a_plain_label(source.title, _LONGEST_TITLE) else []
+
+
+def _own_titles(source: Source) -> list[str]:
+    """The title that a fetched document gives itself."""
+    fields = [p.text for p in source.pieces if p.row.parent is None and p.label in ("title", "subject", "name")]
+    heading = re.match(r"#+ (.+)", source.text)
+    titles = [heading[1]] if heading else fields[:1]
+    return [title.rstrip(".") for title in titles if is_a_plain_label(title, _LONGEST_TITLE)]
+
+
+def counterparts(draft: Draft, source: Source) -> Iterator[tuple[str, str]]:
+    """Words for another call of the same tool, each with the words for this one, the longest first."""
+    own = {piece.label: piece for piece in reversed(source.pieces) if piece.row.parent is None and piece.label}
+    pairs = [
+        (old, new)
+        for other in draft.sources.values()
+        if other is not source and other.kind == source.kind
+        for piece in other.pieces
+        if piece.label in own and piece.row.parent is None and piece.text != own[piece.label].text
+        for old, new in zip(_short_forms(piece), _short_forms(own[piece.label]), strict=True)
+        if old and new and old != new
+    ]
+    yield from sorted(dict.fromkeys(pairs), key=lambda pair: -len(pair[0]))
+
+
+def _short_forms(piece: Piece) -> tuple[str, str, str, str]:
+    """How an answer may name a call by this field: in full, by month and day, by month or first name, and by year."""
+    if not is_a_plain_label(piece.text, _LONGEST_QUALIFIER):
+        return "", "", "", ""
+    if re.match(r"\d{4}-\d\d", piece.text) and piece.values and piece.values[0].dates:
+        year, month, day = piece.values[0].dates[0]
+        return piece.text, f"{MONTHS[month - 1]} {day}" if day else "", MONTHS[month - 1], str(year)
+    is_a_name = re.fullmatch(r"[A-Z][a-z]+ [A-Z][\w-]+", piece.text)
+    return piece.text, "", piece.text.split()[0] if is_a_name else "", ""
 
 
 def is_a_plain_label(text: str, longest: int) -> bool:
@@ -74,11 +113,12 @@ def _descriptions(draft: Draft, source: Source) -> list[str]:
     nouns = [word for word in nouns if word not in FUNCTION_WORDS]
     owner = [word for word in server if word not in _VERBS and not terms_of(word) & terms_of(" ".join(nouns))]
     needs_its_owner = terms_of(" ".join(nouns)) <= _SAYS_LITTLE
-    if not nouns or nouns == ["sql"]:
-        nouns = ["search", "results"] if "search" in tool else ["records"]
-    elif not terms_of(nouns[-1]) & _DOCUMENTS and not (source.layout == "text" and not is_plural(nouns[-1])):
+    if not nouns or nouns[-1] in _NAMES_NO_DOCUMENT:
+        needs_its_owner = needs_its_owner or bool(nouns)
+        nouns = [*nouns[:-1], *(["search", "results"] if "search" in tool else ["data"])]
+    elif not terms_of(nouns[-1]) & DOCUMENTS and (source.layout == "record" or is_plural(nouns[-1])):
         nouns = [*nouns[:-1], singular(nouns[-1]), "records" if is_plural(nouns[-1]) else "record"]
-    owned = [*owner[:-1], *map(singular, owner[-1:]), *nouns]
+    owned = [*owner[:-1], *(singular(word) if len(word) > 4 else word for word in owner[-1:]), *nouns]
     known = f"{draft.trace.question} {draft.text} {source.text[:2000]}"
     phrases = [owned] if needs_its_owner else [nouns, owned]
     return [" ".join(["the", *(_spelled(word, known) for word in words)]) for words in phrases]

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import combinations
 from typing import NamedTuple
 
 from sourcedesk.core.claims.markup import blank_markup
 from sourcedesk.core.repair.draft import Draft, Sentence, evidence_pieces
 from sourcedesk.core.repair.edits import Change, Edit
 from sourcedesk.core.repair.formats import written_like
+from sourcedesk.core.repair.periods import period_corrections
 from sourcedesk.core.repair.wording import replacement
 from sourcedesk.core.report import ClaimReport, Mismatch
 from sourcedesk.core.sources import Piece, Source
@@ -18,7 +21,16 @@ from sourcedesk.core.values.value import Value
 from sourcedesk.core.words import terms_of
 
 _MOST_RIVALS = 6
+_MOST_ALONE = 3
+_FURTHEST_SLIP = 2
 _NEARBY_CHARACTERS = 50
+_BEFORE_A_DIFFERENCE = re.compile(r"\bby (?:about |roughly |around |nearly )?[*_]*\Z")
+_AFTER_A_DIFFERENCE = re.compile(r"[*_]* (?:more|less|fewer|higher|lower|above|below|under|short)\b")
+_SPEAKS_OF_CHANGE = re.compile(
+    r"%|\b(?:by|more|less|fewer|higher|lower|above|below|under|short|up|down|extra)\b"
+    r"|chang|differ|delta|increas|decreas|reduc|varian|growth|saving|gain|loss|discount",
+    re.IGNORECASE,
+)
 
 
 class _Rival(NamedTuple):
@@ -26,24 +38,52 @@ class _Rival(NamedTuple):
     claimed: Value
     found: Value
     piece: Piece
+    is_a_slip: bool
 
 
 def corrections(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:
     """The values of which the verifier says that exactly one can be meant."""
     claimed = {value.start: value for value in _claimed_values(draft, claim)}
+    source = draft.source_of(claim)
+    slips = [rival for rival in _rivals(draft, claim, source) if rival.is_a_slip] if source and claim.mismatches else []
     changes = []
     for mismatch in claim.mismatches:
         value, found = claimed.get(mismatch.start), _expected(draft, mismatch)
-        if value and found and (change := _put(draft.text, value, found)):
-            changes.append(change)
+        if value is None or found is None or not _is_plausible(draft, mismatch, value, found):
+            continue
+        # Where a slip of the pen gives another of the source's values, `substitutions` has to try them all.
+        right = written_like(value, found)
+        if all(written_like(value, slip.found) == right for slip in slips if slip.claimed.start == value.start):
+            changes += filter(None, [_put(draft.text, value, found)])
     evidence = tuple(dict.fromkeys([*(m.evidence for m in claim.mismatches if m.evidence), *claim.evidence]))
-    return [Edit(strategy="value", reason=claim.reason, changes=tuple(changes), evidence=evidence)] if changes else []
+    # One wrong value can make its neighbours look misplaced, so each is tried alone first.
+    choices = dict.fromkeys([*((change,) for change in changes[:_MOST_ALONE]), tuple(changes)])
+    edits = [Edit(strategy="value", reason=claim.reason, changes=some, evidence=evidence) for some in choices if some]
+    return [*(period_corrections(draft, claim, source) if source else ()), *edits]
+
+
+def _is_plausible(draft: Draft, mismatch: Mismatch, claimed: Value, found: Value) -> bool:
+    if (place := mismatch.evidence) is None:
+        # A slip in a sum lands near the truth. A result far from it comes from some other sum.
+        sizes = sorted((abs(claimed.number), abs(found.number)))
+        return sizes[1] <= _FURTHEST_SLIP * sizes[0]
+    text = draft.sources[place.source_id].text
+    return _is_same_role(draft.text, claimed, text[max(0, place.start - _NEARBY_CHARACTERS) : place.end + 20])
+
+
+def _is_same_role(text: str, claimed: Value, around_found: str) -> bool:
+    """In "rose by 26" a figure that the source gives as a level cannot be meant."""
+    is_a_difference = claimed.kind == "number" and (
+        _BEFORE_A_DIFFERENCE.search(text, max(0, claimed.start - 24), claimed.start)
+        or _AFTER_A_DIFFERENCE.match(text, claimed.end)
+    )
+    return not is_a_difference or bool(_SPEAKS_OF_CHANGE.search(around_found))
 
 
 def substitutions(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:
     """Each value of the evidence that could be meant instead of one of the claim's. Several may be plausible."""
     source = draft.source_of(claim)
-    if source is None or source.is_error or not (claim.mismatches or claim.verdict == "contradicted"):
+    if source is None or source.is_error or not (_faults(draft, claim) or claim.verdict == "contradicted"):
         return []
     edits: dict[Change, Edit] = {}
     for rival in sorted(_rivals(draft, claim, source), key=lambda rival: -rival.fit):
@@ -55,12 +95,35 @@ def substitutions(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list
                 changes=(change,),
                 evidence=tuple(filter(None, [source.evidence(rival.piece, rival.found)])),
             )
-    return list(edits.values())[:_MOST_RIVALS]
+    return [*_exchanges(draft, claim, source), *edits.values()][:_MOST_RIVALS]
+
+
+def _exchanges(draft: Draft, claim: ClaimReport, source: Source) -> Iterator[Edit]:
+    """Two values that the evidence has in the opposite order may each stand in the other's place."""
+    known = [value for piece in evidence_pieces(source, claim) for value in piece.values]
+    placed = [
+        (value, places[0])
+        for value in _claimed_values(draft, claim)
+        if len(places := [at for at, found in enumerate(known) if bears_out(found, value)]) == 1
+    ]
+    for (first, at), (second, other_at) in combinations(placed[:_MOST_RIVALS], 2):
+        if at > other_at and first.kind == second.kind and first.unit == second.unit:
+            one, other = _put(draft.text, first, second), _put(draft.text, second, first)
+            reason = f"The answer has {first.text} and {second.text} in each other's place, going by {source.name}."
+            if one and other:
+                yield Edit(strategy="value", reason=reason, changes=(one, other), evidence=claim.evidence)
 
 
 def _claimed_values(draft: Draft, claim: ClaimReport) -> list[Value]:
     found = find_values(blank_markup(draft.text[claim.start : claim.end]))
     return [replace(value, start=value.start + claim.start, end=value.end + claim.start) for value in found]
+
+
+def _faults(draft: Draft, claim: ClaimReport) -> set[int]:
+    """Where the wrong values start. An unknown identifier is one, even if the verifier took it for a credit."""
+    identifiers = (value for value in _claimed_values(draft, claim) if value.kind == "identifier")
+    unknown = (v for v in identifiers if not any(v.text in source.text for source in draft.sources.values()))
+    return {mismatch.start for mismatch in claim.mismatches} | {value.start for value in unknown}
 
 
 def _expected(draft: Draft, mismatch: Mismatch) -> Value | None:
@@ -79,19 +142,24 @@ def _put(text: str, claimed: Value, found: Value) -> Change | None:
     # Markup inside the value, as in "**5** mg", was blanked, and writing over it would lose it.
     if words is None or words == claimed.text or text[claimed.start : claimed.end] != claimed.text:
         return None
+    if claimed.kind == "time" and re.match(r"\d:", words) and re.search(r"\b0\d:\d\d [AP]M", text):
+        words = f"0{words}"
     return replacement(text, claimed.start, claimed.end, words)
 
 
 def _rivals(draft: Draft, claim: ClaimReport, source: Source) -> Iterator[_Rival]:
     values = _claimed_values(draft, claim)
-    faults = {mismatch.start for mismatch in claim.mismatches}
+    faults = _faults(draft, claim)
     in_a_credit = [v for v in values if any(credit.start <= v.start < credit.end for credit in claim.credits)]
     suspects = [value for value in values if value.start in faults] or [v for v in values if v not in in_a_credit]
     cited = evidence_pieces(source, claim)
     rows = {piece.row for piece in cited if not piece.is_prose}
     terms = terms_of(claim.text)
     for piece in source.pieces:
-        if piece.start is None or not (piece in cited or piece.row in rows):
+        if piece.start is None:
+            continue
+        is_near = piece in cited or piece.row in rows
+        if not (is_near or faults):
             continue
         for found in piece.values:
             if any(bears_out(found, value) for value in values):
@@ -99,8 +167,20 @@ def _rivals(draft: Draft, claim: ClaimReport, source: Source) -> Iterator[_Rival
             around = piece.text[max(0, found.start - _NEARBY_CHARACTERS) : found.end + _NEARBY_CHARACTERS]
             shared = len(terms & (piece.label_terms | terms_of(around)))
             for claimed in suspects:
-                if _could_stand_for(found, claimed):
-                    yield _Rival(shared + (piece in cited) + (found.unit == claimed.unit), claimed, found, piece)
+                if not _could_stand_for(found, claimed):
+                    continue
+                is_a_slip = claimed.start in faults and _differs_by_a_slip(claimed, found)
+                if (is_near or is_a_slip) and _is_same_role(draft.text, claimed, f"{piece.label} {around}"):
+                    fit = shared + (piece in cited) + (found.unit == claimed.unit) + is_a_slip
+                    yield _Rival(fit, claimed, found, piece, is_a_slip)
+
+
+def _differs_by_a_slip(claimed: Value, found: Value) -> bool:
+    """One character changed, added or lost, or two in the wrong order."""
+    old, new = claimed.text, written_like(claimed, found) or ""
+    changed = [part for part in SequenceMatcher(None, old, new).get_opcodes() if part[0] != "equal"]
+    is_one_character = len(changed) == 1 and max(changed[0][2] - changed[0][1], changed[0][4] - changed[0][3]) == 1
+    return len(old) > 2 and (is_one_character or sorted(old) == sorted(new))
 
 
 def _could_stand_for(found: Value, claimed: Value) -> bool:

@@ -63,10 +63,9 @@ def agreeing_verb(text: str, start: int, end: int, plural: bool) -> Change | Non
     if verb is None or _PREPOSITION.search(text, max(0, start - 16), start):
         return None
     word = verb["verb"]
-    was_plural = is_plural(text[start:end])
     if word in _IRREGULAR or word in _IRREGULAR.values():
         new = _IRREGULAR.get(word, word) if plural else next((s for s, p in _IRREGULAR.items() if p == word), word)
-    elif word in FUNCTION_WORDS or word in _PAST or re.search("(?:[^e]ed|ing|ly)$", word) or was_plural == plural:
+    elif word in FUNCTION_WORDS or word in _PAST or re.search("(?:[^e]ed|ing|ly)$", word) or is_plural(word) != plural:
         return None
     elif plural:
         new = singular(word)

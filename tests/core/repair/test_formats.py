@@ -18,6 +18,8 @@ from sourcedesk.core.values.find import find_values
         ("three days", "5 days", "five days"),
         ("2 days", "1 day", "1 day"),
         ("3 weeks", "14 days", "2 weeks"),
+        ("two days", "14 days", "two weeks"),
+        ("five weeks", "5 business days", "five business days"),
         ("12%", "15.5%", "15.5%"),
         ("March 3rd", "2025-04-22", "April 22nd"),
         ("3 Mar 2025", "2025-04-22", "22 Apr 2025"),
