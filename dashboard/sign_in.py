@@ -41,11 +41,18 @@ def show_account(database: Database, settings: Settings, actor: Actor) -> None:
     show_text(f"{actor.name} · {actor.role if signed_in else 'single-user desk'}", "muted")
     if not signed_in:
         return
+    _leave_once_signed_out(database, settings)
     if st.button("Sign out", key="sign-out", icon=":material/logout:", type="tertiary"):
         end_session(database, _session_secret() or "")
         _leave_for("/sign-in")
     if st.button("Change password", key="change-password", icon=":material/key:", type="tertiary"):
         _change_password(database, settings)
+
+
+@st.fragment(run_every=60)
+def _leave_once_signed_out(database: Database, settings: Settings) -> None:
+    """So that an unattended page does not go on showing a trace."""
+    current_actor(database, settings)
 
 
 @st.dialog("Change password")

@@ -13,6 +13,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from sourcedesk.api.app import API_PATHS, explain
 from sourcedesk.api.health import PROBE_PATHS
@@ -32,6 +33,8 @@ _SIGN_IN = ("/sign-in", "/auth/", "/oauth2callback")
 _STREAM = "/_stcore/stream"
 _UPLOAD = "/_stcore/upload_file/"
 _CLOSED_BY_SERVER = 1012
+# What `st.login` sends to move the browser. With no address it loads the same page again, which leads to sign-in.
+_RELOAD = ForwardMsg(auth_redirect={"url": ""}).SerializeToString()
 
 
 def is_loopback(host: str) -> bool:
@@ -114,6 +117,7 @@ class Gate:
             message = await receive()
             if message["type"] != "websocket.receive" or await run_in_threadpool(is_unchanged):
                 return message
+            await send({"type": "websocket.send", "bytes": _RELOAD})
             await send({"type": "websocket.close", "code": _CLOSED_BY_SERVER})
             return {"type": "websocket.disconnect", "code": _CLOSED_BY_SERVER}
 

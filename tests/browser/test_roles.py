@@ -76,7 +76,7 @@ def is_let_in(http, row, headers):
     assert response.status_code < 500, row
     assert response.status_code != 404 or "unknown" in path, row
     sent_to_sign_in = response.headers.get("Location", "").startswith("/sign-in")
-    return response.status_code not in (401, 403) and not sent_to_sign_in
+    return response.status_code not in (401, 403, 429) and not sent_to_sign_in
 
 
 def test_every_download_and_route_lets_in_just_those_in_the_table(team):

@@ -1,6 +1,7 @@
 import pytest
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocketDisconnect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from sourcedesk.db.access.accounts import sign_out_everywhere
 from sourcedesk.db.actors import SYSTEM
@@ -95,6 +96,7 @@ def test_an_open_page_is_cut_off_when_its_session_is_revoked(sqlite_database):
         assert page.receive_text() == "click"
         sign_out_everywhere(sqlite_database, SYSTEM, "rosa")
         page.send_text("click")
+        assert ForwardMsg.FromString(page.receive_bytes()).WhichOneof("type") == "auth_redirect"
         assert page.receive()["type"] == "websocket.close"
 
 
