@@ -12,13 +12,12 @@ from sourcedesk.cli.console import printable, show_note
 commands = typer.Typer()
 
 DEFAULT_PORT = 8501
-Port = Annotated[int, typer.Option(min=0, max=65535, help="The server's port; 0 picks a free one.")]
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
 @commands.command()
 def serve(
-    port: Port = DEFAULT_PORT,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 picks a free one.")] = DEFAULT_PORT,
     host: Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs sign-in.")] = "127.0.0.1",
     worker: Annotated[bool, typer.Option(help="Run one worker, and restart it if it dies.")] = True,
     browser: Annotated[bool, typer.Option(help="Open the dashboard, when run at a terminal with a screen.")] = True,
@@ -59,7 +58,10 @@ def doctor(
 
 
 @commands.command()
-def probe(what: Literal["server", "worker"], port: Port = DEFAULT_PORT) -> None:
+def probe(
+    what: Literal["server", "worker"],
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The server's port.")] = DEFAULT_PORT,
+) -> None:
     """Exit 0 if this machine's server or worker is ready, else 1. For container health checks."""
     from sourcedesk.doctor import server_is_ready, worker_is_ready
 
