@@ -125,7 +125,7 @@ def _parse_url(url: str | URL) -> URL:
         parsed = make_url(url)
     except (ArgumentError, ValueError):
         parsed = None
-    if parsed and parsed.get_backend_name() in ("postgresql", "postgres"):
+    if parsed and parsed.get_backend_name() in ("postgresql", "postgres") and parsed.database:
         return parsed.set(drivername="postgresql+psycopg")
     if parsed and parsed.get_backend_name() == "sqlite" and parsed.database not in (None, "", ":memory:"):
         return parsed.set(drivername="sqlite", database=str(Path(str(parsed.database)).expanduser().absolute()))

@@ -15,6 +15,10 @@ class StorageUnavailableError(StorageError):
     """The database cannot be used just now. The transaction was not saved, and trying again is safe."""
 
 
+class BusyError(StorageUnavailableError):
+    """Other writers took too long. The transaction was certainly not saved."""
+
+
 class DamagedError(StorageError):
     """The file is not a sound database."""
 
@@ -44,7 +48,7 @@ def explain(error: DBAPIError | sqlite3.Error, where: str) -> StorageError | Non
     if state == "53100":
         return StorageUnavailableError(_FULL)
     if state in ("55P03", "40001", "40P01", "25P03"):
-        return StorageUnavailableError(_BUSY)
+        return BusyError(_BUSY)
     if state == "42501":
         return StorageError(f"The database at {where} does not give this user the rights that Sourcedesk needs.")
     if isinstance(error, OperationalError | InterfaceError) and not state.startswith("54"):
@@ -59,7 +63,7 @@ def _explain_sqlite(code: int, where: str) -> StorageError | None:
         case sqlite3.SQLITE_FULL:
             return StorageUnavailableError(_FULL)
         case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED | sqlite3.SQLITE_PROTOCOL:
-            return StorageUnavailableError(_BUSY)
+            return BusyError(_BUSY)
         case sqlite3.SQLITE_IOERR:
             return StorageUnavailableError(f"{where} cannot be written. Its disk may be full or failing.")
         case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.readers import Record, Refusal
@@ -11,6 +13,7 @@ from sourcedesk.db.actors import Actor
 from sourcedesk.db.arrivals import Arrival, store_arrivals
 from sourcedesk.db.database import Database
 from sourcedesk.db.events import record_event
+from sourcedesk.db.failures import BusyError
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.jobs import Lane
 from sourcedesk.db.tables.traces import RefusalRow, UploadRow
@@ -22,6 +25,7 @@ ID_IN_USE = "a different trace is already stored under this id, and nothing was 
 _BATCH_RECORDS = 100
 _BATCH_CHARACTERS = 4_000_000
 _BATCH_SECONDS = 0.5
+_TRIES_WHILE_BUSY = 10
 
 _Item = Refusal | tuple[Record, Arrival]
 
@@ -85,7 +89,7 @@ def ingest(
         record_event(session, actor, "uploaded", details={"upload_id": upload.id})
     result = UploadResult(upload.id)
     for batch in _batches(records):
-        for refusal in _store_batch(database, actor, batch, lane, result):
+        for refusal in _in_turn(partial(_store_batch, database, actor, batch, lane, result)):
             if on_refusal:
                 on_refusal(refusal)
         if on_progress:
@@ -93,6 +97,14 @@ def ingest(
     with database.transaction() as session:
         session.get_one(UploadRow, upload.id).finished_at = now()
     return result
+
+
+def _in_turn(store: Callable[[], list[Refusal]]) -> list[Refusal]:
+    """A long ingest is not given up for one slow writer, such as an erasure that rewrites the file."""
+    for _ in range(_TRIES_WHILE_BUSY - 1):
+        with suppress(BusyError):
+            return store()
+    return store()
 
 
 def _batches(records: Iterable[Record | Refusal]) -> Iterator[list[_Item]]:

@@ -3,6 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
+from urllib.parse import quote
 
 from platformdirs import user_data_path
 from pydantic import Field, ValidationError
@@ -37,7 +38,8 @@ class Settings(BaseSettings, VerifierOptions, RepairOptions, ReviewOptions, Stor
 
     @property
     def effective_database_url(self) -> str:
-        return self.database_url or f"sqlite:///{self.home.expanduser().resolve() / 'sourcedesk.db'}"
+        # Quoted, since a folder's name may hold a `?` or a `%`.
+        return self.database_url or f"sqlite:///{quote(str(self.home.expanduser().resolve() / 'sourcedesk.db'))}"
 
     @classmethod
     def settings_customise_sources(

@@ -15,6 +15,7 @@ from tests.db.reviewing import exported, review
 from tests.factories import ADMIN, add_trace, add_verified, make_trace, reload
 from tests.fakes import light_verifier
 from tests.lived_in import order
+from tests.processes import Desk
 
 
 @pytest.fixture
@@ -30,7 +31,9 @@ def write(path, *records):
 
 def test_a_file_goes_through_ingest_and_a_worker_to_the_reports_that_verify_gives(desk, tmp_path):
     odd = "NUL \x00, half a pair \ud83d and \ufdd0."
-    awkward = order("awkward", question=odd, answer=f"The parcel weighs 999 kg. Its label says {odd}", metadata={odd: odd})
+    awkward = order(
+        "awkward", question=odd, answer=f"The parcel weighs 999 kg. Its label says {odd}", metadata={odd: odd}
+    )
     awkward["tool_calls"].append({"id": odd, "tool": odd, "arguments": {odd: odd}, "output": f"The label says {odd}"})
     traces = [order("right", right=True), order("wrong"), awkward]
     file = write(tmp_path / "in.jsonl", traces[0], '{"answer": ', *traces, order("wrong", question="Another"))
@@ -52,6 +55,17 @@ def test_a_file_goes_through_ingest_and_a_worker_to_the_reports_that_verify_give
     review(desk.database, "awkward", "allow", reason="other", note=odd)
     [labelled] = exported(desk.database)
     assert awkward.items() <= labelled.items()
+
+
+def test_the_database_lies_in_the_home_folder_whatever_that_is_called(tmp_path):
+    home = tmp_path / "homes" / "my desk é #1 100%41 ?x=1"
+    with Desk(home) as desk:
+        del desk.env["SOURCEDESK_DATABASE_URL"]
+        desk.run("ingest", write(tmp_path / "in.jsonl", order("t")), check=True)
+        desk.run("worker", "--until-idle", check=True)
+
+        assert desk.status()["verified"] == 1
+    assert (list(home.parent.iterdir()), (home / "sourcedesk.db").exists()) == ([home], True)
 
 
 def test_commands_that_need_no_model_import_none(sqlite_desk, tmp_path):

@@ -8,10 +8,14 @@ from hypothesis import strategies as st
 from sqlalchemy import func, select, text
 from sqlalchemy.exc import IntegrityError
 
+from sourcedesk.db import database as databases
+from sourcedesk.db.audit import list_events
 from sourcedesk.db.database import open_database
+from sourcedesk.db.events import record_event
 from sourcedesk.db.failures import DamagedError, StorageError, StorageUnavailableError
 from sourcedesk.db.tables.base import KeptJSON, KeptText
 from sourcedesk.db.tables.traces import TraceTextRow, UploadRow
+from tests.factories import ADMIN, add_trace
 from tests.postgres import free_port
 
 
@@ -59,6 +63,25 @@ def test_a_reader_keeps_its_snapshot_and_holds_up_no_writer(database):
         assert session.scalar(uploads) == 0
 
 
+@pytest.mark.postgres
+def test_a_writer_that_freezes_on_postgres_is_dropped_and_saves_nothing(postgres_url, monkeypatch):
+    begin = databases._BEGIN_WRITE[False].replace(f"'{databases.STALLED_WRITER_SECONDS}s'", "'1s'")
+    with open_database(postgres_url) as database, ThreadPoolExecutor() as pool:
+
+        def freeze():
+            monkeypatch.setitem(databases._BEGIN_WRITE, False, begin)
+            with database.transaction() as session:
+                monkeypatch.undo()
+                record_event(session, ADMIN, "frozen")
+                session.flush()
+                pool.submit(add_trace, database).result()
+
+        with pytest.raises(StorageUnavailableError):
+            freeze()
+
+        assert [event.kind for event in list_events(database, ADMIN)] == ["ingested"]
+
+
 def test_a_write_transaction_inside_another_is_an_error_and_not_a_deadlock(sqlite_database):
     with sqlite_database.transaction(), pytest.raises(RuntimeError, match="already open"):
         add_upload(sqlite_database)
@@ -84,7 +107,9 @@ def test_any_string_is_stored_as_valid_text_and_reads_back_the_same(value):
         assert column.process_result_value(stored, None) == value
 
 
-@pytest.mark.parametrize("url", ["", "desk.db", "sqlite://", "sqlite:///:memory:", "mysql://ada@127.0.0.1/desk"])
+@pytest.mark.parametrize(
+    "url", ["", "desk.db", "sqlite://", "sqlite:///:memory:", "mysql://ada@127.0.0.1/desk", "postgresql://"]
+)
 def test_a_url_of_another_kind_is_refused_with_examples(url):
     with pytest.raises(StorageError, match="must look like"):
         open_database(url)

@@ -10,6 +10,7 @@ from sourcedesk.core.readers import read_file
 from sourcedesk.db import dispatch
 from sourcedesk.db import ingest as uploads
 from sourcedesk.db.actors import NotAllowedError
+from sourcedesk.db.failures import BusyError
 from sourcedesk.db.ingest import IdInUseError, ingest, submit
 from sourcedesk.db.status import backlog, counts
 from sourcedesk.db.tables.traces import RefusalRow, TraceInputRow, TraceMetadataRow
@@ -109,6 +110,21 @@ def test_an_ingest_that_was_cut_off_is_finished_by_running_it_again(sqlite_datab
 
     assert result.duplicates >= 2
     assert result.stored + result.duplicates == counts(sqlite_database).traces == backlog(sqlite_database).queued == 5
+
+
+def test_an_ingest_outlasts_a_writer_that_keeps_it_waiting(sqlite_database, monkeypatch):
+    store, busy = uploads.store_arrivals, [BusyError("busy")] * 2
+
+    def after_a_wait(*arguments):
+        stored = store(*arguments)
+        if busy:
+            raise busy.pop()
+        return stored
+
+    monkeypatch.setattr(uploads, "store_arrivals", after_a_wait)
+    result = upload(sqlite_database, line("a"), "{}", line("b"))
+
+    assert (result.stored, result.duplicates, result.refused, backlog(sqlite_database).queued) == (2, 0, 1, 2)
 
 
 def test_every_refusal_is_counted_and_reported_though_only_some_are_kept(sqlite_database, monkeypatch):
