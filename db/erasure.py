@@ -109,7 +109,9 @@ def _erase(session: Session, actor: Actor, ids: Sequence[int], cause: str) -> in
             session.execute(delete(table).where(rows))
         elif blanks := erasable_columns(table):
             session.execute(update(table).where(rows).values(blanks))
-    _erase_uploads(session, UploadRow.id.in_({trace.upload_id for trace in traces}))
+    # Nothing says which traces a file held when all of them were known already, so it may have been these.
+    only_repeats = (UploadRow.stored == 0) & (UploadRow.duplicates > 0) & UploadRow.finished_at.is_not(None)
+    _erase_uploads(session, UploadRow.id.in_({trace.upload_id for trace in traces}) | only_repeats)
     return len(traces)
 
 

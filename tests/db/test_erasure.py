@@ -83,6 +83,7 @@ def age(database, name, days):
 def test_erasing_leaves_no_text_in_any_table_or_file_and_keeps_the_decisions(database):
     options, names = Settings(**SETTINGS), ["overridden", "repaired", "escalated", "drafted"]
     upload(database, *map(private, names), json.dumps({"id": MARKER}), name=f"{MARKER}.jsonl")
+    upload(database, private(names[0]), name=f"{MARKER} again.jsonl")
     upload(database, *(order(f"other-{number}") for number in range(10)))
     work(database)
     review(database, "overridden", "allow", {(0, 9): ("supported", (MARKER,))}, reason="other", note=MARKER)
