@@ -13,6 +13,7 @@ from sourcedesk.core.tuning.matching import claims_under, fitting_claims
 from sourcedesk.core.tuning.promise import ALWAYS_HELD, NEVER_HELD
 
 FOLDS = 10
+_SPREAD = 0.2
 
 
 def model_of(calibration: Calibration) -> Model:
@@ -26,6 +27,8 @@ def cross_fit(examples: Sequence[Example]) -> tuple[Model, list[Model]]:
     would carry them into every fold.
     """
     prior = model_of(shipped_calibration())
+    # Labels may show that a feature means little, but never turn a sign of a fault into a reason to pass a claim.
+    signs = {name: -1 if weight < 0 else 1 for name, weight in prior.weights.items()}
     position = {key: index for index, key in enumerate(sorted({example.key for example in examples}))}
     folds = [position[example.key] % FOLDS for example in examples]
     # The root is a compromise: full weights would let a few samples drown all the labels of ordinary reviews, which
@@ -38,7 +41,8 @@ def cross_fit(examples: Sequence[Example]) -> tuple[Model, list[Model]]:
 
     def without(left_out: int | None) -> Model:
         kept = [row for row in rows if row[0] != left_out]
-        return fit_logistic([row[1] for row in kept], [row[2] for row in kept], [row[3] for row in kept], prior=prior)
+        features, bad, weights = [row[1] for row in kept], [row[2] for row in kept], [row[3] for row in kept]
+        return fit_logistic(features, bad, weights, prior=prior, spread=_SPREAD, signs=signs)
 
     # On matrices this small, BLAS threads spend several times longer waiting for each other than working.
     with threadpool_limits(1, "blas"):

@@ -1,6 +1,7 @@
 """A made-up population of scored, labelled answers whose true rates can be counted."""
 
 import numpy as np
+import scipy.special
 
 from sourcedesk.core.calibration import shipped_calibration
 from sourcedesk.core.report import ClaimReport, Finding
@@ -9,6 +10,7 @@ from sourcedesk.core.tuning.labelled import Example, Sampling
 
 SHIPPED = shipped_calibration()
 STRONGEST = max(SHIPPED.weights, key=lambda name: abs(SHIPPED.weights[name]))
+BORDER = float(scipy.special.logit(SHIPPED.policies["balanced"].threshold))
 HELD = Finding(verdict="unsupported", reason="No source says so.")
 PASSED = Finding(verdict="supported", reason="A source says so.")
 
@@ -47,9 +49,9 @@ def population(answers, seed=0):
     made = []
     for number in range(answers):
         bad = random.choice([0, 1, 2, 3], p=[0.5, 0.25, 0.15, 0.1])
-        shared = random.normal(1.0, 1.4)
+        shared = random.normal(BORDER + 1, 1.4)
         claims = [(shared + random.normal(0, 0.6), True) for _ in range(bad)]
-        claims += [(random.normal(-3, 1.4), False) for _ in range(4 - bad)]
+        claims += [(random.normal(BORDER - 3, 1.4), False) for _ in range(4 - bad)]
         made.append(example(f"{seed}-{number}", claims))
     return made
 

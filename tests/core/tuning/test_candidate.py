@@ -117,7 +117,10 @@ def test_without_a_promise_fifty_labels_keep_the_operating_point(answers):
 
 def test_labels_on_held_claims_alone_keep_the_load(answers):
     """Ordinary reviews label only what is held. Here they also teach a new feature, which reorders the claims."""
-    random, other = np.random.default_rng(0), next(name for name in SHIPPED.weights if name != STRONGEST)
+    random, other = (
+        np.random.default_rng(0),
+        next(name for name in SHIPPED.weights if name != STRONGEST and SHIPPED.weights[name] >= 0),
+    )
 
     def with_telling_feature(one):
         signs = [1 if label.label == "unsupported" else -1 for label in one.labels]
@@ -135,6 +138,12 @@ def test_labels_on_held_claims_alone_keep_the_load(answers):
     claims = [c for one in reviewed for c in one.claims]
     held = sum(decide_claim(c, calibration, "balanced").held for c in claims)
     assert held == pytest.approx(sum(c.held for c in claims), rel=0.05)
+
+
+def test_labels_cannot_turn_a_sign_of_a_fault_into_a_reason_to_pass():
+    backwards = [example(n, [(4, False), (-4, True)]) for n in range(300)]
+    weight = fit(backwards).calibration.weights[STRONGEST]
+    assert 0 <= weight / SHIPPED.weights[STRONGEST] < 0.1
 
 
 def test_a_lower_rate_costs_more_reviews_and_strict_is_stricter(answers):
