@@ -39,7 +39,10 @@ class Limits(BaseModel):
         )
 
     def check_trace(self, trace: Trace) -> None:
-        if len(trace.answer) > self.max_answer_chars:
-            raise self.exceeded("max_answer_chars", f"the answer has {len(trace.answer):,} characters")
-        if len(trace.tool_calls) > self.max_sources:
+        self.check_lengths(trace.answer, trace.tool_calls)
+
+    def check_lengths(self, answer: object, calls: object) -> None:
+        if isinstance(answer, str) and len(answer) > self.max_answer_chars:
+            raise self.exceeded("max_answer_chars", f"the answer has {len(answer):,} characters")
+        if isinstance(calls, list | tuple) and len(calls) > self.max_sources:
             raise self.exceeded("max_sources", "the trace has too many sources")

@@ -93,8 +93,6 @@ def _add_user(conversation: Conversation, line: Node, message: Node) -> None:
         conversation.end_turn()
     elif typed := "\n".join(filter(None, map(_typed_by_user, texts))):
         conversation.user(typed)
-    elif any("<command-name>" in text[:500] for text in texts):
-        conversation.user("")
     elif not carried_results:
         conversation.end_turn()
 
@@ -104,7 +102,8 @@ def _typed_by_user(text: str) -> str:
         text = text.rpartition(_REMINDER_END)[2].strip()
     if not _NOT_TYPED.match(text):
         return text
-    return text.partition("<command-args>")[2].partition("</command-args>")[0].strip()
+    tags = ("command-name", "command-args")
+    return " ".join(text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0] for tag in tags).strip()
 
 
 def _without_reminder(text: str) -> str:

@@ -97,8 +97,9 @@ class Dispatcher:
                 where = f"{location}, answer {number}" if several else location
                 name = draft.format or form
                 try:
+                    # Before validation, which takes many times a trace's size in memory.
+                    self._context.limits.check_lengths(draft.fields.get("answer"), draft.fields.get("tool_calls"))
                     trace = Trace.parse(draft.fields)
-                    self._context.limits.check_trace(trace)
                 except InputError as error:
                     yield Refusal.of(error, self._file, where)
                     continue

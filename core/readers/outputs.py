@@ -138,13 +138,21 @@ def _unwrap_result(output: Output, result: Node) -> bool:
     if not content:
         output.value = "" if structured is None else structured
         return True
+    if output.gap == "truncated" and _is_cut_copy(structured, content):
+        output.gap = None
     # Structured content usually repeats the text, but may be the only place where the data is.
-    if structured is not None and not _repeats(structured, content):
+    elif structured is not None and not _repeats(structured, content):
         output.value = {"content": [_mcp_block(output, Node(block)) for block in content]}
         output.value["structuredContent"] = structured
         return False
     output.value = content
     return True
+
+
+def _is_cut_copy(structured: Any, content: list[Any]) -> bool:
+    """Whether the cut fell in the second copy of a result, which leaves the first whole."""
+    copy, text = Node(structured).text("result"), Node(content[0]).text("text")
+    return 0 < len(copy) < len(text) and text.startswith(copy)
 
 
 def _repeats(structured: Any, content: list[Any]) -> bool:

@@ -87,6 +87,12 @@ def test_evidence_that_cannot_be_read_is_marked(output, gap):
     assert call_with(output).gap == gap
 
 
+def test_a_cut_in_the_second_copy_of_a_result_loses_nothing():
+    result = {"content": [text("The plan is Pro.")], "structuredContent": {"result": "The plan is Pro."}}
+    call = call_with(json.dumps(result)[:-9])
+    assert (call.output, call.gap) == ("The plan is Pro.", None)
+
+
 def test_a_number_at_the_cut_is_dropped():
     assert call_with('{"plan": "Pro", "price": 12').output == {"plan": "Pro"}
 
@@ -214,6 +220,12 @@ def test_a_claude_code_session_leaves_out_what_no_one_typed_and_what_sub_agents_
     only = trace(lines(session))
     assert (only.question, only.answer) == ("Which port?", "It is port 80.\n\nIt is set in one place.")
     assert outputs(only) == ["Found it.", "port = 80"]
+
+
+def test_a_slash_command_is_the_question():
+    typed = "<command-name>/review</command-name>\n<command-args>the parser</command-args>"
+    session = [session_line(1, "user", typed), session_line(2, "assistant", "It is fine.")]
+    assert trace(lines(session)).question == "/review the parser"
 
 
 def test_claude_codes_stream_gives_its_answer_once():

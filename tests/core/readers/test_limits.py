@@ -8,7 +8,7 @@ from sourcedesk.core.limits import MIB, Limits
 from sourcedesk.core.readers import Record, read_file
 from tests.core.readers.reading import answers, lines, read, refusal, trace
 from tests.core.readers.samples import GENAI
-from tests.core.readers.shapes import assistant, table, user
+from tests.core.readers.shapes import assistant, table, tool, user
 from tests.core.readers.test_files import ONE, THREE, zipped
 
 
@@ -56,6 +56,15 @@ def test_the_limit_on_a_record_holds_for_rows_and_for_the_spans_of_one_trace():
     rows = [{"question": "?", "answer": answer, "contexts": "[]"} for answer in ("One.", "x\n" * 900, "Three.")]
     assert answers(read(table(rows), limits=limits)) == ["One.", None, "Three."]
     assert refusal(lines(GENAI), limits=limits).limit == "max_record_bytes"
+
+
+@pytest.mark.parametrize("unit", [" ", "\\", "[", "{'a': ", '{"a":', "1", "<", "truncated ", "meta=", "data: {"])
+def test_long_repetitive_text_is_read_whole(unit):
+    """At this length, a pattern that takes quadratic time would run for minutes."""
+    long = f"x{unit * (200_000 // len(unit))}x"
+    assert trace([user(long), tool("c", long), assistant("Done.")]).tool_calls[0].output == long
+    assert trace([user("?"), tool("c", long[1:]), assistant("Done.")]).answer == "Done."
+    assert answers(read(f"{long[1:]}\n{json.dumps(ONE)}"))[0] is None
 
 
 def test_a_file_past_the_limit_is_refused_unread():
