@@ -98,7 +98,7 @@ def fit_candidate(
             f"At least {FEWEST_LABELS - len(labels)} more are needed, and about 50 before it starts to help."
         )
     model, out_of_fold = cross_fit(examples)
-    held_out = score_held_out(current, policy, before or examples, examples, out_of_fold)
+    held_out = score_held_out(current, policy, before or examples, examples, model, out_of_fold)
     calibration = Calibration(
         name=name,
         models=dict(models),
@@ -118,8 +118,8 @@ def fit_candidate(
 
 def preview(calibration: Calibration, examples: Sequence[Example], current: Calibration, policy: Policy) -> Candidate:
     """A calibration that was fitted elsewhere, as it is, on these labels."""
-    models = [model_of(calibration)] * len(examples)
-    return Candidate(calibration, score_held_out(current, policy, examples, examples, models))
+    model = model_of(calibration)
+    return Candidate(calibration, score_held_out(current, policy, examples, examples, model, [model] * len(examples)))
 
 
 def _measure(held_out: HeldOut, threshold: float) -> OperatingPoint:

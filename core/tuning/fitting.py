@@ -55,13 +55,18 @@ def score_held_out(
     policy: Policy,
     before: Sequence[Example],
     after: Sequence[Example],
+    final: Model,
     models: Sequence[Model],
 ) -> HeldOut:
-    """`before` and `after` are the same traces, with the claims of the current and of the candidate's models."""
+    """`before` and `after` are the same traces, with the claims of the current and of the candidate's models.
+
+    Labels are scored by `models`, one for each trace. The load needs no label, so it is that of the `final` model.
+    """
     answers, spans = [], []
     for index, (old, new, model) in enumerate(zip(before, after, models, strict=True)):
         was, now = _Scored(old.claims, model_of(current)), _Scored(new.claims, model)
-        answers.append(ScoredAnswer(new.key, new.sampling.kind, new.sampling.weight, was.each, now.each))
+        load = was.each(old.claims), _Scored(new.claims, final).each(new.claims)
+        answers.append(ScoredAnswer(new.key, new.sampling.kind, new.sampling.weight, *load))
         for label in new.labels:
             old_claims, new_claims = claims_under(label, old.claims), claims_under(label, new.claims)
             scores = was.score(old_claims), now.score(new_claims), was.risk(old_claims), now.risk(new_claims)
@@ -84,7 +89,9 @@ class _Scored:
 
     def __init__(self, claims: Sequence[ClaimReport], model: Model) -> None:
         self._risks = {id(claim): _risk(claim, model) for claim in claims}
-        self.each = tuple(self.score([claim]) for claim in claims)
+
+    def each(self, claims: Sequence[ClaimReport]) -> tuple[float, ...]:
+        return tuple(self.score([claim]) for claim in claims)
 
     def risk(self, claims: Sequence[ClaimReport]) -> float:
         return max((self._risks[id(claim)] for claim in claims), default=0.0)
