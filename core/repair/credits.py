@@ -26,7 +26,7 @@ from sourcedesk.core.words import terms_of
 
 _NUMBERS = re.compile(r"(?<![\w:-])\d{1,3}(?:(?:, ?|; ?|[–-]|,? and | & )\d{1,3})*(?![\w:-])")
 _LINK_TEXT = re.compile(r"\[([^\]]*)\]\(")
-_MOST_SUSPECTS, _MOST_TRIES = 2, 5
+_MOST_SUSPECTS, _MOST_TRIES = 3, 5
 _LEAST_OF_THE_FACT = 0.4
 _LONGEST_NAME = 120
 
@@ -59,11 +59,16 @@ def _on_suspicion(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[
     edits = []
     for candidate in claim.candidates[:_MOST_SUSPECTS]:
         source = draft.sources[candidate.source_id]
-        for start, end in credit_spans(draft, sentence, claim, source)[:1] if source.role == "tool" else ():
-            words, rest = draft.text[start:end], f"{draft.text[claim.start : start]} {draft.text[end : claim.end]}"
-            if claim.stated_source_ids != (source.id,) and _has_the_fact(source, plain(rest)):
-                reason = f"The answer credits “{plain(words)}”, but this comes from {source.name}."
-                edits += _edits(claim, source, reason, _renamings(draft, (start, end), source))[:2]
+        if source.role != "tool" or claim.stated_source_ids == (source.id,):
+            continue
+        spans = credit_spans(draft, sentence, claim, source)
+        proposals = list(_renamings(draft, spans[0], source) if spans else _with_another_subject(draft, claim, source))
+        if not proposals:
+            continue
+        start, end = spans[0] if spans else (proposals[0][0].start, proposals[0][0].end)
+        if _has_the_fact(source, plain(f"{draft.text[claim.start : start]} {draft.text[end : claim.end]}")):
+            reason = f"The answer names “{plain(draft.text[start:end])}”, but this comes from {source.name}."
+            edits += _edits(claim, source, reason, proposals[:2])
     return edits
 
 
@@ -144,14 +149,18 @@ def _with_phrase(draft: Draft, sentence: Sentence, claim: ClaimReport, source: S
     if spans:
         yield from _renamings(draft, spans[0], source)
         return
+    yield from _with_another_subject(draft, claim, source)
+    # Two credits that disagree must not stand in one sentence, so this is only for one that is given elsewhere.
+    if not any(claim.start <= credit.start < claim.end for credit in claim.credits) and claim.stated_source_ids:
+        yield from ((_appended(draft.text, claim, f"(according to {name})"),) for name in names_for(draft, source))
+
+
+def _with_another_subject(draft: Draft, claim: ClaimReport, source: Source) -> Iterator[tuple[Change, ...]]:
     for changes in _with_counterparts(draft, (claim.start, claim.end), source):
         # Past the opening words, anything but an identifier would be part of the fact.
         is_in_the_subject = len(draft.text[claim.start : changes[0].start].split()) < 4
         if is_in_the_subject or any(value.kind == "identifier" for value in find_values(changes[0].text)):
             yield changes
-    # Two credits that disagree must not stand in one sentence, so this is only for one that is given elsewhere.
-    if not any(claim.start <= credit.start < claim.end for credit in claim.credits) and claim.stated_source_ids:
-        yield from ((_appended(draft.text, claim, f"(according to {name})"),) for name in names_for(draft, source))
 
 
 def _renamings(draft: Draft, span: Span, source: Source) -> Iterator[tuple[Change, ...]]:

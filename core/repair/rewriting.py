@@ -77,7 +77,7 @@ def extractions(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Ed
     if source is None or source.role != "tool" or source.is_error or not _can_be_replaced(draft, sentence):
         return []
     credit = " ".join(draft.text[credit.start : credit.end] for credit in claim.credits)
-    wanted = terms_of(claim.text) - terms_of(credit)
+    wanted = terms_of(draft.text[claim.start : claim.end]) - terms_of(credit)
     pieces = [piece for piece in evidence_pieces(source, claim) if _is_quotable(piece, wanted, draft.text)]
     if not pieces:
         return []

@@ -154,11 +154,12 @@ def _rivals(draft: Draft, claim: ClaimReport, source: Source) -> Iterator[_Rival
     suspects = [value for value in values if value.start in faults] or [v for v in values if v not in in_a_credit]
     cited = evidence_pieces(source, claim)
     rows = {piece.row for piece in cited if not piece.is_prose}
-    terms = terms_of(claim.text)
+    terms, own_terms = terms_of(claim.text), terms_of(draft.text[claim.start : claim.end])
     for piece in source.pieces:
         if piece.start is None:
             continue
-        is_near = piece in cited or piece.row in rows
+        is_on_the_subject = piece.is_prose and len(own_terms & piece.text_terms) >= max(2, len(own_terms) / 2)
+        is_near = piece in cited or piece.row in rows or is_on_the_subject
         if not (is_near or faults):
             continue
         for found in piece.values:
