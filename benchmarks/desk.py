@@ -29,9 +29,11 @@ from tests.factories import add_verified, make_trace
 from tests.processes import wait_for
 
 _PATIENCE_MS = 120_000
+_LISTED = '.sd-queue .list:not([aria-busy="true"]) > *'
 
-_ARM_STOPWATCH = """selector => {
-    window.stopwatch = new Promise((resolve) => {
+_ARM_STOPWATCH = """([selector, patience]) => {
+    window.stopwatch = new Promise((resolve, reject) => {
+        setTimeout(() => reject(new Error(`Never drawn: ${selector}`)), patience);
         const old = document.querySelector(selector);
         const armed = new AbortController();
         const start = ({timeStamp}) => {
@@ -42,7 +44,6 @@ _ARM_STOPWATCH = """selector => {
             };
             requestAnimationFrame(watch);
         };
-        // On `keydown` the page may stop the event, but never ahead of a listener that captures on the window.
         for (const type of ["keydown", "click"]) addEventListener(type, start, {capture: true, signal: armed.signal});
     });
 }"""
@@ -66,7 +67,7 @@ class Stopwatch:
     @contextmanager
     def until(self, selector, step):
         """Times the block's first key or click, until `selector` finds an element that it did not find before."""
-        self.page.evaluate(_ARM_STOPWATCH, selector)
+        self.page.evaluate(_ARM_STOPWATCH, [selector, _PATIENCE_MS])
         yield
         self.times[step].append(self.page.evaluate("window.stopwatch"))
 
@@ -126,11 +127,10 @@ def filter_queue(watch, desk, number):
     for title, chosen in filters.items():
         queue = Queue(watch.page, desk, state="rejected", **chosen)
         for _ in range(number):
-            queue.root.locator("tbody .sd-rejected").first.wait_for()
-            with watch.until(".sd-queue tbody:has(.sd-badge.sd-held)", f"Queue: all answers with {title}"):
+            watch.page.wait_for_selector(_LISTED)
+            with watch.until(_LISTED, f"Queue: all answers with {title}"):
                 queue.tab("All").click()
             queue.tab("Rejected").click()
-            queue.root.locator("tbody .sd-badge.sd-held").first.wait_for(state="detached")
 
 
 def open_large_source(watch, desk, number):
@@ -141,7 +141,7 @@ def open_large_source(watch, desk, number):
         queue = Queue(page, desk, q=name)
         queue.lists(name)
         page.evaluate(_WATCH_FRAMES)
-        with watch.until(".source-text.prose", "Open an answer with a 1 MB source"):
+        with watch.until(".source-text.text", "Open an answer with a 1 MB source"):
             page.keyboard.press("Enter")
         watch.times["The longest frame meanwhile"].append(page.evaluate("window.longestFrame"))
 
