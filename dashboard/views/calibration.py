@@ -12,7 +12,7 @@ from sourcedesk.dashboard.cards import card, card_title
 from sourcedesk.dashboard.context import Context, current_context
 from sourcedesk.dashboard.static import add_styles
 from sourcedesk.dashboard.text import empty_state, explain, notice, page_header, printable, show_text, table
-from sourcedesk.dashboard.views.calibration_policy import is_calibrated, show_policies
+from sourcedesk.dashboard.views.calibration_policy import is_calibrated, show_policies, where_measured
 from sourcedesk.dashboard.views.calibration_preview import show_preview
 from sourcedesk.db import calibrations, candidates
 from sourcedesk.db.calibrations import Change, InForce
@@ -68,10 +68,7 @@ def _show_in_force(context: Context, history: list[Change]) -> InForce | None:
         force = None
         notice(f"{error} Workers verify nothing until this is put right.", "error")
     with heading:
-        promise = force and promise_of(force.calibration)
-        card_title(
-            f"In force: {force.calibration.id}" if force else "In force", f"Promises {promise}." if promise else ""
-        )
+        card_title(f"In force: {force.calibration.id}" if force else "In force", _describe(force) if force else "")
         if not context.actor.has("admin"):
             return force
         if force:
@@ -81,6 +78,11 @@ def _show_in_force(context: Context, history: list[Change]) -> InForce | None:
         if history and history[0].can_be_rolled_back:
             st.button("Roll back", on_click=_act, args=(lambda c: _roll_back(c, history[0]),))
     return force
+
+
+def _describe(force: InForce) -> str:
+    promise = promise_of(force.calibration)
+    return f"Promises {promise}." if promise else where_measured(force)
 
 
 def _offer_deciding_again(context: Context) -> None:

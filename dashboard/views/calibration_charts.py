@@ -7,6 +7,8 @@ from sourcedesk.dashboard.charts import MUTED, error_bars, figure
 from sourcedesk.dashboard.theme import ACCENT
 
 _COLORS: dict[Side, str] = {"current": MUTED, "candidate": ACCENT}
+_MISSES_SHOWN = 0.3
+"""Nobody runs far above this, and the full axis would flatten the part that they choose from."""
 
 
 def load_curve(held_out: HeldOut, threshold: float | None) -> go.Figure:
@@ -14,8 +16,9 @@ def load_curve(held_out: HeldOut, threshold: float | None) -> go.Figure:
     chart = figure(
         330,
         xaxis={"title": "Reviews per 100 answers", "range": [0, 102]},
-        yaxis={"title": "Bad claims missed", "tickformat": ".0%", "rangemode": "tozero"},
+        yaxis={"title": "Bad claims missed", "tickformat": ".0%"},
     )
+    top = _MISSES_SHOWN
     hover = "%{y:.1%} missed at %{x:.0f} reviews<extra></extra>"
     for side, color in _COLORS.items():
         points = [(r.reviews.value, r.misses.value) for _, r in held_out.curve(side) if r.reviews and r.misses]
@@ -32,6 +35,7 @@ def load_curve(held_out: HeldOut, threshold: float | None) -> go.Figure:
             continue
         misses, _, reviews = held_out.rates(side, chosen)
         if misses and reviews:
+            top = max(top, misses.high + 0.05)
             chart.add_scatter(
                 x=[100 * reviews.value],
                 y=[misses.value],
@@ -42,7 +46,7 @@ def load_curve(held_out: HeldOut, threshold: float | None) -> go.Figure:
                 showlegend=False,
                 hovertemplate=hover,
             )
-    return chart
+    return chart.update_yaxes(range=[-0.02 * top, top])
 
 
 def reliability_diagram(held_out: HeldOut) -> go.Figure:

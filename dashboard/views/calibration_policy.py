@@ -4,6 +4,7 @@ from typing import get_args
 
 import streamlit as st
 
+from sourcedesk.core.calibration import shipped_calibration
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.report import Policy
 from sourcedesk.dashboard.context import Context
@@ -13,6 +14,12 @@ from sourcedesk.db.calibrations import InForce, in_force
 
 def is_calibrated(context: Context, force: InForce) -> bool:
     return force.calibration.suits(force.models(context.settings))
+
+
+def where_measured(force: InForce) -> str:
+    if force.calibration.id == shipped_calibration().id:
+        return "Its rates come from Sourcedesk's benchmarks, and may differ on your answers."
+    return "Its rates come from the labels that it was calibrated with."
 
 
 def show_policies(context: Context, force: InForce) -> None:
@@ -35,7 +42,8 @@ def policy_badge(context: Context) -> None:
     try:
         force = in_force(context.database, context.settings)
         rates = _measured(context, force, force.policy, "misses {}, false holds {}").lower()
-        text, hint = f"{force.policy.capitalize()} policy<span>: {rates}</span>", f"Calibration {force.calibration.id}"
+        text = f"{force.policy.capitalize()} policy<span>: {rates}</span>"
+        hint = f"Calibration {force.calibration.id}. {where_measured(force)}"
     except SourcedeskError as error:
         text, hint = "The calibration cannot be used", str(error)
     link = 'href="calibration"' if context.actor.has("reviewer") else ""
