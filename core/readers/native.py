@@ -16,7 +16,8 @@ _LISTS: dict[str, type[BaseModel]] = {
     "citations": Citation,
     "labels": Label,
 }
-_FIELDS = {model: frozenset(model.model_fields) for model in (Trace, *_LISTS.values())}
+_MODELS: tuple[type[BaseModel], ...] = (Trace, *_LISTS.values())
+_FIELDS = {model: frozenset(model.model_fields) for model in _MODELS}
 _SPELLINGS = {model: {fold(name): name for name in fields} for model, fields in _FIELDS.items()}
 
 
