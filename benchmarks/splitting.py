@@ -1,7 +1,7 @@
 """Claim splitting by the rules beside a language model: python -m benchmarks.splitting MODEL FILE
 
 Both split the same sentences of the file's answers. The model can improve on the rules only where its reply is usable
-and cuts the sentence finer, so those are counted, and printed with --show.
+and cuts the sentence finer, so those are counted, and printed with --show. CPU time is this process's, not an endpoint's.
 """
 
 import argparse
@@ -33,7 +33,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", help="named as in the language_model setting")
     parser.add_argument("file", type=Path)
-    parser.add_argument("--sentences", type=int, default=40)
+    parser.add_argument("--sentences", type=int, default=20)
     parser.add_argument("--show", action="store_true")
     arguments = parser.parse_args()
     model = load_language_model(load_settings().model_copy(update={"language_model": arguments.model}))
@@ -58,7 +58,7 @@ def main() -> None:
             ["Usable splits", len(sample), sum(map(bool, replies))],
             ["Cut into several claims", sum(count > 1 for count in by_rule), sum(len(r) > 1 for r in replies)],
             ["Cut finer than the other did", coarser, len(finer)],
-            ["CPU seconds a sentence, in this process", *(f"{spent / len(sample):.2g}" for spent in seconds)],
+            ["CPU seconds a sentence", *(f"{spent / len(sample):.2g}" for spent in seconds)],
         ],
     )
 
