@@ -1,0 +1,32 @@
+"""Keeps a database written by this version, with the real models: `python -m tests.upgrades.write`.
+
+Run it once for each release. What a released version wrote is never written again, since users have files like it.
+"""
+
+import gzip
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sourcedesk.core.verifier import Verifier
+from sourcedesk.core.version import VERSION
+from sourcedesk.db.backup import back_up
+from sourcedesk.db.database import open_database
+from tests.factories import ADMIN
+from tests.lived_in import as_users_see_it, live_in
+
+FOLDER = Path(__file__).parent
+
+
+def write(folder, verifier):
+    with TemporaryDirectory() as home, open_database(f"sqlite:///{home}/sourcedesk.db") as database:
+        live_in(database, verifier)
+        back_up(database, ADMIN, snapshot := Path(home, "snapshot.db"))
+        files = {"sourcedesk.db": snapshot.read_bytes(), "seen.json": json.dumps(as_users_see_it(database)).encode()}
+    folder.mkdir(exist_ok=True)
+    for name, content in files.items():
+        (folder / f"{name}.gz").write_bytes(gzip.compress(content, mtime=0))
+
+
+if __name__ == "__main__":
+    write(FOLDER / VERSION, Verifier())
