@@ -35,7 +35,7 @@ def event_log(context: Context) -> None:
     shown = events[:_PAGE]
     table(("No.", "Time (UTC)", "By", "Kind", "Trace", "State", "Details"), map(_row, shown))
     with st.container(horizontal=True):
-        st.button("Newer", disabled=len(page_starts) == 1, on_click=page_starts.pop)
+        st.button("Newer", disabled=len(page_starts) == 1, on_click=page_starts.__delitem__, args=(-1,))
         st.button("Older", disabled=len(events) <= _PAGE, on_click=page_starts.append, args=(shown[-1].id,))
 
 

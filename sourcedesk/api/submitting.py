@@ -68,7 +68,9 @@ Records = Annotated[Iterator[Record | Refusal], Depends(_records)]
 )
 def submit_traces(actor: Submitter, database: TheDatabase, records: Records) -> Response:
     """Store and queue traces: one, an array, JSON Lines, or any other supported format. Sending again is harmless."""
-    accepted, refused, statuses = [], [], {200}
+    accepted: list[Accepted] = []
+    refused: list[Refused] = []
+    statuses = {200}
     for record in records:
         try:
             if isinstance(record, Refusal):

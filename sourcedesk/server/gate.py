@@ -13,6 +13,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit.proto.AuthRedirect_pb2 import AuthRedirect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from sourcedesk.api.app import API_PATHS, explain
@@ -34,7 +35,7 @@ _STREAM = "/_stcore/stream"
 _UPLOAD = "/_stcore/upload_file/"
 _CLOSED_BY_SERVER = 1012
 # What `st.login` sends to move the browser. With no address it loads the same page again, which leads to sign-in.
-_RELOAD = ForwardMsg(auth_redirect={"url": ""}).SerializeToString()
+_RELOAD = ForwardMsg(auth_redirect=AuthRedirect(url="")).SerializeToString()
 
 
 def is_loopback(host: str) -> bool:
