@@ -1,7 +1,8 @@
 """Claim splitting by the rules beside a language model: python -m benchmarks.splitting MODEL FILE
 
 Both split the same sentences of the file's answers. The model can improve on the rules only where its reply is usable
-and cuts the sentence finer, so those are counted, and printed with --show. CPU time is this process's, not an endpoint's.
+and cuts the sentence finer, so those are counted, and printed with --show.
+CPU time is this process's, not an endpoint's.
 """
 
 import argparse

@@ -25,58 +25,68 @@ from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.words import terms_of
 
 _NUMBERS = re.compile(r"(?<![\w:-])\d{1,3}(?:(?:, ?|; ?|[–-]|,? and | & )\d{1,3})*(?![\w:-])")
+_ABSENCE = re.compile(
+    r"(?:\b(?:not|never|nowhere|missing|absent)|n['’]t) (?:(?:listed|recorded|mentioned|appear|show up) )?(?:on|in|from) "
+    r"(?:the|his|her|your|our|their)\b|(?:\bnot|n['’]t) (?:mention|list|say|show)\b"
+)
 _LINK_TEXT = re.compile(r"\[([^\]]*)\]\(")
-_MOST_SUSPECTS, _MOST_TRIES = 3, 5
-_LEAST_OF_THE_FACT = 0.4
+_MOST_SUSPECTS, _MOST_TRIES = 2, 5
+_LEAST_OF_THE_FACT = 0.3
 _LONGEST_NAME = 120
 
 
 def recreditings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit]:
+    # In "it is not on the list", the list is part of the fact.
+    if _ABSENCE.search(draft.text, claim.start, claim.end) and all(c.style == "phrase" for c in claim.credits):
+        return []
     if claim.verdict != "wrong_source":
-        return _on_suspicion(draft, sentence, claim)
+        return list(_on_suspicion(draft, sentence, claim))
     source = draft.sources.get(claim.source_id or "")
     if source is None:
         return []
-    exact = [credit for credit in claim.credits if credit.style != "phrase" and source.id not in credit.source_ids]
-    if exact:
-        # A credit in a heading, or one that another clause rests on, is right for others and has to stay.
-        own = [
-            credit
-            for credit in exact
-            if sentence.start <= credit.start < sentence.end
-            and not is_shared((credit.start, credit.end), sentence, claim, source)
-        ]
-        proposals = _with_exact_credit(draft, claim, source, own, exact[0])
-    else:
-        proposals = _with_phrase(draft, sentence, claim, source)
-    return _edits(claim, source, claim.reason, proposals)
+    with_credit = _with_exact_credit if _exact_credits(claim, source) else _with_phrase
+    return _edits(claim, source, claim.reason, with_credit(draft, sentence, claim, source))
 
 
-def _on_suspicion(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit]:
+def _exact_credits(claim: ClaimReport, source: Source) -> list[Credit]:
+    return [credit for credit in claim.credits if credit.style != "phrase" and source.id not in credit.source_ids]
+
+
+def _on_suspicion(draft: Draft, sentence: Sentence, claim: ClaimReport) -> Iterator[Edit]:
     """The words of a wrong credit can make a true claim look unsupported, so another source that has it is tried."""
-    if any(credit.style != "phrase" for credit in claim.credits):
-        return []
-    edits = []
-    for candidate in claim.candidates[:_MOST_SUSPECTS]:
-        source = draft.sources[candidate.source_id]
-        if source.role != "tool" or claim.stated_source_ids == (source.id,):
-            continue
-        spans = credit_spans(draft, sentence, claim, source)
-        proposals = list(_renamings(draft, spans[0], source) if spans else _with_another_subject(draft, claim, source))
-        if not proposals:
-            continue
-        start, end = spans[0] if spans else (proposals[0][0].start, proposals[0][0].end)
-        if _has_the_fact(source, plain(f"{draft.text[claim.start : start]} {draft.text[end : claim.end]}")):
-            reason = f"The answer names “{plain(draft.text[start:end])}”, but this comes from {source.name}."
-            edits += _edits(claim, source, reason, proposals[:2])
-    return edits
+    for source in _suspects(draft, claim):
+        if exact := _exact_credits(claim, source):
+            spans = [(credit.start, credit.end) for credit in exact]
+            proposals = list(_with_exact_credit(draft, sentence, claim, source))[:1]
+        elif spans := credit_spans(draft, sentence, claim, source):
+            proposals = list(_renamings(draft, spans[0], source))[:2]
+        else:
+            proposals = list(_with_another_subject(draft, claim, source))
+            spans = [(changes[0].start, changes[0].end) for changes in proposals]
+        for start, end in spans[:1]:
+            before, after = (
+                draft.text[claim.start : min(start, claim.end)],
+                draft.text[max(end, claim.start) : claim.end],
+            )
+            if _has_the_fact(source, plain(f"{before} {after}")):
+                reason = f"The answer names “{plain(draft.text[start:end])}”, but this comes from {source.name}."
+                yield from _edits(claim, source, reason, proposals)
+
+
+def _suspects(draft: Draft, claim: ClaimReport) -> list[Source]:
+    """Those that share most of the claim's words, of the sources that it is not credited to."""
+    terms = terms_of(draft.text[claim.start : claim.end])
+    routed = [draft.sources[candidate.source_id] for candidate in claim.candidates]
+    alike = [source for source in draft.sources.values() if routed and source.kind == routed[0].kind]
+    others = [s for s in dict.fromkeys([*routed, *alike]) if s.role == "tool" and claim.stated_source_ids != (s.id,)]
+    return sorted(others, key=lambda source: -len(terms & terms_of(source.text)))[:_MOST_SUSPECTS]
 
 
 def _has_the_fact(source: Source, fact: str) -> bool:
     known = [value for piece in source.pieces for value in (*piece.values, *piece.label_values)]
     terms = terms_of(fact)
     return len(terms & terms_of(source.text)) >= _LEAST_OF_THE_FACT * len(terms) > 0 and all(
-        any(bears_out(found, value) for found in known) for value in find_values(fact)
+        any(bears_out(found, value) for found in known) for value in find_values(fact) if value.kind != "name"
     )
 
 
@@ -89,10 +99,13 @@ def _edits(claim: ClaimReport, source: Source, reason: str, proposals: Iterable[
 
 
 def _with_exact_credit(
-    draft: Draft, claim: ClaimReport, source: Source, own: list[Credit], model: Credit
+    draft: Draft, sentence: Sentence, claim: ClaimReport, source: Source
 ) -> Iterator[tuple[Change, ...]]:
-    text = draft.text
-    for written in _exact_forms(draft, own[0] if own else model, source):
+    text, wrong = draft.text, _exact_credits(claim, source)
+    # A credit in a heading, or one that another clause rests on, is right for others and has to stay.
+    inside = [credit for credit in wrong if sentence.start <= credit.start < sentence.end]
+    own = [credit for credit in inside if not is_shared((credit.start, credit.end), sentence, claim, source)]
+    for written in _exact_forms(draft, (own or wrong)[0], source):
         if not own:
             yield (_appended(text, claim, written if written.startswith("[") else f"({written})"),)
             continue

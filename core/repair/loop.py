@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 _PASSES = 3
 """A pass takes one claim of each sentence, since edits within a sentence would disturb each other's trials."""
 _CLOSING_REMOVALS = 3
+_CLEAR_GAIN = 3
 
 
 @dataclass(frozen=True)
@@ -182,7 +183,12 @@ class _Loop:
 
 def _is_mended(claim: ClaimReport, edit: Edit, changes: Sequence[Change], after: Draft) -> bool:
     spans = [moved_span(part.start, part.end, changes) for part in (claim, *(c for c in edit.changes if c.text))]
-    verdicts = {new.verdict for new in after.claims if any(overlap(span, (new.start, new.end)) for span in spans)}
+    claims = [new for new in after.claims if any(overlap(span, (new.start, new.end)) for span in spans)]
+    verdicts = {new.verdict for new in claims}
+    # Where no fault was pinned down, any change might nudge a borderline claim past the threshold.
+    is_a_guess = edit.strategy in ("credit", "value") and claim.verdict != "wrong_source" and not claim.mismatches
+    if is_a_guess and any(new.risk * _CLEAR_GAIN > claim.risk for new in claims):
+        return False
     # Text that the verifier takes for chat was not checked, so passing as that is not enough.
     good = {"supported", "wrong_source"} if edit.strategy == "value" and claim.mismatches else {"supported"}
     return bool(verdicts & good) and verdicts <= good | {"not_a_claim"}

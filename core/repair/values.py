@@ -24,7 +24,9 @@ _MOST_RIVALS = 6
 _MOST_ALONE = 3
 _FURTHEST_SLIP = 2
 _NEARBY_CHARACTERS = 50
-_BEFORE_A_DIFFERENCE = re.compile(r"\bby (?:about |roughly |around |nearly )?[*_]*\Z")
+_BEFORE_A_DIFFERENCE = re.compile(
+    r"\b(?:by|up|down|(?:increase|decrease|rise|drop|difference) of) (?:about |roughly |around |nearly )?[*_]*\Z"
+)
 _AFTER_A_DIFFERENCE = re.compile(r"[*_]* (?:more|less|fewer|higher|lower|above|below|under|short)\b")
 _SPEAKS_OF_CHANGE = re.compile(
     r"%|\b(?:by|more|less|fewer|higher|lower|above|below|under|short|up|down|extra)\b"
@@ -83,7 +85,9 @@ def _is_same_role(text: str, claimed: Value, around_found: str) -> bool:
 def substitutions(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:
     """Each value of the evidence that could be meant instead of one of the claim's. Several may be plausible."""
     source = draft.source_of(claim)
-    if source is None or source.is_error or not (_faults(draft, claim) or claim.verdict == "contradicted"):
+    # A value that was recomputed is right, and is not expected to stand in the source.
+    is_in_doubt = _faults(draft, claim) or (claim.verdict == "contradicted" and not claim.working)
+    if source is None or source.is_error or not is_in_doubt:
         return []
     edits: dict[Change, Edit] = {}
     for rival in sorted(_rivals(draft, claim, source), key=lambda rival: -rival.fit):
@@ -168,7 +172,9 @@ def _rivals(draft: Draft, claim: ClaimReport, source: Source) -> Iterator[_Rival
             around = piece.text[max(0, found.start - _NEARBY_CHARACTERS) : found.end + _NEARBY_CHARACTERS]
             shared = len(terms & (piece.label_terms | terms_of(around)))
             for claimed in suspects:
-                if not _could_stand_for(found, claimed):
+                lacks_its_unit = claimed.unit and not found.unit and found.kind == "number"
+                is_unrelated = piece.is_prose or not claimed.number / 5 <= found.number <= claimed.number * 5
+                if not _could_stand_for(found, claimed) or (lacks_its_unit and is_unrelated and not found.readings):
                     continue
                 is_a_slip = claimed.start in faults and _differs_by_a_slip(claimed, found)
                 if (is_near or is_a_slip) and _is_same_role(draft.text, claimed, f"{piece.label} {around}"):

@@ -50,3 +50,8 @@ def test_between_calls_of_one_tool_only_the_telling_word_changes(form, wrong, ri
 
 def test_a_subject_that_is_part_of_the_fact_is_not_taken_for_a_credit():
     assert recredited("The heating unit was serviced for $90.", "log").startswith("The heating unit was serviced")
+
+
+@pytest.mark.parametrize("answer", ["The boiler is not on the lease.", "The lease doesn't mention the boiler."])
+def test_the_source_that_something_is_absent_from_is_never_exchanged(answer):
+    assert recredited(answer, "log") == answer
