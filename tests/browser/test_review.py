@@ -9,6 +9,7 @@ from sourcedesk.dashboard.components.examples import EXAMPLES
 from tests.browser.pages import Review
 from tests.db.reviews.helpers import FIRST, SECOND, add, events_by_people, labels, reviews
 from tests.factories import add_verified, make_report, make_trace, reload
+from tests.fakes import light_verifier
 
 pytestmark = pytest.mark.browser
 
@@ -133,7 +134,11 @@ def test_a_reload_or_a_restart_loses_neither_place_nor_draft(served, page, new_p
 
 
 def test_the_first_screen_shows_the_claim_beside_its_sources(served, page):
-    served.ingest([example("discharge-dose")])
+    trace = example("discharge-dose")
+    report = light_verifier().verify(trace)
+    # The dose is to be the riskiest claim under any calibration.
+    claims = tuple(claim.model_copy(update={"risk": 0.9 if "45 mg" in claim.text else 0.5}) for claim in report.claims)
+    add_verified(served.database, trace, report=report.model_copy(update={"claims": claims}))
     desk = Review(page, served, "discharge-dose")
     expect(desk.finding.locator(".sd-badge")).to_contain_text("Contradicted")
     expect(page.locator(".answer mark.differs")).to_have_text("45 mg")

@@ -42,6 +42,7 @@ def test_a_raw_mcp_log_is_asked_for_its_question_and_answer(served, page):
     page.get_by_role("button", name="Verify").click()
     expect(page.locator("section.sd-upload")).to_contain_text("Verifying: 0 of 1")
     served.work()
+    expect(page.locator("section.sd-upload")).to_contain_text("1 held")
     page.get_by_role("link", name="Start reviewing").click()
     expect(Review(page, None).root).to_contain_text("What is the dose?")
     expect(page.locator("mark.differs")).to_have_text(["45 mg", "15 mg"])
