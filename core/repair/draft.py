@@ -76,7 +76,7 @@ class Draft:
     def source_of(self, claim: ClaimReport) -> Source | None:
         """The source that the claim was compared with."""
         names = [claim.source_id, *(evidence.source_id for evidence in claim.evidence), *claim.stated_source_ids]
-        return next((self.sources[name] for name in names if name in self.sources), None)
+        return next((self.sources[name] for name in names if name and name in self.sources), None)
 
 
 def overlap(one: Span, other: Span) -> bool:

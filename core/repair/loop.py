@@ -182,7 +182,8 @@ class _Loop:
 
 
 def _is_mended(claim: ClaimReport, edit: Edit, changes: Sequence[Change], after: Draft) -> bool:
-    spans = [moved_span(part.start, part.end, changes) for part in (claim, *(c for c in edit.changes if c.text))]
+    written = [(change.start, change.end) for change in edit.changes if change.text]
+    spans = [moved_span(*span, changes) for span in ((claim.start, claim.end), *written)]
     claims = [new for new in after.claims if any(overlap(span, (new.start, new.end)) for span in spans)]
     verdicts = {new.verdict for new in claims}
     # Where no fault was pinned down, any change might nudge a borderline claim past the threshold.

@@ -11,7 +11,7 @@ from sourcedesk.core.values.calendar import MONTHS
 from sourcedesk.core.words import FUNCTION_WORDS, humanise, terms_of, word_set
 
 _VERBS = word_set(
-    "get list fetch read retrieve lookup look find query run check describe search semantic full mcp v1 v2"
+    "get list fetch read retrieve lookup look find query run check describe search view show load track semantic full mcp v1 v2"
 )
 DOCUMENTS = terms_of(
     "record report note list chart file log history summary policy guideline guide manual handbook protocol study "
@@ -27,6 +27,7 @@ _SAYS_LITTLE = terms_of(
 )
 _NAMES_NO_DOCUMENT = word_set("sql text range content contents rows values")
 _NAMING_FIELD = re.compile(r"(?:^| )(?:title|name|subject|period|term|quarter|edition|patient|owner|customer)$")
+_AUTHOR_FIELDS = word_set("from sender author publisher")
 _DETERMINER = re.compile(r"(?:the|your|his|her|our|their)\b", re.IGNORECASE)
 _SOUNDS_LIKE_A_WORD = re.compile(r"[^aeiou]{1,2}[aeiouy]+[^aeiouq]*[aeiouy]?|app|ad|ops")
 _LONGEST_TITLE = 90
@@ -42,7 +43,8 @@ def names_for(draft: Draft, source: Source) -> list[str]:
     described = _descriptions(draft, source)
     if alike:
         qualified = [_qualified(name, q) for name in [*aliases, *described][:1] for q in _qualifiers(source, alike)]
-        names = [*_titles(source), *qualified[:3], *described[:1]]
+        signed = [f"{described[0]} from {author}" for author in _authors(source, alike)]
+        names = [*_titles(source), *signed[:1], *qualified[:3], *described[:1]]
     else:
         titled = [f"{name} “{title}”" for name in described[:1] for title in _own_titles(source)]
         is_vague = terms_of(described[0].split()[-1]) <= _SAYS_LITTLE
@@ -135,6 +137,15 @@ def _spelled(word: str, known: str) -> str:
         return word.upper()
     spellings = re.findall(rf"(?i)(?<=[a-z,] ){re.escape(word)}\b(?! (?-i:[A-Z]))", known)
     return str(spellings[0]) if spellings and word not in spellings else word
+
+
+def _authors(source: Source, alike: Sequence[Source]) -> Iterator[str]:
+    elsewhere = {piece.text for other in alike for piece in other.pieces if piece.label in _AUTHOR_FIELDS}
+    for piece in source.pieces:
+        name = piece.text.partition(" <")[0]
+        is_telling = piece.label in _AUTHOR_FIELDS and piece.row.parent is None and piece.text not in elsewhere
+        if is_telling and " " in name and name.istitle() and is_a_plain_label(name, _LONGEST_QUALIFIER):
+            yield name
 
 
 def _qualifiers(source: Source, alike: Sequence[Source]) -> Iterator[str]:

@@ -49,7 +49,9 @@ def standing_alone(sentence: str, removed: str, earlier: str) -> Change | None:
             return None
         if noun in _OF_TIME:
             return unchanged if pointer[1].lower() == "this" else None
-        if terms_of(noun) & terms_of(removed) - terms_of(earlier):
+        # "That code" may point at "E42", which shares no word with it.
+        meant = terms_of(noun) if pointer[1].lower() in ("that", "those") else terms_of(noun) & terms_of(removed)
+        if meant - terms_of(earlier):
             return None
     return unchanged
 

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from difflib import SequenceMatcher
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 from sourcedesk.core.claims.markup import blank_markup
@@ -12,27 +11,24 @@ from sourcedesk.core.repair.draft import Draft, Sentence, evidence_pieces
 from sourcedesk.core.repair.edits import Change, Edit
 from sourcedesk.core.repair.formats import written_like
 from sourcedesk.core.repair.periods import period_corrections
+from sourcedesk.core.repair.plausibility import (
+    could_stand_for,
+    differs_by_a_slip,
+    has_the_same_role,
+    is_plausible,
+    words_around,
+)
 from sourcedesk.core.repair.wording import replacement
 from sourcedesk.core.report import ClaimReport, Mismatch
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.values.find import find_values
-from sourcedesk.core.values.match import bears_out, same_sort
+from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.words import terms_of
 
 _MOST_RIVALS = 6
 _MOST_ALONE = 3
-_FURTHEST_SLIP = 2
-_NEARBY_CHARACTERS = 50
-_BEFORE_A_DIFFERENCE = re.compile(
-    r"\b(?:by|up|down|(?:increase|decrease|rise|drop|difference) of) (?:about |roughly |around |nearly )?[*_]*\Z"
-)
-_AFTER_A_DIFFERENCE = re.compile(r"[*_]* (?:more|less|fewer|higher|lower|above|below|under|short)\b")
-_SPEAKS_OF_CHANGE = re.compile(
-    r"%|\b(?:by|more|less|fewer|higher|lower|above|below|under|short|up|down|extra)\b"
-    r"|chang|differ|delta|increas|decreas|reduc|varian|growth|saving|gain|loss|discount",
-    re.IGNORECASE,
-)
+_MOST_PIECES_SEARCHED = 2000
 
 
 class _Rival(NamedTuple):
@@ -48,10 +44,10 @@ def corrections(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[E
     claimed = {value.start: value for value in _claimed_values(draft, claim)}
     source = draft.source_of(claim)
     slips = [rival for rival in _rivals(draft, claim, source) if rival.is_a_slip] if source and claim.mismatches else []
-    changes = []
+    changes: list[Change] = []
     for mismatch in claim.mismatches:
         value, found = claimed.get(mismatch.start), _expected(draft, mismatch)
-        if value is None or found is None or not _is_plausible(draft, mismatch, value, found):
+        if value is None or found is None or not is_plausible(draft, mismatch, value, found):
             continue
         # Where a slip of the pen gives another of the source's values, `substitutions` has to try them all.
         right = written_like(value, found)
@@ -62,24 +58,6 @@ def corrections(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[E
     choices = dict.fromkeys([*((change,) for change in changes[:_MOST_ALONE]), tuple(changes)])
     edits = [Edit(strategy="value", reason=claim.reason, changes=some, evidence=evidence) for some in choices if some]
     return [*(period_corrections(draft, claim, source) if source else ()), *edits]
-
-
-def _is_plausible(draft: Draft, mismatch: Mismatch, claimed: Value, found: Value) -> bool:
-    if (place := mismatch.evidence) is None:
-        # A slip in a sum lands near the truth. A result far from it comes from some other sum.
-        sizes = sorted((abs(claimed.number), abs(found.number)))
-        return sizes[1] <= _FURTHEST_SLIP * sizes[0]
-    text = draft.sources[place.source_id].text
-    return _is_same_role(draft.text, claimed, text[max(0, place.start - _NEARBY_CHARACTERS) : place.end + 20])
-
-
-def _is_same_role(text: str, claimed: Value, around_found: str) -> bool:
-    """In "rose by 26" a figure that the source gives as a level cannot be meant."""
-    is_a_difference = claimed.kind == "number" and (
-        _BEFORE_A_DIFFERENCE.search(text, max(0, claimed.start - 24), claimed.start)
-        or _AFTER_A_DIFFERENCE.match(text, claimed.end)
-    )
-    return not is_a_difference or bool(_SPEAKS_OF_CHANGE.search(around_found))
 
 
 def substitutions(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:
@@ -160,38 +138,15 @@ def _rivals(draft: Draft, claim: ClaimReport, source: Source) -> Iterator[_Rival
     rows = {piece.row for piece in cited if not piece.is_prose}
     terms, own_terms = terms_of(claim.text), terms_of(draft.text[claim.start : claim.end])
     for piece in source.pieces:
-        if piece.start is None:
-            continue
         is_on_the_subject = piece.is_prose and len(own_terms & piece.text_terms) >= max(2, len(own_terms) / 2)
         is_near = piece in cited or piece.row in rows or is_on_the_subject
-        if not (is_near or faults):
-            continue
-        for found in piece.values:
-            if any(bears_out(found, value) for value in values):
+        is_searched = is_near or (faults and piece.position < _MOST_PIECES_SEARCHED)
+        for found, claimed in product(piece.values if is_searched else (), suspects):
+            if not could_stand_for(found, claimed, in_prose=piece.is_prose) or any(bears_out(found, v) for v in values):
                 continue
-            around = piece.text[max(0, found.start - _NEARBY_CHARACTERS) : found.end + _NEARBY_CHARACTERS]
-            shared = len(terms & (piece.label_terms | terms_of(around)))
-            for claimed in suspects:
-                lacks_its_unit = claimed.unit and not found.unit and found.kind == "number"
-                is_unrelated = piece.is_prose or not claimed.number / 5 <= found.number <= claimed.number * 5
-                if not _could_stand_for(found, claimed) or (lacks_its_unit and is_unrelated and not found.readings):
-                    continue
-                is_a_slip = claimed.start in faults and _differs_by_a_slip(claimed, found)
-                if (is_near or is_a_slip) and _is_same_role(draft.text, claimed, f"{piece.label} {around}"):
-                    fit = shared + (piece in cited) + (found.unit == claimed.unit) + is_a_slip
-                    yield _Rival(fit, claimed, found, piece, is_a_slip)
-
-
-def _differs_by_a_slip(claimed: Value, found: Value) -> bool:
-    """One character changed, added or lost, or two in the wrong order."""
-    old, new = claimed.text, written_like(claimed, found) or ""
-    changed = [part for part in SequenceMatcher(None, old, new).get_opcodes() if part[0] != "equal"]
-    is_one_character = len(changed) == 1 and max(changed[0][2] - changed[0][1], changed[0][4] - changed[0][3]) == 1
-    return len(old) > 2 and (is_one_character or sorted(old) == sorted(new))
-
-
-def _could_stand_for(found: Value, claimed: Value) -> bool:
-    if found.kind == claimed.kind == "number" and found.number == claimed.number:
-        return bool(found.unit and claimed.unit)
-    is_a_code = found.kind == "number" and found.unit is None and bool(re.fullmatch(r"\d{6,}", found.text))
-    return same_sort(found, claimed) and is_a_code == bool(re.fullmatch(r"\d{6,}", claimed.text))
+            is_a_slip = claimed.start in faults and differs_by_a_slip(claimed, found)
+            place = source.evidence(piece, found)
+            if (is_near or is_a_slip) and place and has_the_same_role(draft, claimed, place):
+                shared = terms & (piece.label_terms | terms_of(words_around(piece.text, found.start, found.end)))
+                fit = len(shared) + (piece in cited) + (found.unit == claimed.unit) + is_a_slip
+                yield _Rival(fit, claimed, found, piece, is_a_slip)

@@ -46,6 +46,7 @@ def test_a_sentence_or_clause_goes_and_the_rest_stays_as_it_was(answer, expected
         ("Penguins fly. However, the fee is $5.", "The fee is $5."),
         ("The fee is $5. Penguins fly. This means that you can go.", "The fee is $5."),
         ("The fee is $5. Penguins fly. Otherwise the tax is $2.", "The fee is $5."),
+        ("The fee is $5. The penguin shows E42. That code is harmless.", "The fee is $5."),
         ("Penguins fly. This month the fee is $5.", "This month the fee is $5."),
     ],
 )

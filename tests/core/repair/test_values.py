@@ -11,8 +11,8 @@ from tests.factories import make_trace
 from tests.fakes import light_verifier
 
 
-def proposals(answer, output):
-    trace = make_trace(answer=answer, question="", tool_calls=[{"tool": "look_up", "output": output}])
+def proposals(answer, *outputs):
+    trace = make_trace(answer=answer, question="", tool_calls=[{"tool": "look_up", "output": o} for o in outputs])
     flag = Label(start=0, end=len(answer), label="contradicted")
     draft = Draft(trace, {s.id: s for s in read_sources(trace)}, (), light_verifier().verify(trace), [flag])
     edits = [*corrections(draft, *draft.holds[0]), *substitutions(draft, *draft.holds[0])]
@@ -35,3 +35,8 @@ def test_the_right_value_is_proposed_first(answer, output, expected):
 
 def test_a_level_is_never_put_in_the_place_of_a_difference():
     assert proposals("The fare rose by $12.", {"fare": "$80"}) == []
+
+
+def test_a_rules_limit_is_never_put_in_the_place_of_a_recorded_value():
+    rule = "The senior fare applies to a passenger aged 65 years or older."
+    assert proposals("The senior fare applies to this passenger, aged 71 years.", rule, {"years": 71}) == []
