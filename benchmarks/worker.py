@@ -104,7 +104,7 @@ def main():
     parser.add_argument("files", nargs="*", type=Path, help="native traces, for `throughput` and `memory`")
     parser.add_argument("--traces", type=int, help="default: 120, 50 and 5,000 in turn")
     parser.add_argument("--light", action="store_true")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     traces = [json.loads(line) for file in arguments.files for line in file.read_bytes().splitlines()]
     if not traces and arguments.measurement != "idle":
         parser.error("name some files of traces")
