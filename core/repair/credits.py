@@ -26,8 +26,8 @@ from sourcedesk.core.words import terms_of
 
 _NUMBERS = re.compile(r"(?<![\w:-])\d{1,3}(?:(?:, ?|; ?|[–-]|,? and | & )\d{1,3})*(?![\w:-])")
 _ABSENCE = re.compile(
-    r"(?:\b(?:not|never|nowhere|missing|absent)|n['’]t) (?:(?:listed|recorded|mentioned|appear|show up) )?(?:on|in|from) "
-    r"(?:the|his|her|your|our|their)\b|(?:\bnot|n['’]t) (?:mention|list|say|show)\b"
+    r"(?:\b(?:not|never|nowhere|missing|absent)|n['’]t) (?:(?:listed|recorded|mentioned|appear|show up) )?"
+    r"(?:on|in|from) (?:the|his|her|your|our|their)\b|(?:\bnot|n['’]t) (?:mention|list|say|show)\b"
 )
 _LINK_TEXT = re.compile(r"\[([^\]]*)\]\(")
 _MOST_SUSPECTS, _MOST_TRIES = 2, 5

@@ -11,7 +11,8 @@ from sourcedesk.core.values.calendar import MONTHS
 from sourcedesk.core.words import FUNCTION_WORDS, humanise, terms_of, word_set
 
 _VERBS = word_set(
-    "get list fetch read retrieve lookup look find query run check describe search view show load track semantic full mcp v1 v2"
+    "get list fetch read retrieve lookup look find query run check describe search view show load track "
+    "semantic full mcp v1 v2"
 )
 DOCUMENTS = terms_of(
     "record report note list chart file log history summary policy guideline guide manual handbook protocol study "
