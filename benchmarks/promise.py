@@ -30,8 +30,8 @@ class Design(NamedTuple):
 
 DESIGNS = {
     "Random": Design(1500, 0.1, 0.1, records_sampling=False),
-    "Biased": Design(1500, 0.05, 0.2, records_sampling=True),
-    "Biased, weights dropped": Design(1500, 0.05, 0.2, records_sampling=False),
+    "Biased": Design(1500, 0.1, 0.3, records_sampling=True),
+    "Biased, weights dropped": Design(1500, 0.1, 0.3, records_sampling=False),
 }
 
 

@@ -64,7 +64,7 @@ def intervals(
     tally = _Tally(traces, reports)
     random = np.random.default_rng(0)
     drawn = [
-        tally.figures(np.bincount(random.integers(len(traces), size=len(traces)), minlength=len(traces)) * 1.0)
+        tally.figures(np.bincount(random.integers(len(traces), size=len(traces)), minlength=len(traces)).astype(float))
         for _ in range(resamples if traces else 0)
     ]
     found = {}
@@ -75,7 +75,7 @@ def intervals(
         low, high = np.percentile(values, [2.5, 97.5])
         if name in tally.shares and value in (0, 1):
             # Every resample of a perfect score is perfect, which would claim certainty from a few traces.
-            _, low, high = estimate(value, np.count_nonzero(tally.shares[name][:, 1]))
+            _, low, high = estimate(value, int(np.count_nonzero(tally.shares[name][:, 1])))
         found[name] = (float(low), float(high))
     return found
 

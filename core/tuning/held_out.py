@@ -161,13 +161,13 @@ class HeldOut(BaseModel):
 
     def _share(self, hit: NDArray[np.bool_], among: NDArray[np.bool_]) -> Estimate | None:
         def per_answer(flags: NDArray[np.bool_]) -> Floats:
-            return np.bincount(self._owners[flags], minlength=len(self.answers)) * 1.0
+            return np.bincount(self._owners[flags], minlength=len(self.answers)).astype(float)
 
         return clustered_share(per_answer(hit & among), per_answer(among), self.weights)
 
     def rates(self, side: Side, threshold: float) -> Rates:
         held = self._scores[side] >= threshold
-        answers_held = (self._answer_scores[side] >= threshold) * 1.0
+        answers_held = (self._answer_scores[side] >= threshold).astype(float)
         return Rates(
             misses=None if self.why_no_miss_rate else self._share(~held, self._bad),
             false_holds=self._share(held, ~self._bad),
@@ -178,7 +178,7 @@ class HeldOut(BaseModel):
         """Rates at thresholds spread over the scores of the bad claims, since misses change only there."""
         scores = self._scores[side]
         movable = scores[self._bad & (scores >= 0) & (scores <= 1)]
-        steps = np.quantile(movable, np.linspace(0, 1, points), method="lower") if len(movable) else []
+        steps = np.quantile(movable, np.linspace(0, 1, points), method="lower") if len(movable) else movable
         return [(threshold, self.rates(side, threshold)) for threshold in np.unique([0, *steps, 1]).tolist()]
 
     def reliability(self, side: Side, bins: int = 5) -> list[ReliabilityBin]:

@@ -118,7 +118,8 @@ def _of_label(mark: Mark) -> dict[str, Any]:
 
 
 def _of_answer(row: TraceRow, standing: Standing, report: Report | None) -> dict[str, Any]:
-    review = next((review for review in reversed(standing.reviews) if review.get("round") != "second"), {})
+    deciding = [review for review in standing.reviews if review.get("round") != "second"]
+    review = deciding[-1] if deciding else {}
     return {
         "decision": report and report.decision,
         "answer_label": standing.answer_label,

@@ -61,13 +61,13 @@ def estimated_misses(database: Database, actor: Actor, since: date | None = None
     )
     with database.read() as session:
         rates = response_rates(session)
-        groups = session.execute(select(*per_answer.c, func.count()).group_by(*per_answer.c)).all()
+        groups = session.execute(select(per_answer, func.count().label("answers")).group_by(*per_answer.c)).all()
 
     kinds = [
-        (kind == "spot_check", 1 / (chance * rates.get(kind, 1)), bad, missed)
-        for kind, chance, bad, missed, _ in groups
+        (g.sampling == "spot_check", 1 / (g.sampling_probability * rates.get(g.sampling, 1)), g.bad, g.missed)
+        for g in groups
     ]
-    answers = np.repeat(np.array(kinds, dtype=float).reshape(-1, 4), [group[-1] for group in groups] or 0, axis=0)
+    answers = np.repeat(np.array(kinds, dtype=float).reshape(-1, 4), [g.answers for g in groups] or 0, axis=0)
     spot_check, weights, bad, missed = answers.T
     counted = Misses(int(spot_check.sum()), len(answers) - int(spot_check.sum()))
     if counted.why_unknown:
