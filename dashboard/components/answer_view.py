@@ -119,7 +119,9 @@ def _outcome(context: Context, answer: OpenAnswer) -> dict[str, str]:
         summary = f"Rejected on {when}, and not released since."
         consequence = "It goes back to the queue as held."
     else:
-        summary = f"Released on {when} by {trace.decided_by or 'the verifier'}."
+        is_named_below = any(review.reviewer == trace.decided_by for review in answer.reviews)
+        by = "" if is_named_below else f" by {trace.decided_by or 'the verifier'}"
+        summary = f"Released on {when}{by}."
         consequence = (
             "The release has been announced, so it may have reached its reader. Reopening announces a retraction."
         )
