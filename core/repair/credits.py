@@ -40,7 +40,8 @@ def recreditings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[E
     if _ABSENCE.search(draft.text, claim.start, claim.end) and all(c.style == "phrase" for c in claim.credits):
         return []
     if claim.verdict != "wrong_source":
-        return list(_on_suspicion(draft, sentence, claim))
+        # Where a person says that the fact itself is wrong, no credit mends it.
+        return [] if draft.is_flagged(claim) else list(_on_suspicion(draft, sentence, claim))
     source = draft.sources.get(claim.source_id or "")
     if source is None:
         return []

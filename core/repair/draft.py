@@ -50,14 +50,20 @@ class Draft:
         return list(read_blocks(self.text))
 
     @cached_property
-    def claims(self) -> tuple[ClaimReport, ...]:
+    def _open_flags(self) -> list[tuple[Span, Label]]:
         changes = changes_of(self.edits)
-        untouched = [
+        return [
             (moved_span(label.start, label.end, changes), label)
             for label in self.flagged
             if label.label in MUST_HOLD and not any(c.start < label.end and label.start < c.end for c in changes)
         ]
-        return tuple(_as_flagged(claim, untouched) for claim in self.report.claims)
+
+    @cached_property
+    def claims(self) -> tuple[ClaimReport, ...]:
+        return tuple(_as_flagged(claim, self._open_flags) for claim in self.report.claims)
+
+    def is_flagged(self, claim: ClaimReport) -> bool:
+        return any(overlap(span, (claim.start, claim.end)) for span, _ in self._open_flags)
 
     @cached_property
     def sentences(self) -> list[Sentence]:

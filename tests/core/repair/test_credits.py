@@ -55,3 +55,12 @@ def test_a_subject_that_is_part_of_the_fact_is_not_taken_for_a_credit():
 @pytest.mark.parametrize("answer", ["The boiler is not on the lease.", "The lease doesn't mention the boiler."])
 def test_the_source_that_something_is_absent_from_is_never_exchanged(answer):
     assert recredited(answer, "log") == answer
+
+
+def test_a_similar_source_is_tried_for_a_claim_that_looks_contradicted():
+    trace = make_trace(answer="The June bill shows $48.", tool_calls=CALLS)
+    report = light_verifier().verify(trace)
+    misread = {"verdict": "contradicted", "held": True, "source_id": "june", "stated_source_ids": ("june",)}
+    report = report.model_copy(update={"claims": (report.claims[0].model_copy(update=misread),)})
+    draft = Draft(trace, {source.id: source for source in read_sources(trace)}, (), report)
+    assert apply_edits(trace.answer, recreditings(draft, *draft.holds[0])[:1]) == "The July bill shows $48."
