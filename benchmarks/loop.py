@@ -191,7 +191,7 @@ def main() -> None:
                 found[key].append(measures)
         if not same_load:
             same_load.append(["", "0 (shipped)", arguments.replays, *_means(found[0, False], **figures_shown)])
-        for count in desk.counts:
+        for count in (count for count in desk.counts if found[count, False]):
             reached, kept = found[count, False], found[count, True]
             same_load.append([desk, f"{count:,}", len(reached), *_means(reached, **figures_shown)])
             promised.append([desk, f"{count:,}", f"{len(kept)} of {len(reached)}", *_means(kept, **rates)])
