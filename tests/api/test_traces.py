@@ -70,7 +70,9 @@ def test_other_formats_and_compression_are_read_as_in_an_upload(api):
 
 
 @pytest.mark.parametrize("route", ["traces", "gate?wait=0"])
-@pytest.mark.parametrize("body", [b"", b"[]", b"null", b"\xff\x00\xfe", b'{"question": "Why?"}', b"[" * 100_000], ids=len)
+@pytest.mark.parametrize(
+    "body", [b"", b"[]", b"null", b"\xff\x00\xfe", b'{"question": "Why?"}', b"[" * 100_000], ids=len
+)
 def test_a_body_with_no_trace_is_refused(api, route, body):
     assert api.post(f"/api/v1/{route}", content=body).status_code == 422
 
