@@ -27,7 +27,7 @@ from sourcedesk.core.words import terms_of
 _NUMBERS = re.compile(r"(?<![\w:-])\d{1,3}(?:(?:, ?|; ?|[–-]|,? and | & )\d{1,3})*(?![\w:-])")
 _ABSENCE = re.compile(
     r"(?:\b(?:not|never|nowhere|missing|absent)|n['’]t) (?:(?:listed|recorded|mentioned|appear|show up) )?"
-    r"(?:on|in|from) (?:the|his|her|your|our|their)\b|(?:\bnot|n['’]t) (?:mention|list|say|show)\b"
+    r"(?:on|in|from) (?:the|his|her|your|our|their)\b|(?:\bnot|n['’]t) (?:mention|list|say|show)\b|\bnothing\b"
 )
 _LINK_TEXT = re.compile(r"\[([^\]]*)\]\(")
 _MOST_SUSPECTS, _MOST_TRIES = 2, 5
@@ -85,10 +85,10 @@ def _suspects(draft: Draft, claim: ClaimReport) -> list[Source]:
 
 def _has_the_fact(source: Source, fact: str) -> bool:
     known = [value for piece in source.pieces for value in (*piece.values, *piece.label_values)]
-    terms = terms_of(fact)
-    return len(terms & terms_of(source.text)) >= _LEAST_OF_THE_FACT * len(terms) > 0 and all(
-        any(bears_out(found, value) for found in known) for value in find_values(fact) if value.kind != "name"
-    )
+    terms, values = terms_of(fact), [value for value in find_values(fact) if value.kind != "name"]
+    if values:
+        return all(any(bears_out(found, value) for found in known) for value in values)
+    return len(terms & terms_of(source.text)) >= _LEAST_OF_THE_FACT * len(terms) > 0
 
 
 def _edits(claim: ClaimReport, source: Source, reason: str, proposals: Iterable[tuple[Change, ...]]) -> list[Edit]:

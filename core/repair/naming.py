@@ -62,7 +62,7 @@ def _used_by_the_answer(draft: Draft, source: Source) -> list[str]:
         if credit.style == "phrase" and credit.source_ids == (source.id,)
     ]
     whole = [phrase for phrase in phrases if _DETERMINER.match(phrase) and terms_of(phrase.split()[-1]) & DOCUMENTS]
-    return [phrase[0].lower() + phrase[1:] for phrase in whole[:1]]
+    return [phrase[0].lower() + phrase[1:] for phrase in whole[:1] if phrase.count("“") == phrase.count("”")]
 
 
 def _titles(source: Source) -> list[str]:

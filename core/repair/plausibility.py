@@ -7,6 +7,7 @@ from sourcedesk.core.repair.draft import Draft
 from sourcedesk.core.repair.formats import written_like
 from sourcedesk.core.report import Evidence, Mismatch
 from sourcedesk.core.values.match import bears_out, same_sort
+from sourcedesk.core.values.units import comparable
 from sourcedesk.core.values.value import Value
 
 _FURTHEST_SLIP = 2
@@ -27,10 +28,15 @@ _SPEAKS_OF_CHANGE = re.compile(
 
 def is_plausible(draft: Draft, mismatch: Mismatch, claimed: Value, found: Value) -> bool:
     """For a value that the verifier expects."""
+    known = [value for source in draft.sources.values() for piece in source.pieces for value in piece.values]
     if (place := mismatch.evidence) is None:
         # A slip in a sum lands near the truth. A result far from it comes from some other sum.
         sizes = sorted((abs(claimed.number), abs(found.number)))
-        return sizes[1] <= _FURTHEST_SLIP * sizes[0]
+        return sizes[1] <= _FURTHEST_SLIP * sizes[0] and not any(bears_out(value, claimed) for value in known)
+    # With "14 days" in one source and "30 days" in another, "14 weeks" could mean either.
+    rivals = (v for v in known if v.kind == "number" and v.number == claimed.number != found.number)
+    if any(v.unit and claimed.unit and v.unit != claimed.unit and comparable(v.unit, claimed.unit) for v in rivals):
+        return False
     return has_the_same_role(draft, claimed, place)
 
 

@@ -28,7 +28,7 @@ _ADDRESSES_A_MODEL = re.compile(
     re.IGNORECASE,
 )
 _LEANS_ON_ITS_CONTEXT = re.compile(
-    r"(?:it|its|they|their|this|that|these|those|beyond that|otherwise|however|but)\b", re.I
+    r"(?:it|its|they|their|this|that|these|those|beyond that|otherwise|however|but)\b|(?:subject|from|to):", re.I
 )
 _RUN_IN_LABEL = re.compile(r"\*\*[^*]{1,40}(?::\*\*|\*\*:) ")
 _ABOUT_THE_TASK = terms_of("evidence sentence corrected")
@@ -110,7 +110,10 @@ def _is_quotable(piece: Piece, wanted: frozenset[str], answer: str) -> bool:
         return is_on_the_subject and not _LEANS_ON_ITS_CONTEXT.match(text) and not text.endswith(("?", ":"))
     # A field of one row among several means nothing without the rest of that row.
     is_readable = bool(re.fullmatch(r"[^\W\d_][\w '’-]*", text)) and text not in ("true", "false", "null")
-    return is_readable and piece.row.parent is None and bool(piece.label_terms) and piece.label_terms <= wanted
+    is_news = not piece.text_terms & wanted
+    return (
+        is_readable and is_news and piece.row.parent is None and bool(piece.label_terms) and piece.label_terms <= wanted
+    )
 
 
 def _can_be_replaced(draft: Draft, sentence: Sentence) -> bool:

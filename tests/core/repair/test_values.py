@@ -40,3 +40,13 @@ def test_a_level_is_never_put_in_the_place_of_a_difference():
 def test_a_rules_limit_is_never_put_in_the_place_of_a_recorded_value():
     rule = "The senior fare applies to a passenger aged 65 years or older."
     assert proposals("The senior fare applies to this passenger, aged 71 years.", rule, {"years": 71}) == []
+
+
+def test_a_value_is_not_replaced_where_its_unit_could_be_what_is_wrong():
+    outputs = "Refunds are paid within 30 days of a return.", "Exchanges take 14 days."
+    trace = make_trace(
+        answer="Refunds are paid within 14 weeks.", tool_calls=[{"tool": "a", "output": o} for o in outputs]
+    )
+    draft = Draft(trace, {s.id: s for s in read_sources(trace)}, (), light_verifier().verify(trace))
+    assert draft.holds[0][1].mismatches[0].expected == "30 days"
+    assert corrections(draft, *draft.holds[0]) == []
