@@ -198,6 +198,7 @@ def main():
         soak = Soak(server, desk, arguments)
         soak.run()
         rows, faults = soak.account()
+        sys.stderr.writelines(desk.output(worker) for worker in soak.workers if worker.poll() is not None)
     print_table(["Count", "Result"], rows)
     sys.exit(1 if faults else 0)
 

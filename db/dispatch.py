@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sqlalchemy.orm import Session
 
 from sourcedesk.db.database import STALLED_WRITER_SECONDS, Database, database_of
+from sourcedesk.db.failures import StorageUnavailableError
 from sourcedesk.db.tables.jobs import Lane
 
 if TYPE_CHECKING:
@@ -73,10 +74,10 @@ def migrate(database: Database) -> None:
         DBOS.migrate(database.url.render_as_string(hide_password=False))
 
 
-def listen(database: Database, worker_id: str, room: dict[Lane, int], receive: Callable[[Delivery], None]) -> None:
+def listen(database: Database, worker_id: str, receive: Callable[[Delivery], None]) -> None:
     """Call `receive`, in a thread of its own, for each delivery. It returns once the job is dealt with.
 
-    `room` is how many deliveries of each lane this worker may hold. A process can listen only once.
+    A process can listen only once, but may try again where the database was unavailable.
     """
     from dbos import DBOS, DBOSPortableJSONSerializer
 
@@ -100,8 +101,20 @@ def listen(database: Database, worker_id: str, room: dict[Lane, int], receive: C
     def deliver_job(job_id: int, number: int) -> None:
         receive(Delivery(job_id, number))
 
+    try:
+        with database.explained():
+            DBOS.launch()
+    except StorageUnavailableError:
+        # A failed launch counts as launched, and would make the next try do nothing.
+        DBOS.destroy(destroy_registry=True)
+        raise
+
+
+def open_lanes(database: Database, room: dict[Lane, int]) -> None:
+    """Start taking deliveries, once listening. `room` is how many of each lane this worker may hold."""
+    from dbos import DBOS
+
     with database.explained():
-        DBOS.launch()
         for lane, most in room.items():
             DBOS.register_queue(
                 lane, worker_concurrency=most, polling_interval_sec=_POLL_SECONDS[lane], on_conflict="always_update"

@@ -13,7 +13,7 @@ from sourcedesk.db.database import Database
 from sourcedesk.db.dispatch import Delivery
 from sourcedesk.db.erasure import latest_erasure
 from sourcedesk.db.failures import StorageError, StorageUnavailableError
-from sourcedesk.db.tables.jobs import JobRow
+from sourcedesk.db.tables.jobs import JobRow, Lane
 from sourcedesk.settings import Settings
 from sourcedesk.worker.executor import Executor, next_batch
 from sourcedesk.worker.heartbeat import Heartbeat
@@ -81,10 +81,10 @@ class Worker:
         if not self._load_models():
             return
         size = self._settings.worker_batch_size
+        self._executor.patiently(partial(dispatch.listen, self._database, self.id, self._inbox.receive))
         # Twice a batch, so that the next is at hand when one ends.
-        dispatch.listen(
-            self._database, self.id, {"urgent": size, "bulk": 2 * size, "background": 1}, self._inbox.receive
-        )
+        room: dict[Lane, int] = {"urgent": size, "bulk": 2 * size, "background": 1}
+        self._executor.patiently(partial(dispatch.open_lanes, self._database, room))
         self._every(self._heartbeat.interval, self._look_after_the_queue)
         self._heartbeat.report("ready")
         log.info("worker ready", extra={"worker": self.id})

@@ -10,14 +10,23 @@ from tests.fakes import WordOverlapJudge
 STALL, POISON = "stalling", "poisonous"
 
 
+def _stall():
+    home = Path(os.environ["SOURCEDESK_HOME"])
+    (home / f"stalled-{os.getpid()}").touch()
+    while not (home / "go-on").exists():
+        time.sleep(0.02)
+
+
+class SlowToLoadJudge(WordOverlapJudge):
+    def __init__(self):
+        _stall()
+
+
 class ScriptedJudge(WordOverlapJudge):
     def judge(self, pairs):
         claims = " ".join(hypothesis for _, hypothesis in pairs)
-        home = Path(os.environ["SOURCEDESK_HOME"])
         if POISON in claims:
             os.kill(os.getpid(), signal.SIGKILL)
         if STALL in claims:
-            (home / f"stalled-{os.getpid()}").touch()
-            while not (home / "go-on").exists():
-                time.sleep(0.02)
+            _stall()
         return super().judge(pairs)

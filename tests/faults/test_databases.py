@@ -49,6 +49,22 @@ def test_work_goes_on_by_itself_after_postgres_crashes_and_restarts(own_postgres
         assert "cannot be reached" in refused.stderr
 
 
+@pytest.mark.postgres
+def test_a_worker_that_is_starting_when_postgres_crashes_waits_for_it(own_postgres, tmp_path):
+    with own_postgres() as server, Desk(tmp_path, server.create_database()) as desk:
+        queue(desk, "waiting")
+        # With no heartbeat due, the only wait that it can log is for the queue.
+        slow = {"nli_model": "python:tests.faults.scripted:SlowToLoadJudge", "worker_timeout_seconds": 3600}
+        worker = stalled(desk, start_worker(desk, **slow))
+
+        server.stop()
+        go_on(desk)
+        said(desk, worker, "waiting for the database")
+        server.start()
+
+        assert (settled(desk).held, worker.poll()) == (1, None)
+
+
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
 def cramped(request, tmp_path):
     """An install whose database is on a small disk, and that disk."""
