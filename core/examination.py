@@ -3,7 +3,6 @@
 from sourcedesk.core.attribution.credited import Attributor
 from sourcedesk.core.claims.claim import Claim
 from sourcedesk.core.claims.split import SentenceSplitter, split_claims
-from sourcedesk.core.errors import InputError
 from sourcedesk.core.language import is_foreign
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.report import ClaimReport, Finding
@@ -14,15 +13,18 @@ from sourcedesk.core.support.inquiry import Inquiry
 from sourcedesk.core.trace import Trace
 
 _NEIGHBOURS = 8
+_CLOSING = len("\n}")
 
 
 class Examination:
     def __init__(self, trace: Trace, options: VerifierOptions, splitter: SentenceSplitter | None = None) -> None:
-        _require_within(len(trace.answer), options.max_answer_chars, "characters", "max_answer_chars")
+        options.check_trace(trace)
         self.sources = read_sources(trace, options.tools)
-        _require_within(len(self.sources), options.max_sources, "sources", "max_sources")
+        if len(self.sources) > options.max_sources:
+            raise options.exceeded("max_sources", f"the trace has {len(self.sources):,} sources")
         self._claims = split_claims(trace.answer, splitter)
-        _require_within(len(self._claims), options.max_claims, "claims", "max_claims")
+        if len(self._claims) > options.max_claims:
+            raise options.exceeded("max_claims", f"the answer has {len(self._claims):,} claims")
         index = EvidenceIndex(self.sources)
         attributor = Attributor(trace, index)
         self._settled = {claim: finding for claim in self._claims if (finding := _settle(claim, attributor))}
@@ -41,13 +43,8 @@ class Examination:
 
 
 def _settle(claim: Claim, attributor: Attributor) -> Finding | None:
-    if any(start <= claim.start < end for start, end in attributor.markers.references):
+    if any(start <= claim.start and claim.end <= end + _CLOSING for start, end in attributor.markers.references):
         return Finding(verdict="not_a_claim", reason="This is a reference to a source.")
     if is_foreign(claim.text):
         return Finding(verdict="unverifiable", reason="This is not in English, which is all that the models can judge.")
     return Finding(verdict="not_a_claim", reason=claim.not_a_claim) if claim.not_a_claim else None
-
-
-def _require_within(count: int, limit: int, things: str, setting: str) -> None:
-    if count > limit:
-        raise InputError(f"The trace has {count:,} {things}, over the limit of {limit:,} ({setting}).")

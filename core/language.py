@@ -16,6 +16,8 @@ _FOREIGN = word_set(
     "il gli è sono che della di non stato stata não uma foi são seu sua em "
     "het een niet zijn uw wordt och är inte att ikke jest nie się bir ve için yang dan tidak adalah"
 )
+# Latin, Nigerian Pidgin and "no language" are what the identifier makes of terse English.
+_MISTAKEN_FOR = ("en", "la", "pcm", "zxx")
 _QUOTED = re.compile(r"\"[^\"]{1,80}\"|“[^”]{1,80}”|\([^()]{1,80}\)|https?://\S{1,2000}")
 
 
@@ -43,5 +45,7 @@ def is_foreign(text: str) -> bool:
         return True
     if english > foreign or len(words) < 3 or not lower_case:
         return False
-    language, confidence = _identifier().classify(text.encode(errors="replace").decode())
-    return language not in ("en", "la", "zxx") and confidence > (0.3 if foreign else 0.7)
+    ranking: dict[str, float] = dict(_identifier().rank(text.encode(errors="replace").decode()))
+    best = max(chance for language, chance in ranking.items() if language not in _MISTAKEN_FOR)
+    # The identifier is unsure which language a short sentence is in, but seldom far wrong about English.
+    return best > 0.3 and ranking["en"] < best * (0.3 if foreign else 0.04)

@@ -33,7 +33,8 @@ class VerifierOptions(LanguageOptions, Limits):
     policy: Policy = "balanced"
     claim_splitter: Literal["rules", "language_model"] = "rules"
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
+    """Of the models' large matrix products. `auto` is int8 on an x86 CPU with AVX2, and float32 elsewhere."""
     threads: int | None = Field(default=None, ge=1)
     """Default: the CPUs that this process may use, within a container's limit."""
     shortcuts: bool = True

@@ -48,9 +48,12 @@ class ToolCall(_Input):
     tool: str
     source_id: str | None = None
     title: str | None = None
+    url: str | None = None
     arguments: Any = None
     output: Any
     is_error: bool = False
+    relayed: bool = False
+    """The output is a sub-agent's own words, and its calls are in the trace too. It is shown, but is no evidence."""
     gap: Gap | None = None
 
 

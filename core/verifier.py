@@ -30,6 +30,7 @@ from sourcedesk.core.sources import read_sources
 from sourcedesk.core.support.reading import Reading
 from sourcedesk.core.trace import Trace
 from sourcedesk.core.version import VERSION
+from sourcedesk.core.words import stem
 
 log = logging.getLogger(__name__)
 
@@ -96,6 +97,7 @@ class Verifier:
         with self._lock:
             self._vectors.clear()
             self._scores.clear()
+            stem.cache_clear()
 
     def verify(self, trace: Trace | Mapping[str, Any]) -> Report:
         """Raises `InputError` if `trace` is not a trace."""

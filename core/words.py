@@ -1,6 +1,7 @@
 """Words and sentences, read the same way in answers and in sources."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -30,7 +31,7 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LINE = re.compile(r"[^\n]+")
 _RUN_ON = re.compile(r"(?<=[a-z]{3}[.!?])(?=[A-Z][a-z])|(?<=[a-z]{4}\.) (?=[a-z]{3})")
 _INITIAL = re.compile(r"\b[A-Z]\. (?=[a-z])")
-_LEADING_MARKERS = re.compile(r"(?:\s{0,3}\[\^?[^\[\]\n]{1,40}\](?!\())+\.?")
+_TAIL = re.compile(r"(?:(?<=[.!?])[*_]{1,3}(?![\w*]))?(?:(?:\s{0,3}\[\^?[^\[\]\n]{1,40}\](?!\())+\.?)?")
 _LONGEST_SENTENCE = 600
 _WINDOW = 8_000
 
@@ -42,7 +43,7 @@ def stem(word: str) -> str:
 
 
 def plain_words(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
+    return _WORD.findall(unicodedata.normalize("NFC", text).lower())
 
 
 def terms_of(text: str) -> frozenset[str]:
@@ -83,9 +84,9 @@ def _cuts(text: str, start: int, end: int) -> Iterator[int]:
         cuts -= {initial.end() for initial in _INITIAL.finditer(window)}
         inner = sorted(cut for cut in cuts if 0 < cut < len(window))
         for cut in inner:
-            # A citation after the full stop belongs to the sentence before it.
-            markers = _LEADING_MARKERS.match(window, cut)
-            yield start + (markers.end() if markers else cut)
+            # A citation, or the end of emphasis, after the full stop belongs to the sentence before it.
+            tail = _TAIL.match(window, cut)
+            yield start + (tail.end() if tail else cut)
         if start + len(window) == end:
             break
         start += max(inner[-1] if inner else 0, _WINDOW // 2)

@@ -1,6 +1,6 @@
 """Training the shipped adapter, and one for each fold that has not seen it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,18 +10,14 @@ from sourcedesk.core.models.adapter import write_adapter
 from sourcedesk.core.trace import Trace
 from sourcedesk.core.training.examples import Example, ExampleMaker, examples_of, without_conflicts
 from sourcedesk.core.training.lora import AdapterTrainer, Recipe
-from training.corpus import FOLDS, fold_of
+from training.twins import twins_of
 
 _MOST_BOOST = 2.5
 
 
-def examples_by_fold(corpus: Mapping[str, Sequence[Trace]], maker: ExampleMaker) -> list[list[Example]]:
-    folds: list[list[Example]] = [[] for _ in range(FOLDS)]
-    for traces in corpus.values():
-        for fold, examples in enumerate(folds):
-            own = [trace for trace in traces if fold_of(trace) == fold]
-            examples += _balanced(without_conflicts([e for t in own for e in examples_of(t, maker.inquiries(t))]))
-    return folds
+def examples_from(traces: Sequence[Trace], maker: ExampleMaker) -> list[Example]:
+    made = without_conflicts([example for trace in traces for example in examples_of(trace, maker.inquiries(trace))])
+    return _balanced([*made, *twins_of(made)])
 
 
 def _balanced(examples: Sequence[Example]) -> list[Example]:
@@ -45,7 +41,7 @@ def train(
     on_progress: Callable[[int, int], None] | None = None,
 ) -> AdapterTrainer:
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    trainer = AdapterTrainer(model, None, recipe, device, torch.bfloat16)
+    trainer = AdapterTrainer(model, None, recipe, device)
     trainer.fit(
         [example for fold, examples in enumerate(folds) if fold != without for example in examples], on_progress
     )

@@ -16,9 +16,10 @@ Suites = Mapping[str, Sequence[tuple[Trace, Report]]]
 # Evidence of a fault never lowers a risk, whatever a small sample suggests.
 _RAISES_RISK = (
     "doubt strong_doubt contradiction miscredit supported_elsewhere credit_gap wrong_value no_success missing_count "
-    "missing_credit_value missing_name other_row other_field chance uncovered unseen_words unseen_words_in_prose"
+    "missing_credit_value missing_name other_row other_field chance uncovered unseen_words unseen_words_in_prose "
+    "judged_miscredit names_another name_from_elsewhere unnamed_row"
 )
-_SIGNS = dict.fromkeys(_RAISES_RISK.split(), 1)
+_SIGNS = dict.fromkeys(_RAISES_RISK.split(), 1) | {"no_claim": -1}
 _SPREAD = 0.5
 _SHARE_BAD = 0.15
 """Suites differ in how many faults were planted or found. Each is weighted to this share."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from sourcedesk.core.attribution.markers import MarkerResolver
 from sourcedesk.core.attribution.matching import PhraseMatcher, blend, description
-from sourcedesk.core.attribution.phrases import LIKELY, POSSIBLE, STRONG, Phrase, find_phrases
+from sourcedesk.core.attribution.phrases import IF_IT_FITS, LIKELY, POSSIBLE, STRONG, Phrase, find_phrases
 from sourcedesk.core.claims.claim import Claim, Span
 from sourcedesk.core.claims.markup import blank_markup, plain
 from sourcedesk.core.report import Credit
@@ -14,8 +14,12 @@ from sourcedesk.core.sources import Source
 from sourcedesk.core.support.index import EvidenceIndex
 from sourcedesk.core.support.routing import Vectors
 from sourcedesk.core.trace import Trace
+from sourcedesk.core.values.find import URL
+from sourcedesk.core.words import terms_of
 
-_RESOLVED, _TIE = 0.35, 0.06
+_RESOLVED, _TIE, _FITS = 0.35, 0.06, 0.7
+_ARTICLE = re.compile(r"^(?:The|An?|Your|His|Her|Our|Their) ")
+_URL = re.compile(URL)
 _SOURCE_COLUMN = re.compile(r"(?:^|; )(?:Source|From|Reference|Per)s?: ([^;]+)")
 
 
@@ -76,7 +80,8 @@ class Attribution:
             for named in self.likely
             if named.text not in text and not claim.start <= named.phrase.start < claim.end
         ]
-        return f"According to {outside[0]}: {text}" if outside else text or claim.text
+        credit = _ARTICLE.sub(lambda article: article.group().lower(), outside[0]) if outside else ""
+        return f"According to {credit}: {text}" if credit else text or claim.text
 
 
 class Attributor:
@@ -93,7 +98,7 @@ class Attributor:
         recorded = self.markers.cited(own)
         named = self._named(own, POSSIBLE, markers) + self._in_source_column(claim)
         if not any(name.phrase.strength >= LIKELY for name in named) and own != claim.sentence:
-            named += [name for name in self._named(claim.sentence, STRONG, markers) if self._governs(name.phrase)]
+            named += [name for name in self._named(claim.sentence, IF_IT_FITS, markers) if self._governs(name.phrase)]
         for scope in claim.scopes:
             if markers or recorded or any(name.phrase.strength >= LIKELY for name in named):
                 break
@@ -101,18 +106,24 @@ class Attributor:
             named += [
                 name
                 for name in self._named(scope, LIKELY, markers)
-                if name.phrase.strength == STRONG or name.best_fit > 0.6
+                if name.phrase.strength == STRONG or (name.best_fit > 0.6 and self._fills(name, scope))
             ]
         ids = dict.fromkeys([*recorded, *(name for marker in markers for name in marker.source_ids)])
         return Attribution(markers, [self._by_id[name] for name in ids], named)
 
+    def _fills(self, name: NamedSource, line: Span) -> bool:
+        """A heading credits a source by being its name, not by mentioning it."""
+        return len(terms_of(name.text)) * 2 > len(terms_of(self._answer[line[0] : line[1]]))
+
     def _governs(self, phrase: Phrase) -> bool:
         """ "According to X, …" covers every clause; "X says …, and Y says …" does not."""
-        return self._answer[phrase.end : phrase.end + 1] in ",.)"
+        return self._answer[phrase.end : phrase.end + 1] in ",.)]"
 
     def _named(self, span: Span, least_strength: float, markers: Sequence[Credit]) -> list[NamedSource]:
         offset, end = span
-        phrases = find_phrases(blank_markup(self._answer[offset:end]), self._matcher.tool_words)
+        # A link that is no source's must stay a value, which the evidence has to contain.
+        words = _URL.sub(lambda url: "," * len(url.group()), blank_markup(self._answer[offset:end]))
+        phrases = find_phrases(words, self._matcher.tool_words)
         placed = [phrase._replace(start=phrase.start + offset, end=phrase.end + offset) for phrase in phrases]
         apart = [p for p in placed if not any(marker.start < p.end and p.start < marker.end for marker in markers)]
         return [named for phrase in apart if phrase.strength >= least_strength and (named := self._match(phrase))]
@@ -125,4 +136,5 @@ class Attributor:
 
     def _match(self, phrase: Phrase) -> NamedSource | None:
         text = plain(self._answer[phrase.start : phrase.end]).strip("*")
-        return None if self._matcher.is_vague(text) else NamedSource(phrase, text, self._matcher.word_fit(text))
+        named = None if self._matcher.is_vague(text) else NamedSource(phrase, text, self._matcher.word_fit(text))
+        return None if named and phrase.strength == IF_IT_FITS and named.best_fit < _FITS else named

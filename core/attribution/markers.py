@@ -1,7 +1,9 @@
 """Credits that name a source exactly: numbered markers, footnotes, ids and links."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.claims.markup import LINK, MARKER
@@ -21,6 +23,9 @@ _REFERENCE_HEADING = re.compile(
     r"^[#* ]{0,8}(?:sources?|references?|citations?)[:* ]{0,4}$", re.IGNORECASE | re.MULTILINE
 )
 _LISTED = re.compile(r"^[ \t]{0,6}(?:(\d{1,3})[.)]|[-*]) +(\S[^\n]*)$", re.MULTILINE)
+_SOURCE_LINE = re.compile(r"^()[ \t*-]{0,6}(?:source|reference)\**:\** +(\S[^\n]*)$", re.IGNORECASE | re.MULTILINE)
+_JSON_LIST = re.compile(r'(?:\{\s{0,20})?"(?:sources|references|citations)"\s{0,3}:\s{0,20}(?=\[)')
+_REFERENCE_FIELDS = frozenset({"url", "name", "title", "id"})
 _LEAD = re.compile(r"^(?:source|see|ref|doc|id|doi|pmid)\b[:.]? ?", re.IGNORECASE)
 
 
@@ -55,6 +60,7 @@ class MarkerResolver:
         self.references: list[Span] = []
         """The lines of a reference list that only point to a source which was consulted."""
         self._read_references()
+        self.references += self._json_references()
 
     def credits(self, span: Span) -> list[Credit]:
         credits: list[Credit] = []
@@ -77,7 +83,7 @@ class MarkerResolver:
     def _read_references(self) -> None:
         heading = _REFERENCE_HEADING.search(self._answer)
         listed = _LISTED.finditer(self._answer, heading.end()) if heading else ()
-        for line in (*_FOOTNOTE.finditer(self._answer), *listed):
+        for line in (*_FOOTNOTE.finditer(self._answer), *_SOURCE_LINE.finditer(self._answer), *listed):
             entry = line[2].casefold()
             named = [
                 s
@@ -90,6 +96,17 @@ class MarkerResolver:
                 self._footnotes[line[1]] = named
             if named and _only_points(entry, named[0]):
                 self.references.append(line.span())
+
+    def _json_references(self) -> Iterator[Span]:
+        for opening in islice(_JSON_LIST.finditer(self._answer), 3):
+            try:
+                entries, end = json.JSONDecoder().raw_decode(self._answer, opening.end())
+            except (ValueError, RecursionError):
+                continue
+            only_point = all(isinstance(entry, dict) and entry.keys() <= _REFERENCE_FIELDS for entry in entries)
+            urls = [str(entry.get("url")) for entry in entries] if only_point else []
+            if urls and all(_URL.fullmatch(url) and self._at_url(url) != [] for url in urls):
+                yield opening.start(), end
 
     def _find(self, start: int, end: int) -> Iterator[Credit]:
         answer = self._answer

@@ -27,7 +27,8 @@ _SAME_KIND = tuple(
     )
 )
 _VAGUE = terms_of(
-    "record data information result provided given available system file structured source context passage document"
+    "record data information result provided given available system file structured source context passage document "
+    "retrieved gathered obtained returned"
 )
 _IN_CONTENT, _BY_KIND = 0.45, 0.8
 _MOST_COMPARED = 12
@@ -58,7 +59,10 @@ class PhraseMatcher:
 
     def word_fit(self, phrase: str) -> dict[Source, float]:
         """For the likeliest sources, the share of the phrase that each accounts for; rare words count most."""
-        fits = [(self._term_fit(term), 0.4 if term in _VAGUE else 1.0) for term in sorted(terms_of(phrase))]
+        names = terms_of(" ".join(word for word in phrase.split() if word[0].isupper()))
+        fits = [
+            (self._term_fit(term, term in names), 0.4 if term in _VAGUE else 1.0) for term in sorted(terms_of(phrase))
+        ]
         for value in find_values(phrase):
             fit: dict[Source, float] = {}
             for piece, _, _ in self._index.occurrences(value):
@@ -80,8 +84,10 @@ class PhraseMatcher:
             for source in nlargest(_MOST_COMPARED, total, key=total.__getitem__)
         }
 
-    def _term_fit(self, term: str) -> dict[Source, float]:
-        fit = {self._index.source_of[piece]: _IN_CONTENT for piece in self._index.pieces_with(term)}
+    def _term_fit(self, term: str, is_a_name: bool) -> dict[Source, float]:
+        pieces = self._index.pieces_with(term)
+        fit = {self._index.source_of[piece]: _IN_CONTENT for piece in pieces}
+        fit |= {self._index.source_of[piece]: _BY_KIND for piece in pieces if is_a_name and piece.position < 3}
         kindred = frozenset().union(*(kind for kind in _SAME_KIND if term in kind))
         for source, described in self._described.items():
             if term in described or (len(term) > 3 and term in source.kind):

@@ -37,9 +37,10 @@ _OPENS_A_CLAUSE = re.compile(r"(?:^|[,:;—|.] ?|\b(?:and|but|while|though|what|
 _WORD = re.compile(r"[\w$#][\w'’&/#-]*(?:\.\w+)*|(?<=\bDr)\.|(?<=\bal)\.|[^\w\s\"“”]")
 _DETERMINERS = word_set("the a an your his her our their its my this that one these those")
 _IS_VERB = re.compile(VERB)
+_CLOSING_BRACKETS = re.compile(r"[(\[]((?:[a-z]{2,12} )?[A-Z][^()\[\]]{2,60})[)\]][.\s]*$")
 _MOST_WORDS = 7
 
-STRONG, LIKELY, POSSIBLE = 1.0, 0.7, 0.3
+STRONG, IF_IT_FITS, LIKELY, POSSIBLE = 1.0, 0.9, 0.7, 0.3
 
 
 class Phrase(NamedTuple):
@@ -54,7 +55,11 @@ def find_phrases(text: str, source_words: frozenset[str]) -> list[Phrase]:
     """Strongest first. `source_words` are the stems that the trace's own tools are named with."""
     words = list(_WORD.finditer(text))
     phrases: list[Phrase] = []
-    found = [*_cued(text, words), *_around_nouns(text, words, _KINDS_OF_DOCUMENT | source_words)]
+    found = [
+        *_cued(text, words),
+        *_in_closing_brackets(text),
+        *_around_nouns(text, words, _KINDS_OF_DOCUMENT | source_words),
+    ]
     for start, end, strength in sorted(found, key=lambda phrase: (-phrase[2], phrase[0] - phrase[1])):
         terms = terms_of(text[start:end])
         overlaps = any(other.start < end and start < other.end for other in phrases)
@@ -122,6 +127,13 @@ def _cued(text: str, words: list[re.Match[str]]) -> Iterator[tuple[int, int, flo
                 and not _AFTER.match(text, verb.end())
             ):
                 yield start, words[last].end(), LIKELY
+
+
+def _in_closing_brackets(text: str) -> Iterator[tuple[int, int, float]]:
+    """ "(Amsel et al., 2021)" and "[Staff Handbook]". They count as a credit only where they fit a source."""
+    if closing := _CLOSING_BRACKETS.search(text[-90:]):
+        offset = max(0, len(text) - 90)
+        yield offset + closing.start(1), offset + closing.end(1), IF_IT_FITS
 
 
 def _around_nouns(text: str, words: list[re.Match[str]], nouns: frozenset[str]) -> Iterator[tuple[int, int, float]]:

@@ -23,7 +23,7 @@ _GREETING = re.compile(
 _OFFER = re.compile(
     r"(?:(?:please|kindly),? (?:let|confirm|provide|tell|share|specify|choose|select|feel)|let me know|feel free|"
     r"just (?:say|let)|(?:i'm |i'd be |i am )?(?:happy|glad) to|if you(?:'d| would)? (?:like|need|want|have any|wish|"
-    r"prefer))\b",
+    r"prefer)|i (?:can|could) [^,]{3,80} if (?:that|it|you))\b",
     re.IGNORECASE,
 )
 _REFUSAL = re.compile(

@@ -35,6 +35,7 @@ _GOVERNS_THE_REST = re.compile(
     r"long as)\b",
     re.IGNORECASE,
 )
+_HAS_ANOTHER_SUBJECT = re.compile(r",|\b(?:says|said|states|notes|warns)\b")
 _HAS_VERB = re.compile(rf"\b{VERB}\b|\w['’](?:re|ve|ll)\b")
 _DETERMINERS = frozenset({"the", "a", "an", "your", "his", "her", "our", "their", "its", "my", "this", "of"})
 
@@ -49,7 +50,7 @@ def subject_of(sentence: str) -> str:
     match = _SUBJECT.match(sentence) or (opener and _SUBJECT.match(sentence, opener.end()))
     if not match:
         return ""
-    words = match[1].lower().split()
+    words = [re.split("['’]", word)[0] for word in match[1].lower().split()]
     is_a_phrase = (
         all(word in _DETERMINERS or word not in FUNCTION_WORDS for word in words) and words[-1] not in FUNCTION_WORDS
     )
@@ -71,7 +72,7 @@ def resolve_pronoun(sentence: str, antecedent: str, person: str) -> tuple[str, s
     pronoun = match[2].lower()
     name = person if pronoun in ("he", "she", "his", "her") else antecedent
     is_empty_it = re.match(
-        rf" (?:{AUXILIARY} )?(?:\w+ ){{1,3}}(?:to|that)\b| (?:seems|appears|looks)", sentence[match.end() :]
+        rf" (?:{AUXILIARY} )?(?:\w+ ){{1,4}}(?:to|that)\b| (?:seems|appears|looks)", sentence[match.end() :]
     )
     is_mismatched = pronoun in ("it", "its") and name.endswith("s") and not name.split()[-1].istitle()
     if not name or is_mismatched or (pronoun == "it" and is_empty_it):
@@ -83,7 +84,8 @@ def resolve_pronoun(sentence: str, antecedent: str, person: str) -> tuple[str, s
 
 
 def is_person(subject: str) -> bool:
-    could_be_a_thing = " " not in subject and ("-" in subject or subject.endswith("s"))
+    is_a_code = subject.isupper() or any(map(str.isdigit, subject))
+    could_be_a_thing = is_a_code or (" " not in subject and ("-" in subject or subject.endswith("s")))
     return bool(_PERSON.fullmatch(subject)) and subject.split()[0].lower() not in _DETERMINERS and not could_be_a_thing
 
 
@@ -95,7 +97,9 @@ def clauses(answer: str, start: int, end: int) -> Iterator[tuple[Span, bool]]:
         before, after = " ".join(text[at : joint.start()].split()), " ".join(text[joint.end() :].split())
         if not _can_be_cut(before, after):
             continue
-        shares = bool(_SHARES_THE_SUBJECT.match(after) and (borrows or subject_of(before))) and "," not in before
+        shares = bool(
+            _SHARES_THE_SUBJECT.match(after) and (borrows or subject_of(before))
+        ) and not _HAS_ANOTHER_SUBJECT.search(before)
         if shares or _NEW_CLAUSE.match(after) or (joint.group().startswith(";") and has_verb(after)):
             word = re.search(r"[;,]|\w", joint.group())
             cut = joint.start() + (word.start() if word else 0)

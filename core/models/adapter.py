@@ -29,8 +29,7 @@ def merge_adapter(model: torch.nn.Module, tensors: Mapping[str, torch.Tensor]) -
     """Merged into the weights, an adapter costs nothing at run time."""
     try:
         for name in [name.removesuffix(".down") for name in tensors if name.endswith(".down")]:
-            weight = model.get_parameter(f"{name}.weight")
-            weight += tensors[f"{name}.up"] @ tensors[f"{name}.down"]
+            model.get_parameter(f"{name}.weight").add_(tensors[f"{name}.up"] @ tensors[f"{name}.down"])
         classifier = torch.nn.Linear(model.get_parameter("classifier.weight").shape[1], len(OUTPUTS))
         classifier.load_state_dict({part: tensors[f"classifier.{part}"] for part in ("weight", "bias")})
     except (AttributeError, KeyError, RuntimeError):

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from sourcedesk.core.models.packing import PackedLayer, bounds, padded
+from sourcedesk.core.models.quantised import Samples
 
 
 def can_pack_deberta(config: Any) -> bool:
@@ -25,14 +26,17 @@ def can_pack_deberta(config: Any) -> bool:
 
 class PackedDeberta:
     @torch.no_grad()
-    def __init__(self, model: Any, dtype: torch.dtype) -> None:
+    def __init__(self, model: Any, dtype: torch.dtype, samples: Samples | None = None) -> None:
         encoder, embeddings = model.deberta.encoder, model.deberta.embeddings
         self._heads = model.config.num_attention_heads
+        self._scale: float = (3 * model.config.hidden_size // self._heads) ** -0.5
         self._longest = model.config.max_position_embeddings
         self._dtype, self._device = dtype, model.device
         self._words, self._word_norm = embeddings.word_embeddings, embeddings.LayerNorm
         self._pooler, self._classifier = model.pooler, model.classifier
-        self._layers = [PackedLayer(layer, ("query_proj", "key_proj", "value_proj"), dtype) for layer in encoder.layer]
+        self._layers = [
+            PackedLayer(layer, ("query_proj", "key_proj", "value_proj"), dtype, samples) for layer in encoder.layer
+        ]
         table = encoder.get_rel_embedding()
         buckets = encoder.get_rel_pos(torch.empty(1, self._longest, 1, device=self._device))[0]
         # One row for each distance from -(longest - 1) to longest - 1.
@@ -46,7 +50,8 @@ class PackedDeberta:
         ]
 
     def _by_head(self, rows: torch.Tensor) -> torch.Tensor:
-        return rows.view(len(rows), self._heads, -1).transpose(0, 1).to(self._dtype).contiguous()
+        by_head = rows.view(len(rows), self._heads, -1).transpose(0, 1)
+        return (by_head * self._scale).to(self._dtype).contiguous()
 
     def logits(self, batch: list[list[int]]) -> torch.Tensor:
         spans = bounds(batch)
@@ -70,21 +75,17 @@ class PackedDeberta:
         self, projected: torch.Tensor, start: int, end: int, position_keys: torch.Tensor, position_queries: torch.Tensor
     ) -> torch.Tensor:
         length = end - start
-        size = min(_rounded(length), self._longest)
-        own = torch.nn.functional.pad(projected[start:end].permute(1, 2, 0, 3), (0, 0, 0, size - length))
-        query, key, value = own.contiguous()
+        # In bfloat16 each shape compiles kernels of its own, so lengths come in steps.
+        size = length if self._dtype == torch.float32 else min(length + -length % 16, self._longest)
+        own = projected[start:end].permute(1, 2, 0, 3)
+        query, key, value = own if size == length else torch.nn.functional.pad(own, (0, 0, 0, size - length))
         distances = slice(self._longest - size, self._longest + size - 1)
-        scores = torch.bmm(query, key.mT).float()
-        scores += _by_position(torch.bmm(query, position_keys[:, distances].mT))
-        scores += _by_position(torch.bmm(key, position_queries[:, distances].mT)).mT
-        scores[:, :, length:] = -torch.inf
-        weights = scores.mul_((3 * query.shape[-1]) ** -0.5).softmax(-1).to(self._dtype)
-        return torch.bmm(weights, value)[:, :length].transpose(0, 1)
-
-
-def _rounded(length: int) -> int:
-    """Each shape compiles kernels of its own, so lengths come in steps."""
-    return length + -length % 16
+        by_position = _by_position(torch.bmm(query, position_keys[:, distances].mT))
+        by_position = by_position + _by_position(torch.bmm(key, position_queries[:, distances].mT)).mT
+        scores = by_position.baddbmm_(query, key.mT, alpha=self._scale)
+        if size > length:
+            scores[:, :, length:] = -torch.inf
+        return torch.bmm(scores.softmax(-1), value)[:, :length].transpose(0, 1)
 
 
 def _by_position(by_distance: torch.Tensor) -> torch.Tensor:

@@ -63,9 +63,14 @@ def download_models(options: VerifierOptions, folder: Path | None = None) -> dic
         for name in (options.embedding_model, options.nli_model, options.language_model)
         if name and is_hub_name(name)
     ]
-    found = {name: _from_hub(name) for name in names}
-    if folder is None:
-        return found
-    return {
-        name: shutil.copytree(path, _in_models_folder(name, folder), dirs_exist_ok=True) for name, path in found.items()
-    }
+    return {name: _copied(name, folder) if folder else _from_hub(name) for name in names}
+
+
+def _copied(name: str, folder: Path) -> Path:
+    target = _in_models_folder(name, folder)
+    if not _is_complete(target):
+        # Under another name first, so that an interrupted copy never looks complete.
+        partial = shutil.copytree(_from_hub(name), target.with_name(f"{target.name}.partial"), dirs_exist_ok=True)
+        shutil.rmtree(target, ignore_errors=True)
+        partial.rename(target)
+    return target

@@ -11,9 +11,11 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoModel, AutoTokenizer
 
-from sourcedesk.core.models.hardware import choose_device, choose_dtype
+from sourcedesk.core.models.hardware import choose_device, choose_dtype, uses_integers
 from sourcedesk.core.models.packing import PackedLayer, batches, bounds, padded
 from sourcedesk.core.models.protocols import Embedder
+from sourcedesk.core.models.quantised import sample_inputs
+from sourcedesk.core.models.typical import TYPICAL_PAIRS
 from sourcedesk.core.options import VerifierOptions
 
 _MOST_TOKENS = 256
@@ -22,7 +24,7 @@ _MOST_TOKENS = 256
 def load_local_embedder(folder: Path, options: VerifierOptions) -> Embedder:
     device = choose_device(options)
     if options.shortcuts and _is_mean_pooled_bert(folder):
-        return PackedBertEmbedder(folder, device, choose_dtype(options, device))
+        return PackedBertEmbedder(folder, device, choose_dtype(options), uses_integers(options, device))
     return SentenceEmbedder(folder, device)
 
 
@@ -62,13 +64,15 @@ class SentenceEmbedder:
 class PackedBertEmbedder:
     """The same vectors for MiniLM and its kind, with no padding."""
 
-    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype, in_integers: bool) -> None:
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         model: Any = AutoModel.from_pretrained(folder, dtype=torch.float32, use_safetensors=True).eval().to(device)
         self._device, self._dtype = device, dtype
         self._heads = model.config.num_attention_heads
         self._embeddings = model.embeddings
-        self._layers = [PackedLayer(layer, ("query", "key", "value"), dtype) for layer in model.encoder.layer]
+        typical = self._tokenizer([text for pair in TYPICAL_PAIRS for text in pair], padding=True, return_tensors="pt")
+        samples = sample_inputs(model, typical) if in_integers else None
+        self._layers = [PackedLayer(layer, ("query", "key", "value"), dtype, samples) for layer in model.encoder.layer]
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:

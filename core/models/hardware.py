@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from sourcedesk.core.errors import ModelError
+from sourcedesk.core.models.quantised import can_quantise
 from sourcedesk.core.options import VerifierOptions
 
 
@@ -19,12 +20,21 @@ def choose_device(options: VerifierOptions) -> torch.device:
     return torch.device(options.device)
 
 
-def choose_dtype(options: VerifierOptions, device: torch.device) -> torch.dtype:
-    """bfloat16 only on a CPU that computes in it: elsewhere it is emulated and slower than float32."""
-    if not options.shortcuts or options.precision == "float32":
-        return torch.float32
-    is_native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if options.precision == "bfloat16" or is_native else torch.float32
+def uses_integers(options: VerifierOptions, device: torch.device) -> bool:
+    if options.precision == "int8" and not can_quantise(device):
+        raise ModelError("The precision is set to int8, which needs an x86 CPU with AVX2.")
+    return options.shortcuts and options.precision in ("auto", "int8") and can_quantise(device)
+
+
+def choose_dtype(options: VerifierOptions) -> torch.dtype:
+    """Of all that is not computed in integers."""
+    return torch.bfloat16 if options.shortcuts and options.precision == "bfloat16" else torch.float32
+
+
+def training_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 only where the hardware computes in it: elsewhere it is emulated, many times slower than float32."""
+    is_native = {"cpu": torch.cpu._is_avx512_bf16_supported, "cuda": torch.cuda.is_bf16_supported}.get(device.type)
+    return torch.bfloat16 if is_native and is_native() else torch.float32
 
 
 def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:

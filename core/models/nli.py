@@ -10,9 +10,11 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.models.adapter import merge_adapter, read_adapter
 from sourcedesk.core.models.deberta import PackedDeberta, can_pack_deberta
-from sourcedesk.core.models.hardware import choose_device, choose_dtype
+from sourcedesk.core.models.hardware import choose_device, choose_dtype, uses_integers
 from sourcedesk.core.models.packing import batches
 from sourcedesk.core.models.protocols import Pair, Scores
+from sourcedesk.core.models.quantised import sample_inputs
+from sourcedesk.core.models.typical import TYPICAL_PAIRS
 from sourcedesk.core.options import VerifierOptions
 
 MOST_TOKENS = 512
@@ -42,7 +44,7 @@ def scores_of(logits: torch.Tensor) -> Scores:
 class NliJudge:
     def __init__(self, folder: Path, adapter: Path | None, options: VerifierOptions) -> None:
         self._device = choose_device(options)
-        dtype = choose_dtype(options, self._device)
+        dtype = choose_dtype(options)
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         model = AutoModelForSequenceClassification.from_pretrained(
             folder, dtype=torch.float32, use_safetensors=True
@@ -51,7 +53,11 @@ class NliJudge:
         if adapter:
             merge_adapter(model, read_adapter(adapter))
         model.to(self._device)
-        self._packed = PackedDeberta(model, dtype) if options.shortcuts and can_pack_deberta(model.config) else None
+        self._packed = None
+        if options.shortcuts and can_pack_deberta(model.config):
+            typical = self._tokenizer.pad(encode_pairs(self._tokenizer, TYPICAL_PAIRS), return_tensors="pt")
+            samples = sample_inputs(model, typical) if uses_integers(options, self._device) else None
+            self._packed = PackedDeberta(model, dtype, samples)
         self._model = None if self._packed else model.to(dtype)
 
     @torch.inference_mode()

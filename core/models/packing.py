@@ -5,8 +5,11 @@ The texts' tokens lie end to end for the large matrix products. Attention runs o
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
+from typing import Any
 
 import torch
+
+from sourcedesk.core.models.quantised import Int8Linear, Samples
 
 _TOKENS_A_BATCH = 1024
 # Few shapes mean few compiled kernels, which keeps memory flat. Smaller products would also round differently.
@@ -35,15 +38,14 @@ def bounds(batch: Sequence[list[int]]) -> list[tuple[int, int]]:
 class PackedLinear:
     """A linear layer whose weights are laid out once for the CPU's matrix kernels, not on every call."""
 
-    def __init__(self, *layers: torch.nn.Linear, dtype: torch.dtype) -> None:
-        weight = torch.cat([layer.weight.detach() for layer in layers]).to(dtype)
-        self._bias = torch.cat([layer.bias.detach() for layer in layers]).to(dtype)
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor, dtype: torch.dtype) -> None:
+        weight, self._bias = weight.to(dtype), bias.to(dtype)
         self._is_packed = weight.device.type == "cpu" and _packs(dtype)
         self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, _TOKENS_A_BATCH) if self._is_packed else weight
 
     def __call__(self, rows: torch.Tensor, gelu: bool = False) -> torch.Tensor:
         if self._is_packed:
-            activation = ("gelu", [], "none") if gelu else ("none", [], "")
+            activation: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
             packed: torch.Tensor = torch.ops.mkldnn._linear_pointwise(rows, self._weight, self._bias, *activation)
             return packed
         result = torch.nn.functional.linear(rows, self._weight, self._bias)
@@ -51,7 +53,7 @@ class PackedLinear:
 
 
 def _packs(dtype: torch.dtype) -> bool:
-    if not torch.backends.mkldnn.is_available() or not torch.cpu._is_avx2_supported():
+    if not torch._C._has_mkldnn or not torch.cpu._is_avx2_supported():
         return False
     return dtype == torch.float32 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
@@ -59,12 +61,13 @@ def _packs(dtype: torch.dtype) -> bool:
 class PackedLayer:
     """The weights of one BERT-style layer, and all that it does after attention."""
 
-    def __init__(self, layer: torch.nn.Module, projections: Sequence[str], dtype: torch.dtype) -> None:
-        def linear(*names: str) -> PackedLinear:
-            return PackedLinear(
-                *(module for module in map(layer.get_submodule, names) if isinstance(module, torch.nn.Linear)),
-                dtype=dtype,
-            )
+    def __init__(self, layer: Any, projections: Sequence[str], dtype: torch.dtype, samples: Samples | None) -> None:
+        """With `samples`, its linear layers compute in integers."""
+
+        def linear(*names: str) -> PackedLinear | Int8Linear:
+            parts = [layer.get_submodule(name) for name in names]
+            weight, bias = (torch.cat([getattr(part, kind).detach() for part in parts]) for kind in ("weight", "bias"))
+            return Int8Linear(weight, bias, samples[parts[0]]) if samples else PackedLinear(weight, bias, dtype)
 
         self.project = linear(*(f"attention.self.{name}" for name in projections))
         self._mix, self._widen, self._narrow = map(

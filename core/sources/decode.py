@@ -7,6 +7,7 @@ import warnings
 from dataclasses import dataclass
 from typing import Any
 
+from sourcedesk.core.sources.grids import name_cells
 from sourcedesk.core.trace import Gap
 
 _ERROR_TEXT = re.compile(
@@ -39,7 +40,7 @@ def _decode(data: Any, found: Decoded, encodings: int) -> Any:
     if isinstance(data, list | tuple):
         if data and all(map(_is_block, data)):
             return _decode_blocks(list(data), found, encodings)
-        return [_decode(item, found, encodings) for item in data]
+        return name_cells([_decode(item, found, encodings) for item in data])
     if not isinstance(data, dict):
         return data
     if _is_mcp_result(data):
@@ -47,7 +48,7 @@ def _decode(data: Any, found: Decoded, encodings: int) -> Any:
         return _decode_mcp_result(data, found, encodings)
     if data.keys() <= {"contents", "_meta"} and isinstance(data.get("contents"), list):
         return _decode_blocks([{"type": "resource", "resource": item} for item in data["contents"]], found, encodings)
-    return {str(key): _decode(value, found, encodings) for key, value in data.items()}
+    return name_cells({str(key): _decode(value, found, encodings) for key, value in data.items()})
 
 
 def _parse(text: str) -> Any:

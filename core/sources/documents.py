@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
+from sourcedesk.core.trace import Gap
 from sourcedesk.core.words import humanise
 
 _BODY_KEYS = (
@@ -32,6 +33,7 @@ class Document:
     title: str | None
     url: str | None
     data: Any
+    gap: Gap | None
 
 
 def split_documents(data: Any) -> tuple[list[Document], Any]:
@@ -78,8 +80,10 @@ def _documents(items: list[Any]) -> list[Document]:
         name, title, url = (_take(rest, keys) for keys in (_ID_KEYS, _TITLE_KEYS, _URL_KEYS))
         name = name or str(position)
         name = f"{name}~{position}" if name in documents else name
+        gap = rest.pop("gap") if rest.get("gap") in get_args(Gap) else None
+        rest = rest if any(rest.values()) or not gap else {}
         only_body = len(rest) == 1 and _pick(rest, _BODY_KEYS)
-        documents[name] = Document(name, title, url, rest[only_body] if only_body else rest or "")
+        documents[name] = Document(name, title, url, rest[only_body] if only_body else rest or "", gap)
     return list(documents.values())
 
 

@@ -1,19 +1,51 @@
 """Tools that only repeat or compute on what the agent gave them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from sourcedesk.core.sources.source import Piece, Source
 from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.value import Value
+from sourcedesk.core.words import terms_of
 
 _EXPRESSION = re.compile(r"[\d)]\s{0,3}(?:[*+^%]|\s[/-]\s)\s{0,3}[\d(*]|^[\d.]{1,20}[/-][\d.]{1,20}$")
 _ARITHMETIC_TOOL = re.compile(r"\b(?:calc|comput|math|eval|add\b|sum\b|subtract|multiply|divide)")
 _CONSTANTS = frozenset({0, 1, 2, 3, 4, 7, 12, 24, 52, 60, 100, 365, 1000})
 _ECHO_SHARE = 0.75
+_A_SENTENCE = 5
+_ACKNOWLEDGES = terms_of("ok noted note saved stored logged recorded received echo said thought remembered true")
+_MOST_COMPARED = 2_000
+"""A value that is written differently is looked for among this many of the latest."""
 
 
-def rests_on_ungrounded_arguments(source: Source, earlier: Sequence[Source]) -> bool:
+class Known:
+    """The words and values that earlier sources gave. They are read only once a later call needs them."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self._unread = list(sources)
+        self._terms: set[str] = set()
+        self._values: dict[str, Value] = {}
+
+    def add(self, source: Source) -> None:
+        self._unread.append(source)
+
+    def has_value(self, value: Value) -> bool:
+        self._read()
+        return value.text in self._values or _is_among(value, islice(reversed(self._values.values()), _MOST_COMPARED))
+
+    def count_of(self, terms: set[str]) -> int:
+        self._read()
+        return len(terms & self._terms)
+
+    def _read(self) -> None:
+        pieces = [piece for source in self._unread for piece in source.pieces if piece.start is not None]
+        self._unread.clear()
+        self._terms |= _terms(pieces)
+        self._values |= {value.text: value for piece in pieces for value in piece.values}
+
+
+def rests_on_ungrounded_arguments(source: Source, known: Known) -> bool:
     """Whether the output is only the agent's own words or sums coming back, with nothing earlier behind them."""
     given = [piece for piece in source.pieces if piece.start is None]
     output = [piece for piece in source.pieces if piece.start is not None]
@@ -22,20 +54,18 @@ def rests_on_ungrounded_arguments(source: Source, earlier: Sequence[Source]) -> 
     computes = _computes(source, given, output)
     if not computes and not _echoes(given, output):
         return False
-    known = [piece for other in earlier for piece in other.pieces if piece.start is not None]
-    known_values = [value for piece in known for value in piece.values]
     values = [value for piece in given for value in piece.values if not (computes and value.number in _CONSTANTS)]
-    if not all(_is_among(value, known_values) for value in values):
+    if not all(map(known.has_value, values)):
         return True
     terms = _terms(given)
-    return not computes and len(terms & _terms(known)) < _ECHO_SHARE * len(terms)
+    return not computes and known.count_of(terms) < _ECHO_SHARE * len(terms)
 
 
 def _terms(pieces: Sequence[Piece]) -> set[str]:
     return {term for piece in pieces for term in piece.text_terms}
 
 
-def _is_among(value: Value, others: Sequence[Value]) -> bool:
+def _is_among(value: Value, others: Iterable[Value]) -> bool:
     return any(
         bears_out(other, value)
         or (value.kind == "number" and abs(other.number / 100 - value.number % 1) < 1e-9 < value.number % 1)
@@ -52,6 +82,9 @@ def _computes(source: Source, given: Sequence[Piece], output: Sequence[Piece]) -
 def _echoes(given: Sequence[Piece], output: Sequence[Piece]) -> bool:
     said, returned = _terms(given), _terms(output)
     if len(returned & said) < max(2, len(returned) - 2) and not (returned and returned <= said):
+        return False
+    # "Lisbon: sunny" adds one word to its argument, and that word is the news.
+    if len(said) < _A_SENTENCE and not returned - said <= _ACKNOWLEDGES:
         return False
     given_values = [value for piece in given for value in piece.values]
     no_new_fields = len(output) <= len(given) + (0 if len(returned & said) < 3 else 1)

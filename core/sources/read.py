@@ -8,16 +8,19 @@ from typing import Any, Literal
 from sourcedesk.core.options import ToolDescription
 from sourcedesk.core.sources.decode import decode_output
 from sourcedesk.core.sources.documents import split_documents
-from sourcedesk.core.sources.echoes import rests_on_ungrounded_arguments
+from sourcedesk.core.sources.echoes import Known, rests_on_ungrounded_arguments
 from sourcedesk.core.sources.prose import add_piece, add_text
-from sourcedesk.core.sources.records import NOTHING, RecordWriter
-from sourcedesk.core.sources.source import Piece, Row, Source
+from sourcedesk.core.sources.records import RecordWriter
+from sourcedesk.core.sources.source import NOTHING, Piece, Row, Source
 from sourcedesk.core.trace import ToolCall, Trace
 from sourcedesk.core.values.units import SCALES, UNITS
 
 _STATED_SCALE = re.compile(r"(?:\bin|\$|USD|EUR|GBP|units?:|scale:|\() ?(thousand|million|billion)s\b", re.IGNORECASE)
 # Payment APIs write the currency in lower case and count whole amounts in its minor unit.
-_MINOR_UNITS = re.compile(r"(?i:currency): [a-z]{3}$|minor.units|\bin cents\b", re.MULTILINE)
+_MINOR_UNITS = re.compile(r"(?i:currency): [a-z]{3}$", re.MULTILINE)
+_STATED_CENTS = re.compile(
+    r"minor.units|(?:amounts?|prices?|values|figures)[ _](?:are )?in:? cents\b|\bunits?: cents\b", re.IGNORECASE
+)
 _OPENS_A_QUESTION = re.compile(
     r"(?:is|are|was|were|am|do|does|did|can|could|will|would|should|has|what|which|who|when|where|why|how)\b(?!n't)(?!.*\.$)"
     r"|.*\b(?:whether|(?:check|confirm|see|know|wonder\w*|verify|tell me) (?:if|that))\b",
@@ -29,11 +32,13 @@ def read_sources(trace: Trace, tools: Mapping[str, ToolDescription] | None = Non
     """The system prompt and the user's words come last, though they were known to every call."""
     spoken = list(_spoken_sources(trace))
     sources: list[Source] = []
+    known = Known(spoken)
     for name, call in zip(trace.call_names(), trace.tool_calls, strict=True):
         for source in _call_sources(name, call, _aliases(call, tools or {})):
-            if rests_on_ungrounded_arguments(source, [*spoken, *sources]):
+            if call.relayed or rests_on_ungrounded_arguments(source, known):
                 source.pieces = []
             sources.append(source)
+            known.add(source)
     return sources + spoken
 
 
@@ -68,6 +73,7 @@ def _call_sources(name: str, call: ToolCall, aliases: tuple[str, ...]) -> Iterat
         [],
         server=call.server,
         title=call.title,
+        url=call.url,
         arguments=call.arguments,
         aliases=aliases,
         is_error=call.is_error or decoded.is_error,
@@ -77,7 +83,7 @@ def _call_sources(name: str, call: ToolCall, aliases: tuple[str, ...]) -> Iterat
     for document in documents:
         described = replace(template, id=f"{name}#{document.id}", document_id=document.id, url=document.url)
         described.title = document.title or call.title
-        described.gap = described.gap or (None if document.data else "missing")
+        described.gap = described.gap or document.gap or (None if document.data else "missing")
         # A search's query says nothing about what it found.
         yield _filled(described, document.data, about=None)
     if rest is not None or not documents:
@@ -115,10 +121,13 @@ def _argument_pieces(arguments: Any, root: Row) -> list[Piece]:
 def _note_units(text: str, pieces: list[Piece]) -> None:
     """Units that a neighbouring field gives, and scales that the source states once for all its figures."""
     scales = tuple({SCALES[word.lower()] for word in _STATED_SCALE.findall(text)})
-    in_minor_units = bool(_MINOR_UNITS.search(text))
+    in_cents = bool(_STATED_CENTS.search(text))
+    maybe_in_cents = in_cents or bool(_MINOR_UNITS.search(text))
     units = {}
     for piece in pieces:
-        piece.scales = (*scales, 0.01) if in_minor_units and piece.text.lstrip("-").isdigit() else scales
+        is_whole = piece.text.lstrip("-").isdigit()
+        piece.scales = (*scales, 0.01) if maybe_in_cents and is_whole else scales
+        piece.in_cents = in_cents and is_whole
         group, _, last = piece.label.rpartition(" ")
         if last in ("unit", "units", "uom"):
             units[piece.row, group] = UNITS.get(piece.text.lower().partition("/")[0])

@@ -5,12 +5,11 @@ import re
 from typing import Any
 
 from sourcedesk.core.sources.prose import add_field, add_piece
-from sourcedesk.core.sources.source import Piece, Row
+from sourcedesk.core.sources.source import NOTHING, Piece, Row
 from sourcedesk.core.words import humanise
 
 _WRAPPER_KEYS = frozenset({"data", "fields", "attributes", "properties", "resource", "result", "content", "value"})
 _INLINE_ITEMS = 12
-NOTHING = "(none)"
 
 
 class RecordWriter:

@@ -15,6 +15,7 @@ from sourcedesk.core.values.units import SCALES, is_money, unit_in_label
 from sourcedesk.core.values.value import Unit, Value
 from sourcedesk.core.words import humanise, shorten, stem, terms_of, word_set
 
+NOTHING = "(none)"
 _TOOL_VERBS = word_set(
     "get list fetch read retrieve lookup find query run check describe by full text semantic mcp v1 v2"
 )
@@ -56,6 +57,7 @@ class Piece:
     unit: Unit | None = None
     scales: tuple[float, ...] = ()
     """What the source says that its figures are counted in: 1e6 for "in millions"."""
+    in_cents: bool = False
     position: int = 0
 
     @cached_property
@@ -88,13 +90,16 @@ class Piece:
         if self.is_prose:
             return replace(value, readings=value.readings + tuple(value.number * scale for scale in scales))
         unit = value.unit or self.unit or unit_in_label(self.label)
-        scales += [SCALES[word] for word in re.findall(r"\b(k|m|mn|bn|thousand|million|billion)s?\b", self.label)]
+        scales += [
+            SCALES[word]
+            for word in re.findall(r"\b(k|m|mn|bn|thousand|million|billion)(?:s|usd|eur|gbp)?\b", self.label)
+        ]
         readings = tuple(value.number * scale for scale in scales)
         if unit is None and "." in value.text and abs(value.number) <= 1.5:
             readings += (value.number * 100,)
         if is_money(unit) and unit and unit.factor < 1 and not value.unit:
             return replace(value, number=value.number / 100, step=0.01, unit=Unit("money"))
-        return replace(value, unit=unit, readings=value.readings + readings)
+        return replace(value, unit=unit, readings=value.readings + readings, in_cents=self.in_cents and not unit)
 
 
 def _values_in_label(label: str) -> tuple[Value, ...]:
@@ -133,6 +138,12 @@ class Source:
     @cached_property
     def heading(self) -> str:
         return ", ".join(filter(None, (self.kind, *self.aliases[:3], shorten(self.title or "", 16))))
+
+    @property
+    def is_empty(self) -> bool:
+        """It found nothing, which bears out a claim that there is none."""
+        output = [piece for piece in self.pieces[:12] if piece.start is not None]
+        return self.role == "tool" and len(output) < 6 and any(piece.text == NOTHING for piece in output)
 
     @property
     def name(self) -> str:

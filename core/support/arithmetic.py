@@ -174,7 +174,9 @@ def _ratios(claimed: Value, statement: str, one: Operand, other: Operand) -> Ite
             yield Result(a * (1 + b / 100), one.value.unit, "{} plus {}%", pair)
             yield Result(a * (1 - b / 100), one.value.unit, "{} less {}%", pair)
     elif PERCENT not in (one.value.unit, other.value.unit):
-        is_a_quantity = a != 1 and other.value.step == 1 and 1 < b <= 1000 and not is_money(other.value.unit)
+        is_one_row = one.piece and other.piece and one.piece.row is other.piece.row and is_money(claimed.unit)
+        is_whole = other.value.step == 1 and b > 1 and not is_money(other.value.unit)
+        is_a_quantity = a != 1 and is_whole and (b <= 1000 or is_one_row)
         is_called_for = cues.multiplies(statement) or cues.is_about_paying(statement)
         if is_a_quantity and (one.label != other.label or not one.label) and is_called_for:
             yield Result(a * b, one.value.unit, "{} × {}", pair)

@@ -61,7 +61,11 @@ class ValueChecker:
             p for p in query.occurrences[value] if query.index.source_of[p.piece] in self._sources and self._counts(p)
         ]
         if places:
-            rival = None if query.names_a_source(value) else find_rival(query, value, places)
+            rival = (
+                None
+                if query.names_a_source(value) or value.hedge in ("above", "below")
+                else find_rival(query, value, places)
+            )
             if rival is None or (value.is_count and not rival.is_certain and self._recomputer.count(value)):
                 return Check(value, "found", tuple(places))
             instead = rival.place

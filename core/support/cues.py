@@ -17,6 +17,16 @@ compares = _cue(
     r"higher lower longer shorter closer faster slower bigger rose fell risen fallen up down increased? decreased? "
     r"dropped grew shrank climbed declined improved beat missed exceed\w* ahead behind doubled halved"
 )
+contrasts = _cue(
+    r"than between both same versus vs compared while whereas unchanged together combined more less fewer higher lower "
+    r"rose fell risen fallen increased? decreased? dropped grew grown shrank climbed improved worsened doubled halved"
+)
+ranks = _cue(
+    r"than most least top more less fewer above below best worst \w{3,}est cheaper larger smaller higher lower longer "
+    r"shorter closer faster slower bigger rose fell risen fallen up_from down_from went_up went_down increased? "
+    r"decreased? dropped grew shrank climbed declined improved beat missed exceed\w* ahead behind doubled halved"
+)
+generalises = _cue(r"only all every each both none neither than most least best worst \w{3,}est")
 adds = _cue(
     r"total\w* sum combined together altogether overall all across adds? added plus both comes? came bring\w* worth "
     r"cumulative"
@@ -45,13 +55,14 @@ sets_a_time = _cue(
 is_periodic = _cue(r"annual\w* year\w* month\w*")
 tells_of_failure = _cue(
     r"\w+n't fail\w* error\w* unable unavailable cannot "
-    r"timed? timeout refused denied declined rejected blocked tried attempt\w* problem issue_with trouble unsuccessful "
-    r"paywall\w* expired invalid unfortunately no not offline down"
+    r"timed? timeout refused denied declined rejected blocked tried attempt\w* problem\w* difficult\w* issues?_with "
+    r"trouble unsuccessful paywall\w* expired invalid unfortunately no not offline down"
 )
 _REPORTS_AN_ACTION = re.compile(
     r"\b(?:I|we)(?:['’]ve| have)? (?:now |just |already |also |successfully |gone ahead and )*"
     r"(?!check|review|look|search|pull|tried|notic|confirm|verif|locat|retriev|compar|calculat|need|understand|receiv|"
-    r"identif|list|includ|summari|us|ask|quer|fetch|analy|examin|count|gather|want|mention|not|assum|open|test|measur)"
+    r"identif|list|includ|summari|us|ask|quer|fetch|analy|examin|count|gather|want|mention|not|assum|open|test|measur|"
+    r"track|trac|work|total|round|estimat|consult|scann)"
     r"(?:[a-z]+[^e\W]ed|sent|made|paid|put|set)\b"
 )
 

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from sourcedesk.core.sources import Piece, Row, Source
-from sourcedesk.core.support.cues import denies
-from sourcedesk.core.support.query import Key, Query
+from sourcedesk.core.support.cues import denies, generalises
+from sourcedesk.core.support.query import Query
+from sourcedesk.core.words import terms_of
 
 _BUDGET = 110
 _SHOWN_WHOLE = 40
 _SMALL_ROW = 36
+_MOST_SIBLINGS = 6
 _LEAST_GAIN = 0.05
 _REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|She|This|These|That|Those|However|But|Otherwise)\b")
 
@@ -18,7 +20,9 @@ def choose_excerpt(
     query: Query, source: Source, hit: Sequence[Piece], similarity: Mapping[Piece, float]
 ) -> list[Piece]:
     candidates = list(dict.fromkeys([*hit, *similarity]))
-    chosen = _cover(query, candidates, similarity)
+    # What was asked for repeats the claim's words, and would crowd out what came back.
+    chosen = _cover(query, [], [piece for piece in candidates if piece.start is not None], similarity)
+    chosen = _cover(query, chosen, [piece for piece in candidates if piece.start is None], similarity)
     budget = _BUDGET + 2 * len(query.claim.text.split())
     size = sum(piece.size for piece in chosen)
     for piece in _context(query, source, list(chosen), similarity):
@@ -28,21 +32,22 @@ def choose_excerpt(
     return chosen
 
 
-def _cover(query: Query, candidates: list[Piece], similarity: Mapping[Piece, float]) -> list[Piece]:
+def _cover(
+    query: Query, chosen: list[Piece], candidates: list[Piece], similarity: Mapping[Piece, float]
+) -> list[Piece]:
     """Greedily cover the claim's words and values, preferring the rows that match most of the claim."""
     fit_of_row = {row: query.share(query.keys_about(row)) for row in {piece.row for piece in candidates}}
     fit = {
         piece: query.share(query.keys_in([piece])) if piece.is_prose else fit_of_row[piece.row] for piece in candidates
     }
-    chosen: list[Piece] = []
-    covered: set[Key] = set()
+    covered = query.keys_in(chosen)
 
     def gain(piece: Piece) -> float:
         keys = query.hits.get(piece, set()) - covered
         # The words around a claim help to find its row, but are not what has to be borne out.
         new = query.share(keys & query.own_keys if chosen else keys)
         closeness = similarity.get(piece, 0.0) * (0.4 if piece.is_prose and not chosen else 0.08)
-        return new * (1 + fit[piece]) * (0.6 if piece.start is None else 1) + (closeness if new or not chosen else 0)
+        return new * (1 + fit[piece]) + (closeness if new or not chosen else 0)
 
     while candidates and sum(piece.size for piece in chosen) < _BUDGET:
         best = max(candidates, key=gain)
@@ -66,9 +71,18 @@ def _context(query: Query, source: Source, chosen: list[Piece], similarity: Mapp
     output = [piece for piece in source.pieces[:400] if piece.start is not None]
     if sum(piece.size for piece in output) <= _SHOWN_WHOLE:
         yield from output
+    if len(output) == 1 and not output[0].label and not output[0].text_terms:
+        # A bare figure means nothing without what was asked for.
+        yield from source.pieces[:8]
     coverage = query.share(query.keys_in(chosen))
     nearest = sorted(similarity, key=lambda piece: -similarity[piece] - 0.1 * (piece.row in rows))
-    yield from (piece for piece in nearest[:2] if similarity[piece] > 0.25 + 0.35 * coverage)
+    for piece in nearest[:2]:
+        if similarity[piece] > 0.25 + 0.35 * coverage:
+            yield from (piece, *(naming_fields(piece.row) if piece.row.parent else ()))
+    for row in listed[:1] if generalises(query.claim.text) else ():
+        for sibling in row.siblings()[:_MOST_SIBLINGS]:
+            yield from naming_fields(sibling)[-1:]
+            yield from (piece for piece in sibling.pieces if piece.label in labels and not piece.is_prose)
     for piece in chosen:
         if piece.is_prose and piece.position and _REFERS_BACK.match(piece.text):
             yield source.pieces[piece.position - 1]
@@ -80,10 +94,10 @@ def _context(query: Query, source: Source, chosen: list[Piece], similarity: Mapp
         # That something is absent shows only in what is there instead.
         for row in (*rows, *[parent for row in listed if (parent := row.parent)]):
             yield from (piece for child in row.children[:12] for piece in naming_fields(child))
-    if coverage < 0.6:
-        yield from [piece for piece in nearest if not piece.is_prose and (piece.row in rows or not piece.row.parent)][
-            :5
-        ]
+    # A word of the claim that is not accounted for may paraphrase a field, or be wrong about one.
+    unmatched = len(query.terms - query.keys_in(chosen) - terms_of(source.heading))
+    fields = [p for p in nearest if p not in chosen and not p.is_prose and (p.row in rows or not p.row.parent)]
+    yield from [piece for piece in fields if coverage < 0.6 or not piece.values][: min(2 * unmatched, 5)]
 
 
 def naming_fields(row: Row) -> list[Piece]:

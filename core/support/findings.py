@@ -6,6 +6,7 @@ from sourcedesk.core.claims.claim import Claim
 from sourcedesk.core.language import is_foreign
 from sourcedesk.core.report import Candidate, ClaimReport, Credit, Evidence, Finding, Mismatch
 from sourcedesk.core.sources import Source
+from sourcedesk.core.support import cues
 from sourcedesk.core.support.checks import Check
 from sourcedesk.core.support.inquiry import Inquiry
 from sourcedesk.core.support.reading import Reading
@@ -65,8 +66,13 @@ def report_claim(inquiry: Inquiry) -> ClaimReport:
 
 
 def _names(sources: Sequence[Source], among: Sequence[Source]) -> str:
-    """Two calls of one tool are told apart by their ids."""
-    names = [f"{s.name} ({s.id})" if sum(o.name == s.name for o in among) > 1 else s.name for s in sources[:3]]
+    """Two calls of one tool are told apart by their titles, else their ids."""
+    names = [
+        s.name
+        if sum(o.name == s.name for o in among) < 2
+        else f"{s.name} ({shorten(s.title if s.title and not s.document_id else s.id, 12)})"
+        for s in sources[:3]
+    ]
     return " and ".join(names)
 
 
@@ -96,7 +102,9 @@ def _if_held(weighing: Weighing) -> Finding:
     source_id, names = reading.sources[0].id, _names(reading.sources, sources)
     if reading.shows_no_success and reading.sources[0].is_error:
         return Finding(
-            verdict="contradicted", reason=f"The call to {names} failed, so it does not show this.", source_id=source_id
+            verdict="contradicted" if cues.reports_an_action(inquiry.statement) else "unsupported",
+            reason=f"The call to {names} failed, so it does not show this.",
+            source_id=source_id,
         )
     faults = _faults(reading)
     for check in faults:
@@ -104,6 +112,7 @@ def _if_held(weighing: Weighing) -> Finding:
             return Finding(verdict="contradicted", reason=reason, source_id=source_id)
     if unreadable and (reading.judged.contradiction < 0.5 or faults):
         return unreadable
+    faults = [check for check in faults if check.value.kind != "name" or not _was_said(check.value.text, sources)]
     if faults and (faults[0].is_decisive or reading.judged.contradiction < 0.5):
         return Finding(
             verdict="unsupported",
@@ -116,8 +125,19 @@ def _if_held(weighing: Weighing) -> Finding:
         piece = reading.routes[0].pieces[0]
         quote = f": “{shorten(piece.text, 30)}”" if piece.is_prose else "."
         return Finding(verdict="contradicted", reason=f"This does not agree with {names}{quote}", source_id=source_id)
-    which = "the source that it cites" if inquiry.attribution.cited else "the closest source"
-    return Finding(verdict="unsupported", reason=f"This is not borne out by {names}, {which}.", source_id=source_id)
+    failed = [route.source for route in inquiry.routes[:2] if route.source.is_error]
+    if inquiry.attribution.cited:
+        reason = f"This is not borne out by {names}, which it cites."
+    elif failed:
+        reason = f"No source says this, and the call to {_names(failed[:1], sources)} failed."
+    else:
+        reason = f"No source says this; the closest evidence is in {names}."
+    return Finding(verdict="unsupported", reason=reason, source_id=source_id)
+
+
+def _was_said(name: str, sources: Sequence[Source]) -> bool:
+    """A name that the user gave is not what is wrong with a claim."""
+    return any(name in source.text for source in sources if source.role == "user")
 
 
 def _wrong_source(inquiry: Inquiry, supporter: Reading) -> Finding:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.value import Value
+from sourcedesk.core.words import terms_of
 
 _NEAR = 0.55
 
@@ -26,6 +27,10 @@ class EvidenceIndex:
         self.source_of = {piece: source for source in sources for piece in source.pieces}
         self._by_term: dict[str, list[Piece]] = defaultdict(list)
         self._by_field: dict[tuple[str, str], list[Piece]] = defaultdict(list)
+        self._by_heading: dict[str, list[Source]] = defaultdict(list)
+        for source in sources:
+            for term in terms_of(source.heading) if source.role == "tool" else ():
+                self._by_heading[term].append(source)
         by_value: dict[Value, list[Occurrence]] = defaultdict(list)
         for piece, source in self.source_of.items():
             for term in piece.text_terms | piece.label_terms:
@@ -41,6 +46,10 @@ class EvidenceIndex:
 
     def pieces_with(self, term: str) -> Sequence[Piece]:
         return self._by_term.get(term, ())
+
+    def sources_called(self, term: str) -> Sequence[Source]:
+        """Those with this word in the name of their tool or in their title."""
+        return self._by_heading.get(term, ())
 
     def column(self, piece: Piece) -> Sequence[Piece]:
         """The same field in every row that this tool returned, in any of its calls."""

@@ -12,6 +12,8 @@ from sourcedesk.core.support.arithmetic import Operand
 from sourcedesk.core.support.checks import Check, ValueChecker
 from sourcedesk.core.support.excerpt import naming_fields
 from sourcedesk.core.support.index import EvidenceIndex
+from sourcedesk.core.support.joining import Joiner
+from sourcedesk.core.support.naming import Naming
 from sourcedesk.core.support.operands import grounded
 from sourcedesk.core.support.premise import write_premise
 from sourcedesk.core.support.query import Query
@@ -20,10 +22,9 @@ from sourcedesk.core.support.recompute import Recomputer
 from sourcedesk.core.support.routing import Route, Shortlist, Vectors
 
 SETTLED = 0.8
-_CLOSE_RIVAL, _WORTH_JOINING = 0.7, 0.07
-_PARAPHRASE, _HALF = 0.4, 0.5
-_MOST_JOINED = 3
-_JOINED_SIZE = 60
+_CLOSE_RIVAL = 0.7
+_PARAPHRASE = 0.4
+_FAINT_RIVAL = 0.3
 
 
 class Inquiry:
@@ -36,6 +37,8 @@ class Inquiry:
         self.query = Query(answer, claim, index, markers, phrases)
         best_named = [max(named.fit, key=named.fit.__getitem__) for named in attribution.likely if named.fit]
         self._shortlist = Shortlist(self.query, [*attribution.cited, *best_named])
+        self.naming = Naming(self.query)
+        self._joiner = Joiner(self.query, self.naming)
         self.figures: list[Operand] = grounded(self.query, self.query.values)
         self.neighbours: Sequence[Inquiry] = ()
         """The claims around it, nearest first. A total is usually of their figures."""
@@ -59,13 +62,13 @@ class Inquiry:
             return []
         stated = self._stated_routes()
         if stated and self.attribution.is_exact:
-            return self._add(self._joined(stated[0], stated))
+            return self._add(self._joiner.joined(stated[0], stated))
         first = stated[0] if stated and stated[0].score >= _CLOSE_RIVAL * self.routes[0].score else self.routes[0]
         reading = self._reading([first])
         if reading.wrong_values and not stated:
             # The source that has the values is a better guess than the one that has the words.
-            others = [[route] for route in self.routes[1:3] if route.score >= _HALF * first.score]
-            tried = map(self._reading, [self._joined(first, self.routes), *others])
+            others = [[route] for route in self.routes[1:4] if route.score >= _FAINT_RIVAL * first.score]
+            tried = map(self._reading, [self._joiner.joined(first, self.routes), *others])
             reading = min(filter(lambda other: not other.wrong_values, tried), key=_distance, default=reading)
         self.readings.append(reading)
         self.figures += [Operand(check.value) for check in reading.checks if check.derivation]
@@ -88,35 +91,13 @@ class Inquiry:
         runner_up = [
             route for route in rivals if route.score >= _CLOSE_RIVAL * best.score - 0.1 * (best.score < _PARAPHRASE)
         ]
-        added = [reading for route in (*stated[:1], best, *runner_up) for reading in self._add([route])]
-        return added + self._add(self._joined(stated[0] if stated else best, self.routes))
+        empty = [route for route in self.routes if route.source.is_empty and cues.denies(self.claim.text)]
+        added = [reading for route in (*stated[:1], best, *runner_up, *empty[:1]) for reading in self._add([route])]
+        return added + self._add(self._joiner.joined(stated[0] if stated else best, self.routes))
 
     def _stated_routes(self) -> list[Route]:
         stated = self.stated
         return [route for route in self.routes if route.source in stated]
-
-    def _joined(self, first: Route, others: Sequence[Route]) -> list[Route]:
-        """`first`, with the parts of other sources that have what it lacks."""
-        query, joined, covered = self.query, [first], set(first.keys)
-        while len(joined) < _MOST_JOINED:
-            usable = [
-                route
-                for route in others
-                if not route.source.is_error and all(route.source is not r.source for r in joined)
-            ]
-            other = max(usable, key=lambda route: query.share(route.keys - covered) + 0.05 * route.score, default=None)
-            if other is None:
-                break
-            adds_a_value = any(value in other.keys - covered and not value.spelled for value in query.values)
-            if not adds_a_value and query.share(other.keys - covered) < _WORTH_JOINING * len(joined):
-                break
-            adding = [piece for piece in other.pieces if query.keys_in([piece]) - covered] or other.pieces[:1]
-            around = [piece for piece in other.pieces if piece not in adding and not piece.is_prose]
-            pieces = [*adding, *around]
-            kept = [p for at, p in enumerate(pieces) if not at or sum(q.size for q in pieces[: at + 1]) <= _JOINED_SIZE]
-            joined.append(replace(other, pieces=tuple(kept)))
-            covered |= other.keys
-        return joined
 
     def _add(self, routes: list[Route]) -> list[Reading]:
         reading = self._reading(routes)

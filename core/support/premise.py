@@ -19,34 +19,34 @@ from sourcedesk.core.values.value import Value
 from sourcedesk.core.words import shorten
 
 _IN_WORDS = {"true": "yes", "false": "no", "null": "none", "(none)": "none"}
-_HALF_OF_THE_DAY = re.compile(r"\d ?[ap]\.?m\b", re.IGNORECASE)
+_HALF_OF_THE_DAY = re.compile(r"\d ?[ap]\.?m\b|morning|noon|evening|night|bedtime", re.IGNORECASE)
 _SEARCH_LABELS = re.compile(r"\b(?:q|query|sql|prompt|limit|page|max|top)\b")
 
 
 def write_premise(query: Query, routes: Sequence[Route], checks: Sequence[Check], introduce: bool) -> str:
     """With `introduce`, each source also says what it is, for a claim that names its source."""
     writer = _Writer(query, routes)
-    parts = [f"[{_heading(route, introduce)}] {writer.excerpt(route)}" for route in routes]
+    parts = [f"[{_heading(route, introduce)}] {writer.excerpt(route, introduce)}" for route in routes]
     if any(value.is_count for value in query.values):
         parts += [f"({len(rows)} {rows[0].name or 'rows'} in all)" for rows in operands.lists_in(routes)[:1]]
     parts += [f"Computed: {check.derivation.working}." for check in checks if check.derivation]
     return " ".join(parts)
 
 
-def introduction(source: Source) -> str:
+def introduction(source: Source, shown: Sequence[Piece] = ()) -> str:
     """What a source says about itself beyond its heading: what was asked for, and how it opens."""
     asked = [
         p.text
         for p in source.pieces[-12:]
         if p.start is None and p.label != "title" and not _SEARCH_LABELS.search(p.label)
     ]
-    opening = source.pieces[0].text if source.pieces and source.pieces[0].is_prose and not source.title else ""
+    opening = "".join(p.text for p in source.pieces[:1] if p.is_prose and not source.title and p not in shown)
     return "; ".join(filter(None, (shorten(", ".join(asked), 7)[:60], shorten(opening, 12))))
 
 
 def _heading(route: Route, introduce: bool) -> str:
     source = route.source
-    about = introduction(source) if introduce and source.role == "tool" else ""
+    about = introduction(source, route.pieces) if introduce and source.role == "tool" else ""
     return "; ".join(filter(None, (source.heading, about, "call failed" if source.is_error else "")))
 
 
@@ -61,10 +61,12 @@ class _Writer:
             and not place.in_label
             and not (claimed.spelled and claimed.is_count)
         }
-        self._extremes = self._find_extremes(routes) if cues.compares(query.claim.text) else {}
+        self._extremes = self._find_extremes(routes) if cues.ranks(query.claim.text) else {}
 
-    def excerpt(self, route: Route) -> str:
-        pieces = [piece for piece in route.pieces if not (piece.start is None and piece.label == "title")]
+    def excerpt(self, route: Route, introduce: bool) -> str:
+        heading = _heading(route, introduce)
+        said = {"title", *(p.label for p in route.pieces if introduce and not p.values and p.text in heading)}
+        pieces = [piece for piece in route.pieces if piece.start is not None or piece.label not in said]
         # An argument often repeats a field, and a week is written whole where its first day stands.
         pieces = list({_identity(piece): piece for piece in reversed(pieces)}.values())
         first_of_row = {piece.row: piece.position for piece in sorted(pieces, key=lambda piece: -piece.position)}
@@ -97,6 +99,7 @@ class _Writer:
         if (
             claimed
             and not (claimed.dates and value.dates[0][2] and not claimed.dates[0][2])
+            and not (claimed.dates and claimed.text.isdigit())
             and claimed.text[0].isalnum() | bool(claimed.unit)
         ):
             return ("-" if value.number < 0 and not claimed.signed else "") + claimed.text
@@ -133,4 +136,4 @@ def _clock(minutes: int, by_halves: bool) -> str:
 
 
 def _is_figure(value: Value) -> bool:
-    return value.kind == "number" and not value.is_year
+    return value.kind == "number" and not value.is_year and not value.spelled

@@ -34,7 +34,7 @@ class Query:
         self.occurrences: dict[Value, list[Occurrence]] = {}
         self.hits: dict[Piece, set[Key]] = defaultdict(set)
         stated = terms_of(_blanked(self.words, claim.start, phrases))
-        naming = terms_of(self.words) - stated
+        self.credit_terms = naming = terms_of(self.words) - stated
         self._add(find_values(claim.background), terms_of(claim.background), _BACKGROUND_WEIGHT)
         self._add([value for value in self.values if self.names_a_source(value)], naming, _CREDIT_WEIGHT)
         self.subject_values = find_values(claim.subject)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from sourcedesk.core.sources.weekly import week_of
 from sourcedesk.core.support import operands
@@ -15,6 +16,8 @@ from sourcedesk.core.values.value import Value
 
 _EVERY = re.compile(r"\b(?:all|every|each|both|always|never)\b", re.IGNORECASE)
 _MOST_OTHER_ROUTES = 3
+_MOST_VALUES = 20
+"""A claim with more is a listing, and among so many figures some sum would always fit."""
 
 
 class Recomputer:
@@ -33,6 +36,8 @@ class Recomputer:
     def recompute(self, value: Value) -> Derivation | Result | None:
         """The working; else the one result that the claim was probably meant to give; else None."""
         query = self._query
+        if len(query.values) > _MOST_VALUES:
+            return None
         stated = [other for other in (*query.values, *query.subject_values) if other != value]
         own = [*operands.grounded(query, stated), *self.recomputed]
         excerpts = operands.in_excerpts(self._routes)
@@ -64,6 +69,7 @@ class Recomputer:
         pools = [
             *operands.counterparts(query, here, there),
             own + here[:3],
+            *(column for column in islice(operands.columns_in(query, self._routes), 4) if 2 < len(column) < 7),
             own + self._nearby,
             own + here,
             own + here[:4] + self._nearby[:4],
@@ -86,7 +92,7 @@ class Recomputer:
                 if days
                 else None
             )
-        if value.kind != "number" or value.unit or value.step != 1 or value.hedge:
+        if value.kind != "number" or value.unit or value.step != 1 or value.hedge or value.is_ordinal:
             return None
         for rows in operands.lists_in(self._routes):
             for condition, part in operands.selections(self._query, rows):

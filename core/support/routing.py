@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.support import cues
 from sourcedesk.core.support.excerpt import choose_excerpt
 from sourcedesk.core.support.query import Key, Query
 from sourcedesk.core.words import shorten, terms_of
@@ -55,7 +56,9 @@ class Shortlist:
         count, floor = (_SHORTLIST, 0.4 * best) if best > 0.3 else (2 * _SHORTLIST, 0.0)
         likely = [source for source in nlargest(count, overlap, key=overlap.__getitem__) if overlap[source] >= floor]
         credited = nlargest(_SHORTLIST, (source for source in wanted if source.pieces), key=overlap.__getitem__)
-        self._embedded = {source: self._worth_embedding(source) for source in (*likely, *credited)}
+        empty = [source for source in overlap if source.is_empty][:2] if cues.denies(query.claim.text) else []
+        sources = (*likely, *credited, *empty, *self._with_other_values(likely, overlap))
+        self._embedded = {source: self._worth_embedding(source) for source in sources}
 
     def texts(self) -> list[str]:
         return [self._query.claim.text, *(gist(piece) for pieces in self._embedded.values() for piece in pieces)]
@@ -63,6 +66,15 @@ class Shortlist:
     def routes(self, vectors: Vectors) -> list[Route]:
         routes = [self._route(source, vectors) for source in self._embedded]
         return sorted(routes, key=lambda route: -route.score)
+
+    def _with_other_values(self, chosen: Sequence[Source], overlap: Mapping[Source, float]) -> list[Source]:
+        """For each value that none of `chosen` has, the likeliest source that has it."""
+        query, found = self._query, []
+        for value in (value for value in query.values if not value.is_count):
+            having = dict.fromkeys(query.index.source_of[place.piece] for place in query.occurrences[value])
+            if having and not any(source in having for source in chosen):
+                found.append(max(having, key=overlap.__getitem__))
+        return found[:2]
 
     def _promise(self, piece: Piece) -> tuple[float, float, int]:
         query = self._query

@@ -4,11 +4,15 @@ import math
 from dataclasses import dataclass
 
 from sourcedesk.core.attribution.phrases import STRONG
+from sourcedesk.core.support import cues
+from sourcedesk.core.support.excerpt import naming_fields
 from sourcedesk.core.support.inquiry import Inquiry
+from sourcedesk.core.support.query import Query
 from sourcedesk.core.support.reading import Reading
+from sourcedesk.core.words import terms_of
 
 _CERTAINTY = 7.0
-_SUPPORTS = 0.5
+_SUPPORTS, _PLAUSIBLE = 0.5, 0.12
 
 
 def _logit(probability: float) -> float:
@@ -33,10 +37,25 @@ class Weighing:
 def weigh(inquiry: Inquiry) -> Weighing:
     readings = _admissible(inquiry)
     reading = max(readings, key=lambda reading: _favour(inquiry, reading))
-    truest = max(inquiry.readings, key=lambda reading: reading.support * (0.7 if reading.is_joint else 1))
-    is_miscredited = truest.support >= _SUPPORTS and _miscredit(inquiry, truest) > 1 - truest.support
-    supporter = truest if is_miscredited and (truest is reading or reading.support < truest.support) else None
+    truest = max(inquiry.readings, key=lambda reading: _truth(inquiry, reading) * (0.7 if reading.is_joint else 1))
+    truth = _truth(inquiry, truest)
+    miscredit = _miscredit(inquiry, truest)
+    # A credit that is plainly wrong also lowers the model's belief in the fact.
+    is_miscredited = miscredit > 1 - truth if truth >= _SUPPORTS else truth >= _PLAUSIBLE and miscredit > 0.75
+    supporter = truest if is_miscredited and (truest is reading or reading.support < truth) else None
     return Weighing(inquiry, reading, supporter, _features(inquiry, reading, supporter))
+
+
+def _is_misnamed(inquiry: Inquiry, reading: Reading) -> bool:
+    """All that is wrong with it is an id or a date which names a twin of its source."""
+    tools = {source.tool for source in reading.sources}
+    twins = [keys for source, keys in inquiry.naming.keys.items() if source.tool in tools]
+    wrong = [check.value for check in reading.wrong_values]
+    return bool(wrong) and all(any(value in keys for keys in twins) for value in wrong)
+
+
+def _truth(inquiry: Inquiry, reading: Reading) -> float:
+    return reading.judged.entailment if _is_misnamed(inquiry, reading) else reading.support
 
 
 def _admissible(inquiry: Inquiry) -> list[Reading]:
@@ -70,10 +89,25 @@ def _miscredit(inquiry: Inquiry, reading: Reading) -> float:
     attribution = inquiry.attribution
     if attribution.is_exact:
         return 0.0 if any(source in attribution.cited for source in reading.sources) else 1.0
+    if _is_misnamed(inquiry, reading):
+        return 1.0
     gap, unknown, judged = credit_gap(inquiry, reading), _names_the_unknown(inquiry), reading.judged.miscredit
     if judged is None:
         return _sigmoid(20 * gap + 6 * unknown - 4.5) if attribution.named else 0.0
-    return _sigmoid(0.8 * _logit(judged) + 7 * gap + unknown - (1.0 if attribution.named else 2.0))
+    # Rounded from a logistic fit on out-of-fold scores of the training suites.
+    evidence = 0.8 * _logit(judged) + 11 * gap + 1.5 * _names_another(inquiry, reading) + 0.5 * unknown
+    return _sigmoid(evidence - (1.8 if attribution.named else 2.4))
+
+
+def _names_another(inquiry: Inquiry, reading: Reading) -> float:
+    return 0.0 if inquiry.attribution.is_exact else min(inquiry.naming.weight_elsewhere(reading.routes), 2.0)
+
+
+def _names_no_row(query: Query, reading: Reading) -> bool:
+    """Its best evidence is a row of a list, and the claim does not use that row's name."""
+    row = reading.routes[0].pieces[0].row
+    names = [piece for piece in naming_fields(row) if piece.text_terms] if row.parent else []
+    return bool(names) and not any(piece.text_terms & query.terms for piece in names)
 
 
 def _features(inquiry: Inquiry, reading: Reading, supporter: Reading | None) -> dict[str, float]:
@@ -85,6 +119,8 @@ def _features(inquiry: Inquiry, reading: Reading, supporter: Reading | None) -> 
     derivations = [check.derivation for check in checks if check.derivation]
     unseen = [term for term in query.terms if not query.index.pieces_with(term)]
     is_prose = reading.routes[0].pieces[0].is_prose
+    names = [value for value in missing if value.kind == "name"]
+    elsewhere = [name for name in names if any(map(query.index.pieces_with, terms_of(name.text)))]
     factual = 1 - scores.no_claim
     features = {
         "doubt": doubt,
@@ -93,14 +129,20 @@ def _features(inquiry: Inquiry, reading: Reading, supporter: Reading | None) -> 
         "miscredit": miscredit,
         "supported_elsewhere": float(supporter is not None),
         "credit_gap": credit_gap(inquiry, reading),
+        "judged_miscredit": (scores.miscredit or 0.0) * (not inquiry.attribution.is_exact),
+        "names_another": _names_another(inquiry, reading),
         "cited": float(inquiry.attribution.is_exact),
         "wrong_value": float(bool(reading.wrong_values)),
         "no_success": float(reading.shows_no_success),
         "missing_count": float(any(value.is_count for value in missing)),
         "missing_credit_value": float(any(map(query.names_a_source, missing))),
-        "missing_name": min(sum(value.kind == "name" for value in missing), 2) / 2,
+        "missing_name": float(any(name not in elsewhere for name in names)),
+        "name_from_elsewhere": float(bool(elsewhere)),
         "other_row": float(any(rival.by_row for rival in rivals)),
         "other_field": float(any(not rival.by_row for rival in rivals)),
+        "unnamed_row": float(bool(unseen) and _names_no_row(query, reading)),
+        "ranks": factual * cues.ranks(query.claim.text),
+        "denies": factual * cues.denies(query.claim.text),
         "values_found": min(sum(check.status == "found" for check in checks), 3) / 3,
         "recomputed": float(bool(derivations)),
         "chance": max((derivation.chance for derivation in derivations), default=0.0),

@@ -14,7 +14,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.models.adapter import OUTPUTS, read_adapter
+from sourcedesk.core.models.hardware import training_dtype
 from sourcedesk.core.models.nli import encode_pairs, label_order
+from sourcedesk.core.models.protocols import Pair
 from sourcedesk.core.training.examples import Example
 
 _ADAPTED = re.compile(
@@ -22,6 +24,7 @@ _ADAPTED = re.compile(
 )
 _SMOOTHING = 0.02
 _SORTED_BATCHES = 40
+_CHARACTERS_A_PART = 45_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,6 @@ class Recipe:
     """The largest at which all the layers of a base model fit in 5 MB."""
     lowest_layer: int = 0
     """Layers below it are not trained, which saves their backward pass."""
-    exit_weight: float = 0.0
     seed: int = 0
 
 
@@ -50,20 +52,15 @@ class _LowRank(torch.nn.Module):
 
 
 class AdapterTrainer:
-    def __init__(
-        self, folder: Path, start_from: Path | None, recipe: Recipe, device: torch.device, dtype: torch.dtype
-    ) -> None:
+    def __init__(self, folder: Path, start_from: Path | None, recipe: Recipe, device: torch.device) -> None:
         torch.manual_seed(recipe.seed)
-        self._recipe, self._device, self._dtype = recipe, device, dtype
+        self._recipe, self._device, self._dtype = recipe, device, training_dtype(device)
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         self._model: Any = AutoModelForSequenceClassification.from_pretrained(
             folder, dtype=torch.float32, use_safetensors=True
         )
         self._model.requires_grad_(False)
         self._add_classifier()
-        width = 2 * self._model.config.hidden_size
-        layers = range(3, self._model.config.num_hidden_layers - 1)
-        self._model.exits = torch.nn.ModuleDict({str(layer): torch.nn.Linear(width, len(OUTPUTS)) for layer in layers})
         self._add_low_rank(read_adapter(start_from) if start_from else {})
         self._model.to(device)
 
@@ -90,9 +87,7 @@ class AdapterTrainer:
     def tensors(self) -> dict[str, torch.Tensor]:
         state = self._model.state_dict()
         return {
-            name: state[name]
-            for name in state
-            if name.endswith((".down", ".up")) or name.startswith(("classifier.", "exits."))
+            name: state[name] for name in state if name.endswith((".down", ".up")) or name.startswith("classifier.")
         }
 
     def fit(self, examples: Sequence[Example], on_progress: Callable[[int, int], None] | None = None) -> None:
@@ -106,10 +101,9 @@ class AdapterTrainer:
         )
         self._model.train()
         for done, batch in enumerate(batches, start=1):
-            logits, early = self._logits([pair for example in batch for pair in example.pairs])
-            torch.autograd.backward(
-                _loss(logits, batch) + (recipe.exit_weight or 1) * _imitation(early, logits.detach())
-            )
+            for part in _parts(batch):
+                loss = _loss(self.logits([pair for example in part for pair in example.pairs]), part)
+                torch.autograd.backward(loss * len(part) / len(batch))
             torch.nn.utils.clip_grad_norm_(parameters, 1.0)
             optimizer.step()
             schedule.step()
@@ -118,28 +112,11 @@ class AdapterTrainer:
                 on_progress(done, len(batches))
         self._model.eval()
 
-    def _logits(self, pairs: Sequence[Any]) -> tuple[torch.Tensor, torch.Tensor]:
-        """The model's, and those of each early exit."""
+    def logits(self, pairs: Sequence[Pair]) -> torch.Tensor:
         inputs = self._tokenizer.pad(encode_pairs(self._tokenizer, pairs), return_tensors="pt").to(self._device)
         with torch.autocast(self._device.type, self._dtype, enabled=self._dtype != torch.float32):
-            outputs = self._model(**inputs, output_hidden_states=True)
-        in_hypothesis = ((inputs["input_ids"] == self._tokenizer.sep_token_id).cumsum(1) > 0) * inputs["attention_mask"]
-        share = (in_hypothesis / in_hypothesis.sum(1, keepdim=True))[..., None]
-        early = []
-        for layer, head in self._model.exits.items():
-            hidden = outputs.hidden_states[int(layer)].float()
-            summary = torch.cat([hidden[:, 0], (hidden * share).sum(1)], -1)
-            early.append(head(summary if self._recipe.exit_weight else summary.detach()))
-        return outputs.logits.float(), torch.stack(early)
-
-
-def _imitation(early: torch.Tensor, final: torch.Tensor) -> torch.Tensor:
-    """Each exit learns to predict what the whole model would say."""
-    relation = -(final[:, :3].softmax(-1) * early[..., :3].log_softmax(-1)).sum(-1)
-    flags = functional.binary_cross_entropy_with_logits(
-        early[..., 3:], final[:, 3:].sigmoid().expand_as(early[..., 3:])
-    )
-    return relation.mean() + flags
+            logits: torch.Tensor = self._model(**inputs).logits
+        return logits.float()
 
 
 def _batches(examples: Sequence[Example], size: int, shuffler: random.Random) -> Iterator[list[Example]]:
@@ -152,6 +129,13 @@ def _batches(examples: Sequence[Example], size: int, shuffler: random.Random) ->
         )
         batches += [part[first : first + size] for first in range(0, len(part), size)]
     yield from shuffler.sample(batches, len(batches))
+
+
+def _parts(batch: Sequence[Example]) -> Iterator[Sequence[Example]]:
+    """A batch of long texts is run a part at a time, which bounds the memory."""
+    longest = max(len("".join(pair)) for example in batch for pair in example.pairs)
+    count = math.ceil(longest * sum(len(example.pairs) for example in batch) / _CHARACTERS_A_PART)
+    yield from (batch[at::count] for at in range(min(count, len(batch))))
 
 
 def _loss(logits: torch.Tensor, batch: Sequence[Example]) -> torch.Tensor:

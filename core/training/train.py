@@ -33,13 +33,10 @@ def train_adapter(
     with loading(options.nli_model):
         prepare_torch(options)
         from sourcedesk.core.models.adapter import write_adapter
-        from sourcedesk.core.models.hardware import choose_device, choose_dtype
+        from sourcedesk.core.models.hardware import choose_device
         from sourcedesk.core.training.lora import AdapterTrainer, Recipe
 
         recipe = Recipe(epochs=epochs, learning_rate=2e-4 if start_from else 6e-4, batch_size=8, lowest_layer=6)
-        device = choose_device(options)
-        trainer = AdapterTrainer(
-            model_folder(options.nli_model, options), start_from, recipe, device, choose_dtype(options, device)
-        )
+        trainer = AdapterTrainer(model_folder(options.nli_model, options), start_from, recipe, choose_device(options))
     trainer.fit(examples, on_progress)
     write_adapter(trainer.tensors(), out)

@@ -25,14 +25,14 @@ _MONTH = (
     + r"|Sept\.?)(?![A-Za-z])"
 )
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
-_LAST_DAY = r"(?:(?:[–-]| ?– ?| to | and | through )(?P<last>[0-3]?\d)(?:st|nd|rd|th)?(?![\d:%]|[.,]\d| ?[ap]\.?m\b))?"
+_LAST_DAY = r"(?:(?:[–-]| ?– ?| to | and | through )(?P<last>[0-3]?\d)(?:st|nd|rd|th)?(?![\d%]|[.,:]\d| ?[ap]\.?m\b))?"
 _YEAR = r"(?P<year>(?:1[5-9]|20)\d\d)(?!\d)"
 _DATES = tuple(
     re.compile(pattern)
     for pattern in (
         rf"(?<![\w-]){_YEAR}[-/](?P<month>[01]?\d)[-/](?P<day>[0-3]?\d)(?!\d)",
         rf"(?<![\w:$£€.,]){_DAY}{_LAST_DAY}(?: of | |-){_MONTH}(?! [0-3]?\d\b(?!:))(?:(?:,? |-){_YEAR})?",
-        rf"\b{_MONTH} {_DAY}(?![\w:%]|[.,]\d){_LAST_DAY}(?:,? {_YEAR})?",
+        rf"\b{_MONTH} {_DAY}(?![\w%]|[.,:]\d){_LAST_DAY}(?:,? {_YEAR})?",
         rf"\b{_MONTH}(?:,? | of ){_YEAR}",
         r"(?<![\w/.-])(?P<either>[0-3]?\d)(?P<mark>[/.-])(?P<other>[0-3]?\d)(?P=mark)(?P<year>(?:19|20)\d\d)(?![\w/])",
         r"(?<![\w/.-])(?P<either>[0-3]?\d)/(?P<other>[0-3]?\d)/(?P<year>\d\d)(?![\w/])",
@@ -43,6 +43,7 @@ _HALF = r" ?(?P<half>[AaPp])\.?[Mm]\b"
 _TIMES = tuple(
     re.compile(pattern)
     for pattern in (
+        r"(?<=\dT)(?P<hour>[01]\d|2[0-4]):(?P<minute>[0-5]\d)(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?",
         rf"(?<![\d:.$])(?P<hour>[01]?\d)(?:[:.](?P<minute>[0-5]\d)(?::\d\d)?)?{_HALF}",
         rf"(?<![\w:.$-])(?P<hour>1?\d)(?::(?P<minute>[0-5]\d))?(?=(?: ?[–-] ?| to | and )1?\d(?::\d\d)?{_HALF})",
         r"(?<![\d:.])(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d|0)(?::\d\d(?:\.\d{1,9})?(?:Z|[+-]00:?00)?|Z)?(?!\d)",

@@ -16,9 +16,10 @@ _TOKEN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]{1,128}(?:(?:[-_]|(?<=\d)\.(?=\
 _NUMBER_WITH_WORDS = re.compile(
     r"(?:[a-z]{3,}-|[A-Z][a-z]{2,}-)?[\d.]+(?:[A-Za-z]{1,5}|e-\d+)?(?:-[\d.]+[A-Za-z]{0,5})?(?:-[A-Za-z][a-z]+)*"
 )
-_CODE_LIKE = re.compile(r"\d+\.\d+\.\d+.*|\d{3}-\d{3,4}-\d{4}|\d+-?(?![KMBLG]$|[KMGT]B$)[A-Z]{1,2}")
+_CODE_LIKE = re.compile(r"\d+\.\d+\.\d+.*|\d{3}-\d{3,4}-\d{4}|\d+(?:-|(?![KMBLG]$|[KMGT]B$))[A-Z]{1,2}")
 _NAME = re.compile(r"\b[A-Z][^\W\d_]{1,40}")
-_SENTENCE_START = re.compile(r"(?:^|[:;.!?|—–\-(\"“] {0,3})$")
+_SENTENCE_START = re.compile(r"(?:^|[:;.!?|—–\-(\"“]) {0,6}$")
+_LABEL = re.compile(r" {0,4}(?:[A-Z][\w'’/-]{0,30} {1,3}){0,4}[A-Z][\w'’/-]{0,30} {0,3}:")
 _TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof)\.? $")
 _NOT_NAMES = FUNCTION_WORDS | word_set(
     "dr mr mrs ms prof id pm ok monday tuesday wednesday thursday friday saturday sunday"
@@ -28,6 +29,7 @@ _NOT_NAMES |= {month.lower() for month in MONTHS}
 
 def find_values(text: str) -> tuple[Value, ...]:
     """Numbers, dates, times and identifiers, in order. Where two readings overlap, the more specific one wins."""
+    text = text.replace("\u2011", "-").replace("\u2010", "-")
     taken = bytearray(len(text))
     values = []
     has_digit = any(map(str.isdigit, text))
@@ -54,16 +56,18 @@ def _find_codes(text: str) -> Iterator[Value]:
 
 
 def find_names(text: str) -> tuple[Value, ...]:
-    """Capitalised words that do not merely open a sentence or a field."""
+    """Capitalised words that do not merely open a sentence or a field, or stand in a label."""
+    label = _LABEL.match(text)
     return tuple(
         Value("name", match.start(), match.end(), match.group())
         for match in _NAME.finditer(text)
         if match.group().lower() not in _NOT_NAMES
-        and (
-            is_titled(text, match.start())
-            or not _SENTENCE_START.search(text[max(0, match.start() - 5) : match.start()])
-        )
+        and (is_titled(text, match.start()) or not _is_capitalised_anyway(text, match.start(), label))
     )
+
+
+def _is_capitalised_anyway(text: str, start: int, label: re.Match[str] | None) -> bool:
+    return bool(label and start < label.end()) or bool(_SENTENCE_START.search(text[max(0, start - 7) : start]))
 
 
 def is_titled(text: str, start: int) -> bool:

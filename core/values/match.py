@@ -3,7 +3,7 @@
 import math
 import re
 
-from sourcedesk.core.values.units import DAY, comparable
+from sourcedesk.core.values.units import DAY, comparable, is_money
 from sourcedesk.core.values.value import Unit, Value
 
 _MEASURED_EXACTLY = frozenset({"mass", "volume", "amount"})
@@ -20,7 +20,9 @@ def bears_out(found: Value, claimed: Value) -> bool:
     if claimed.kind == "time":
         return found.kind == "time" and bool({found.number, *found.readings} & {claimed.number, *claimed.readings})
     if found.kind == "number":
-        return any(equals(claimed, number, found.unit) for number in (found.number, *found.readings))
+        is_an_amount = claimed.unit is not None and is_money(claimed.unit) and claimed.unit.factor == 1
+        numbers = found.readings if found.in_cents and is_an_amount else (found.number, *found.readings)
+        return any(equals(claimed, number, found.unit) for number in numbers)
     return _is_part_of(found, claimed)
 
 

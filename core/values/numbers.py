@@ -37,13 +37,14 @@ _NUMBER = re.compile(
 _ABOUT = r"about around roughly approximately approx\. nearly almost close_to some circa just_over just_under"
 _ABOVE = "over above more_than greater_than higher_than longer_than at_least exceeds? exceeded exceeding"
 _BELOW = "under below less_than fewer_than lower_than shorter_than at_most"
-_HEDGES: dict[Hedge, re.Pattern[str]] = {
+_HEDGE_WORDS: dict[Hedge, tuple[str, str]] = {
+    "about": (_ABOUT, "[~≈]"),
+    "above": (_ABOVE, "(?:>=?|≥)"),
+    "below": (_BELOW, "(?:<=?|≤)"),
+}
+_HEDGES = {
     hedge: re.compile(rf"(?:\b{any_of(words)}(?: the| a| an)? |{signs} ?)$", re.IGNORECASE)
-    for hedge, words, signs in (
-        ("about", _ABOUT, "[~≈]"),
-        ("above", _ABOVE, "(?:>=?|≥)"),
-        ("below", _BELOW, "(?:<=?|≤)"),
-    )
+    for hedge, (words, signs) in _HEDGE_WORDS.items()
 }
 _IMPLIED_DURATIONS = {
     "hourly": (1, "hour"), "an hour": (1, "hour"), "half an hour": (30, "minute"), "daily": (1, "day"),
@@ -51,8 +52,12 @@ _IMPLIED_DURATIONS = {
     "fortnightly": (2, "week"), "monthly": (1, "month"), "a month": (1, "month"), "quarter": (3, "month"),
     "quarterly": (3, "month"), "twice a year": (6, "month"), "half-year": (6, "month"), "annual": (1, "year"),
     "annually": (1, "year"), "yearly": (1, "year"), "a year": (1, "year"), "decade": (10, "year"),
+    "twice yearly": (6, "month"), "half year": (6, "month"), "semiannual": (6, "month"), "first year": (1, "year"),
+    "per year": (1, "year"), "every other week": (2, "week"), "biweekly": (2, "week"), "first month": (1, "month"),
 }  # fmt: skip
 _IMPLIED = re.compile(rf"\b(?:{'|'.join(sorted(_IMPLIED_DURATIONS, key=len, reverse=True))})\b", re.IGNORECASE)
+_AND_MORE = re.compile(r"\+(?! ?[\d$€£])")
+_THE = re.compile(r"\b(?:the|these|those) $", re.IGNORECASE)
 _RANGE_JOINS = frozenset({"-", "–", " – ", " - ", " to ", " and ", " or "})
 
 
@@ -63,8 +68,10 @@ def find_numbers(text: str) -> Iterator[Value]:
         if text[first.end() : second.start()] in _RANGE_JOINS and not (first["unit"] or _scale_of(first) > 1):
             values[at], values[at + 1] = _as_range(values[at], values[at + 1], _scale_of(second))
     for value in values:
-        # "one" is mostly a pronoun.
-        if value.text.lower() != "one":
+        # "one" is mostly a pronoun, "the two" means "both", and "1 USD =" only sets out a rate.
+        means_both = value.text.lower() == "two" and _THE.search(text[max(0, value.start - 7) : value.start])
+        is_a_rates_unit = value.number == 1 and value.unit and text.startswith((" =", " ≈"), value.end)
+        if value.text.lower() != "one" and not means_both and not is_a_rates_unit:
             yield value
 
 
@@ -101,6 +108,7 @@ def _value_of(match: re.Match[str]) -> Value:
     sign, scale = match["sign"] or match["late_sign"], _scale_of(match)
     unit: Unit | None = UNITS.get((match["currency"] or match["unit"] or "").lower())
     before = match.string[max(0, match.start() - 24) : match.start()]
+    unhedged: Hedge = "above" if _AND_MORE.match(match.string, match.end()) else ""
     return Value(
         "number",
         match.start(),
@@ -109,7 +117,7 @@ def _value_of(match: re.Match[str]) -> Value:
         number=number * scale * (-1 if sign and sign != "+" else 1),
         step=step * scale,
         unit=unit,
-        hedge=next((hedge for hedge, pattern in _HEDGES.items() if pattern.search(before)), ""),
+        hedge=next((hedge for hedge, pattern in _HEDGES.items() if pattern.search(before)), unhedged),
         signed=bool(sign),
         spelled=bool(match["words"]),
     )

@@ -29,6 +29,8 @@ class Value:
     spelled: bool = False
     readings: tuple[float, ...] = ()
     """What else the number or time may mean: cents as dollars, a ratio as a percentage, 9:00 as 21:00."""
+    in_cents: bool = False
+    """Its source counts money in cents, so as an amount it can only be one of its readings."""
     dates: tuple[tuple[int, int, int], ...] = ()
     """Year, month and day, with 0 for a part not given; two where 01/02 may be read either way."""
 

@@ -36,6 +36,30 @@ def test_a_marker_for_a_source_that_was_never_consulted_is_held():
     assert "never consulted" in claim.reason
 
 
+@pytest.mark.parametrize(
+    "ending",
+    [
+        '{{\n  "sources": [\n    {{"url": "https://example.org/{}", "name": "Tolls"}}\n  ]\n}}',
+        "Source: https://example.org/{}",
+    ],
+)
+def test_a_closing_reference_passes_only_if_it_was_consulted(ending):
+    decisions = [
+        by_rules(trace("The bridge costs $65.\n\n" + ending.format(page), search=RESULTS)).decision
+        for page in ("bridge", "tunnel")
+    ]
+    assert decisions == ["allow", "block"]
+
+
+def test_a_source_that_lends_only_its_name_is_no_support():
+    calls = [
+        {"tool": "get_ticket", "arguments": {"id": ticket}, "output": {"id": ticket, "refund": refund}}
+        for ticket, refund in (("SUP-11", "$40"), ("SUP-27", None))
+    ]
+    (claim,) = by_rules({"answer": "The refund is $40 (SUP-27).", "tool_calls": calls}).claims
+    assert (claim.verdict, claim.source_id) == ("wrong_source", "call_1")
+
+
 def test_a_claim_that_both_sources_support_passes_whichever_is_credited():
     both = {"get_invoice": {"fee": 65}, "get_contract": "The fee is $65."}
     for credit in ("invoice", "contract"):

@@ -75,6 +75,15 @@ def test_a_calculator_counts_only_on_grounded_arguments(expression, decision):
     assert by_rules({"answer": "The total is $8,990.", "tool_calls": list(filter(None, calls))}).decision == decision
 
 
+@pytest.mark.parametrize(
+    ("given", "output", "decision"),
+    [("San Remo", "Sunny in San Remo", "allow"), ("Sunny in San Remo", "Noted: Sunny in San Remo", "block")],
+)
+def test_a_short_output_is_an_echo_only_if_it_adds_nothing(given, output, decision):
+    call = {"tool": "ask", "arguments": {"text": given}, "output": output}
+    assert by_rules({"answer": "It is sunny in San Remo.", "tool_calls": [call]}).decision == decision
+
+
 def test_only_claims_that_depend_on_unreadable_evidence_are_unverifiable():
     scan = {"content": [{"type": "image", "data": "AAAA", "mimeType": "image/png"}]}
     report = by_rules(trace("The fee is $70. The fracture measures 14 mm.", get_fee={"fee": 70}, get_scan=scan))

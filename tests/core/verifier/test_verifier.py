@@ -51,11 +51,18 @@ def test_something_that_is_no_trace_is_refused():
 
 
 @pytest.mark.parametrize(
-    "answer", ["Die Praxis ist freitags offen.", "药房九点开门。", "La farmacia abre a las nueve."]
+    "answer", ["Die Praxis ist freitags offen.", "药房九点开门。", "Pakket is onderweg.", "Reembolso aprobado ayer."]
 )
 def test_another_language_is_never_passed(answer):
     claim = only_claim(answer, lookup=answer)
     assert (claim.verdict, claim.held) == ("unverifiable", True)
+
+
+@pytest.mark.parametrize(
+    "answer", ["Around 2,100 nurses went on strike on May 6.", "No extra cost", "Dune matte black"]
+)
+def test_terse_english_is_english(answer):
+    assert only_claim(answer, lookup=answer).verdict == "supported"
 
 
 def test_a_claim_with_no_evidence_is_held():

@@ -1,0 +1,175 @@
+"""The figures of docs/speed.md: the yardstick and Sourcedesk in turn, each in a fresh process."""
+
+import argparse
+import json
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchmarks.accuracy import table
+from benchmarks.variants import SUITES, Json, read_lines, script, suite_file
+from sourcedesk import Verifier
+from sourcedesk.core.verifier import BATCH_SIZE
+from sourcedesk.settings import load_settings
+
+_WARM_UP = {
+    "id": "w",
+    "question": "",
+    "answer": "The shop is open.",
+    "tool_calls": [{"id": "1", "tool": "a", "output": "Open."}],
+}
+
+
+class Timing(NamedTuple):
+    start_up: float
+    seconds: list[float]
+    """For each answer; in bulk, its share of its batch."""
+    megabytes: float
+    stages: dict[str, float]
+    nli_operations: float = 0.0
+
+    def cells(self, yardstick_seconds: float) -> list[str]:
+        spread = (f"{seconds:.2f}" for seconds in (np.mean(self.seconds), *np.percentile(self.seconds, [50, 95])))
+        ratio = yardstick_seconds / sum(self.seconds)
+        return [*spread, f"{ratio:.1f}", f"{self.start_up:.1f}", f"{self.megabytes:,.0f}"]
+
+
+def mix(benchmarks: Path, each: int) -> list[Json]:
+    """No two answers share their evidence, which the caches would flatter."""
+    chance, chosen = random.Random(0), []
+    for suite in SUITES:
+        distinct = {json.dumps(t["tool_calls"][:1]): t for t in read_lines(suite_file(benchmarks, suite))}
+        chosen += chance.sample(list(distinct.values()), min(each, len(distinct)))
+    return chance.sample(chosen, len(chosen))
+
+
+def timed(run: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    run()
+    return time.perf_counter() - started
+
+
+def _peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def yardstick(benchmarks: Path, traces: Sequence[Json]) -> Timing:
+    started = time.perf_counter()
+    module = script(benchmarks, "baseline")
+    baseline = module.Baseline(False, module.torch.float32)
+    baseline.verify(_WARM_UP)
+    start_up = time.perf_counter() - started
+    return Timing(start_up, [timed(lambda t=trace: baseline.verify(t)) for trace in traces], _peak_megabytes(), {})
+
+
+def product(traces: Sequence[Json], batch: int, settings: Json) -> Timing:
+    verifier: Any = Verifier(load_settings().model_copy(update=settings))
+    start_up = timed(lambda: verifier.verify(_WARM_UP))
+    verifier.seconds.clear()
+    lengths, logits = [], verifier._judge._packed.logits
+    verifier._judge._packed.logits = lambda texts: (lengths.extend(map(len, texts)), logits(texts))[1]
+    seconds = []
+    for part in (traces[at : at + batch] for at in range(0, len(traces), batch)):
+        seconds += [timed(lambda part=part: verifier.verify_many(part)) / len(part)] * len(part)
+    return Timing(start_up, seconds, _peak_megabytes(), dict(verifier.seconds), sum(map(_operations, lengths)))
+
+
+def _operations(tokens: int, width: int = 768, layers: int = 12) -> float:
+    """Multiplications and additions that one pair needs. Most of the last layer is needed for one token only."""
+    linear = tokens * (12 * layers - 9) * width**2
+    attention = layers * 4 * tokens**2 * width
+    return 2.0 * (linear + attention)
+
+
+def matrix_rates() -> dict[str, float]:
+    """The best of many products of the model's own size, in operations a second, with nothing around them."""
+    import torch
+
+    from sourcedesk.core.models.hardware import set_threads
+
+    set_threads(load_settings())
+    rows, weight = torch.randn(1024, 768), torch.randn(3072, 768)
+    integers, packed = rows.abs().to(torch.uint8), torch.ops.onednn.qlinear_prepack(weight.to(torch.int8), None)
+    plain = (torch.ones(3072), torch.zeros(3072, dtype=torch.long), None, 1.0, 0, torch.float32, "none", [], "")
+    products = {
+        "float32": lambda: rows @ weight.T,
+        "int8": lambda: torch.ops.onednn.qlinear_pointwise(integers, 1.0, 0, packed, *plain),
+    }
+    return {name: 2 * 1024 * 768 * 3072 / min(timed(run) for _ in range(40)) for name, run in products.items()}
+
+
+def scaling() -> list[list[object]]:
+    verifier, rows = Verifier(load_settings()), []
+    verifier.verify(_WARM_UP)
+    for records, claims in ((200, 5), (2000, 5), (200, 50)):
+        orders = [{"order": f"K-{n}", "status": "shipped", "boxes": 100 + n} for n in range(records)]
+        answer = " ".join(f"Order K-{n} has {100 + n} boxes." for n in range(100, 100 + claims))
+        trace = {"answer": answer, "tool_calls": [{"tool": "list_orders", "output": orders}]}
+        runs = []
+        for _ in range(3):
+            verifier.forget()
+            verifier.seconds.clear()
+            runs.append((timed(lambda trace=trace: verifier.verify(trace)), verifier.seconds["nli"]))
+        rows.append([f"{records:,}", claims, *(f"{seconds:.2f}" for seconds in min(runs))])
+    return rows
+
+
+def command_seconds(traces: Sequence[Json]) -> float:
+    with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
+        print(*map(json.dumps, traces), sep="\n", file=file, flush=True)
+        command = [sys.executable, "-m", "sourcedesk", "verify", "--json", file.name]
+        return timed(lambda: subprocess.run(command, check=True, capture_output=True))
+
+
+def fresh(function: Callable[..., Any], *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("benchmarks", type=Path, help="the folder with check/ and baseline.py")
+    parser.add_argument("--answers", type=int, default=8, help="from each suite")
+    arguments = parser.parse_args()
+    traces = mix(arguments.benchmarks, arguments.answers)
+    timings: dict[str, Timing] = {
+        "Yardstick": fresh(yardstick, arguments.benchmarks, traces),
+        "Sourcedesk, singly": fresh(product, traces, 1, {}),
+        "Sourcedesk, in bulk": (bulk := fresh(product, traces, BATCH_SIZE, {})),
+        "In bulk, `precision=float32`": fresh(product, traces, BATCH_SIZE, {"precision": "float32"}),
+    }
+    plain = sum(timings["Yardstick"].seconds)
+    rows = [[name, *timing.cells(plain)] for name, timing in timings.items()]
+    start_up = command_seconds([_WARM_UP])
+    whole = command_seconds(traces) - start_up
+    rows.append(
+        ["`sourcedesk verify`", f"{whole / len(traces):.2f}", "", "", f"{plain / whole:.1f}", f"{start_up:.1f}", ""]
+    )
+    header = ["Mean s", "Median s", "95th percentile s", "Times the yardstick", "Start-up s", "Peak MB"]
+    print(table([f"{len(traces)} answers", *header], rows), end="\n\n")
+    stages = ([stage, f"{1000 * seconds / len(traces):.0f}"] for stage, seconds in bulk.stages.items())
+    print(table(["Stage, in bulk", "ms an answer"], stages), end="\n\n")
+    reached = {
+        name: timing.nli_operations / timing.stages["nli"]
+        for name, timing in (("int8", bulk), ("float32", timings["In bulk, `precision=float32`"]))
+    }
+    rates = (
+        [n, f"{rate / 1e9:.0f}", f"{reached[n] / 1e9:.0f}", f"{reached[n] / rate:.0%}"]
+        for n, rate in fresh(matrix_rates).items()
+    )
+    print(table(["Precision", "Matrix multiply, Gop/s", "NLI stage, Gop/s", "Share"], rates), end="\n\n")
+    print(table(["Records", "Claims", "Seconds", "Of which NLI"], fresh(scaling)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,99 @@
+"""Regression cases with the real models, adapter and calibration. None is in the training data."""
+
+import numpy as np
+import pytest
+
+from sourcedesk import Verifier, VerifierOptions
+from sourcedesk.core.calibration import SHIPPED
+from sourcedesk.core.models.loading import load_embedder, load_judge
+from sourcedesk.core.models.protocols import Pair
+from tests.core.verifier.building import trace
+
+pytestmark = pytest.mark.models
+
+SUPPORT = {
+    "get_account_record": {"account": "B-7714", "plan": "Team", "seats": 14, "auto_renew": False},
+    "get_refund_policy": "Team plans can be refunded in full within 45 days of purchase. Add-ons are not refundable.",
+}
+CLINIC = {
+    "get_patient_chart": {
+        "patient": "Imke Sorel",
+        "medications": [{"drug": "losartan", "dose": "50 mg daily"}],
+        "allergies": [],
+    },
+    "search_literature": {
+        "results": [
+            {
+                "id": "s1",
+                "title": "Salt and blood pressure",
+                "text": "A low-salt diet lowered systolic pressure by 6 mmHg.",
+            }
+        ]
+    },
+}
+REPORTS = {
+    "get_march_report": "Sales report for March. Revenue was $410,000. Two stores opened in Leeds.",
+    "get_april_report": "Sales report for April. Revenue was $455,000. A flood closed the Bristol warehouse.",
+}
+CASES = [
+    (SUPPORT, "According to the refund policy, you have 45 days to get your money back.", "supported"),
+    (SUPPORT, "According to the account record, Team plans can be refunded within 45 days.", "wrong_source"),
+    (SUPPORT, "Your account has 14 seats.", "supported"),
+    (SUPPORT, "Your plan renews automatically.", "contradicted"),
+    (SUPPORT, "Add-ons can be refunded too.", "contradicted"),
+    (SUPPORT, "Team plans come with a dedicated account manager.", "unsupported"),
+    (SUPPORT, "I'd be glad to walk you through the next steps.", "not_a_claim"),
+    (CLINIC, "Her chart lists losartan 50 mg daily.", "supported"),
+    (CLINIC, "Published studies report losartan 50 mg daily.", "wrong_source"),
+    (CLINIC, "Studies show that eating less salt lowers systolic pressure by 6 mmHg.", "supported"),
+    (CLINIC, "Her chart shows that a low-salt diet lowered systolic pressure by 6 mmHg.", "wrong_source"),
+    (CLINIC, "No allergies are recorded.", "supported"),
+    (CLINIC, "She takes lisinopril 50 mg daily.", "contradicted"),
+    (REPORTS, "The April report says that flooding shut the Bristol warehouse.", "supported"),
+    (REPORTS, "The March report says that flooding shut the Bristol warehouse.", "wrong_source"),
+    (REPORTS, "Revenue rose by $45,000 between March and April.", "supported"),
+]
+
+
+@pytest.fixture(scope="module")
+def verifier():
+    return Verifier()
+
+
+@pytest.mark.parametrize(("outputs", "answer", "verdict"), CASES, ids=[case[1] for case in CASES])
+def test_verdict(verifier, outputs, answer, verdict):
+    (claim,) = verifier.verify(trace(answer, **outputs)).claims
+    assert claim.held == (verdict not in ("supported", "not_a_claim"))
+    # The model does not tell a contradiction from a lack of support reliably, and both are held.
+    assert claim.verdict in (
+        {"contradicted", "unsupported"} if verdict in ("contradicted", "unsupported") else {verdict}
+    )
+
+
+def test_a_report_does_not_depend_on_its_batch(verifier):
+    traces = [trace(answer, **outputs) for outputs, answer, _ in CASES]
+    verifier.forget()
+    together = verifier.verify_many(traces)
+    for one, expected in list(zip(traces, together, strict=True))[::3]:
+        verifier.forget()
+        assert verifier.verify(one) == expected
+
+
+def test_the_shortcuts_give_the_stock_models_results():
+    pairs = [Pair(str(outputs), answer) for outputs, answer, _ in CASES[::4]]
+    pairs.append(Pair("The ward was quiet overnight. " * 50 + "The dose is 15 mg.", "The dose is 15 mg."))
+    texts = [text for pair in pairs for text in pair]
+
+    def results(**settings):
+        options = VerifierOptions(**settings)
+        return np.array(load_judge(options).judge(pairs)), load_embedder(options).embed(texts)
+
+    stock_scores, stock_vectors = results(shortcuts=False)
+    for precision, tolerance in (("float32", 1e-4), ("auto", 0.1)):
+        scores, vectors = results(precision=precision)
+        assert np.abs(scores - stock_scores).max() < tolerance
+        assert (vectors * stock_vectors).sum(1).min() > 1 - tolerance / 10
+
+
+def test_the_adapter_is_small():
+    assert (SHIPPED / "adapter.safetensors").stat().st_size < 5_000_000
