@@ -17,13 +17,15 @@ Suites = Mapping[str, Sequence[tuple[Trace, Report]]]
 _RAISES_RISK = (
     "doubt strong_doubt contradiction miscredit supported_elsewhere credit_gap wrong_value no_success missing_count "
     "missing_credit_value missing_name other_row other_field chance uncovered unseen_words unseen_words_in_prose "
-    "judged_miscredit names_another name_from_elsewhere unnamed_row"
+    "judged_miscredit names_another name_from_elsewhere"
 )
 _SIGNS = dict.fromkeys(_RAISES_RISK.split(), 1) | {"no_claim": -1}
 _SPREAD = 0.5
 _SHARE_BAD = 0.15
 """Suites differ in how many faults were planted or found. Each is weighted to this share."""
-_STRICT_MISS_RATE = 0.015
+_MISSES_A_FALSE_HOLD = 10 / 12
+"""`balanced` aims at 10% misses and 12% false holds, and keeps that proportion."""
+_STRICT_MISS_RATE = 0.025
 
 
 def fit_calibration(suites: Suites, for_thresholds: Sequence[str], models: Mapping[str, str]) -> Calibration:
@@ -33,7 +35,7 @@ def fit_calibration(suites: Suites, for_thresholds: Sequence[str], models: Mappi
     misses = np.array([(bad < threshold).mean() for threshold in candidates])
     false_holds = np.array([(good >= threshold).mean() for threshold in candidates])
     chosen = {
-        "balanced": np.argmax(misses >= 0.6 * false_holds),
+        "balanced": np.argmax(misses >= _MISSES_A_FALSE_HOLD * false_holds),
         "strict": max(np.argmax(misses > _STRICT_MISS_RATE) - 1, 0),
     }
     policies = {

@@ -24,7 +24,7 @@ Share = tuple[str, int, list[Trace]]
 """The traces of one suite in one fold."""
 
 _AGENT_SUITES = ("conflation", "airline")
-_CALIBRATED_COPIES = ("/0", "/1", "/2")
+_TRAINING_ONLY = ("written", "listings")
 
 
 def _examples(options: VerifierOptions, share: Share) -> list[Example]:
@@ -36,9 +36,7 @@ def _train(options: VerifierOptions, folds: list[list[Example]], without: int | 
 
 
 def _held_out(options: VerifierOptions, work: Path, share: Share) -> list[tuple[Trace, Report]]:
-    suite, fold, traces = share
-    if suite == "written":
-        traces = [trace for trace in traces if trace.name.endswith(_CALIBRATED_COPIES)]
+    _, fold, traces = share
     verifier = Verifier(options.model_copy(update={"adapter": str(work / f"{fold}.safetensors")}))
     return list(zip(traces, verifier.verify_many(traces), strict=True))
 
@@ -59,7 +57,7 @@ def ship(fit: Path, work: Path, out: Path, options: VerifierOptions, jobs: int) 
         paths = [work / f"{fold}.safetensors" for fold in range(FOLDS)]
         list(pool.map(partial(_train, options, folds), range(FOLDS), paths))
         print("Scoring each fold with the adapter that has not seen it.", flush=True)
-        shares = [share for share in shares if share[0] != "listings"]
+        shares = [share for share in shares if share[0] not in _TRAINING_ONLY]
         suites: dict[str, list[tuple[Trace, Report]]] = {}
         for (suite, _, _), cases in zip(shares, pool.map(partial(_held_out, options, work), shares), strict=True):
             suites.setdefault(suite, []).extend(cases)

@@ -34,7 +34,7 @@ _STRONG_CUE = re.compile(
 )
 _WEAK_CUE = re.compile(r"(?:\b(?:in|on|from|under|see) +|\()$", re.IGNORECASE)
 _OPENS_A_CLAUSE = re.compile(r"(?:^|[,:;—|.] ?|\b(?:and|but|while|though|what|as) )\s*$", re.IGNORECASE)
-_WORD = re.compile(r"[\w$#][\w'’&/#-]*(?:\.\w+)*|(?<=\bDr)\.|(?<=\bal)\.|[^\w\s\"“”]")
+_WORD = re.compile(r"[\w$#][\w'’&/#-]*(?:\.\w+|–\d+)*|(?<=\bDr)\.|(?<=\bal)\.|[^\w\s\"“”]")
 _DETERMINERS = word_set("the a an your his her our their its my this that one these those")
 _IS_VERB = re.compile(VERB)
 _CLOSING_BRACKETS = re.compile(r"[(\[]((?:[a-z]{2,12} )?[A-Z][^()\[\]]{2,60})[)\]][.\s]*$")

@@ -41,12 +41,22 @@ def recreditings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[E
         return []
     if claim.verdict != "wrong_source":
         # Where a person says that the fact itself is wrong, no credit mends it.
-        return [] if draft.is_flagged(claim) else list(_on_suspicion(draft, sentence, claim))
+        return (
+            []
+            if draft.is_flagged(claim) or _mistypes_an_id(draft, claim)
+            else list(_on_suspicion(draft, sentence, claim))
+        )
     source = draft.sources.get(claim.source_id or "")
     if source is None:
         return []
     with_credit = _with_exact_credit if _exact_credits(claim, source) else _with_phrase
     return _edits(claim, source, claim.reason, with_credit(draft, sentence, claim, source))
+
+
+def _mistypes_an_id(draft: Draft, claim: ClaimReport) -> bool:
+    """An id that no source has is a wrong value, though it may stand where a credit would."""
+    ids = [draft.text[m.start : m.end] for m in claim.mismatches if m.kind == "identifier" and m.expected]
+    return any(all(text not in source.text for source in draft.sources.values()) for text in ids)
 
 
 def _exact_credits(claim: ClaimReport, source: Source) -> list[Credit]:

@@ -108,7 +108,7 @@ class ValueChecker:
             value,
             "missing",
             instead=instead,
-            expected=_in_full(instead.value) if len(rivals) == 1 else None,
+            expected=_in_full(instead.value, value) if len(rivals) == 1 else None,
             is_decisive=not is_soft,
         )
 
@@ -158,6 +158,8 @@ def _around(text: str, start: int, end: int) -> frozenset[str]:
     return terms_of(f"{text[max(0, start - _NEARBY_CHARACTERS) : start]} {text[end : end + _NEARBY_CHARACTERS // 2]}")
 
 
-def _in_full(found: Value) -> str:
+def _in_full(found: Value, claimed: Value) -> str:
     """The source's own words, except that an amount kept in cents is given in the main unit."""
+    if found.in_cents and is_money(claimed.unit):
+        return f"{found.number / 100:.2f}"
     return f"{found.number:.2f}" if found.step == 0.01 and found.text.lstrip("-").isdigit() else found.text

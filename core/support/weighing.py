@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 from sourcedesk.core.attribution.phrases import STRONG
 from sourcedesk.core.support import cues
-from sourcedesk.core.support.excerpt import naming_fields
 from sourcedesk.core.support.inquiry import Inquiry
-from sourcedesk.core.support.query import Query
 from sourcedesk.core.support.reading import Reading
 from sourcedesk.core.words import terms_of
 
@@ -95,19 +93,23 @@ def _miscredit(inquiry: Inquiry, reading: Reading) -> float:
     if judged is None:
         return _sigmoid(20 * gap + 6 * unknown - 4.5) if attribution.named else 0.0
     # Rounded from a logistic fit on out-of-fold scores of the training suites.
-    evidence = 0.8 * _logit(judged) + 11 * gap + 1.5 * _names_another(inquiry, reading) + 0.5 * unknown
-    return _sigmoid(evidence - (1.8 if attribution.named else 2.4))
+    by_words = 11 * gap + 15 * _twins_lead(inquiry, reading) + 1.5 * _names_another(inquiry, reading) + 0.5 * unknown
+    return _sigmoid(0.85 * _logit(judged) + by_words - 2.3)
+
+
+def _twins_lead(inquiry: Inquiry, reading: Reading) -> float:
+    """How much better the credit fits another call of the same tool. Between those, a small lead says much."""
+    leads = [
+        fit - name.best_fit + name.gap(reading.sources)
+        for name in inquiry.attribution.likely or inquiry.attribution.named
+        for source, fit in name.fit.items()
+        if source.tool == reading.sources[0].tool
+    ]
+    return max([0.0, *leads])
 
 
 def _names_another(inquiry: Inquiry, reading: Reading) -> float:
     return 0.0 if inquiry.attribution.is_exact else min(inquiry.naming.weight_elsewhere(reading.routes), 2.0)
-
-
-def _names_no_row(query: Query, reading: Reading) -> bool:
-    """Its best evidence is a row of a list, and the claim does not use that row's name."""
-    row = reading.routes[0].pieces[0].row
-    names = [piece for piece in naming_fields(row) if piece.text_terms] if row.parent else []
-    return bool(names) and not any(piece.text_terms & query.terms for piece in names)
 
 
 def _features(inquiry: Inquiry, reading: Reading, supporter: Reading | None) -> dict[str, float]:
@@ -140,7 +142,6 @@ def _features(inquiry: Inquiry, reading: Reading, supporter: Reading | None) -> 
         "name_from_elsewhere": float(bool(elsewhere)),
         "other_row": float(any(rival.by_row for rival in rivals)),
         "other_field": float(any(not rival.by_row for rival in rivals)),
-        "unnamed_row": float(bool(unseen) and _names_no_row(query, reading)),
         "ranks": factual * cues.ranks(query.claim.text),
         "denies": factual * cues.denies(query.claim.text),
         "values_found": min(sum(check.status == "found" for check in checks), 3) / 3,
