@@ -6,7 +6,7 @@ PYTHON ?= $(shell for p in python3.11 python3 python3.12 python3.13 python; do \
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 PIP_INSTALL := $(BIN)/pip install --disable-pip-version-check --constraint constraints.txt
-# An index that holds a particular build of torch, such as https://download.pytorch.org/whl/cpu.
+# An index that holds a particular build of torch. pytorch.org lists one for CPUs and for each kind of GPU.
 TORCH_INDEX ?=
 
 .PHONY: run test check format setup constraints
@@ -15,7 +15,7 @@ run: $(INSTALLED)
 	@exec $(BIN)/sourcedesk serve $(ARGS)
 
 test: $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 check: $(INSTALLED)
 	$(BIN)/ruff check
