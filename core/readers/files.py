@@ -24,7 +24,7 @@ MOST_REFUSALS_IN_A_ROW = 10_000
 _LONGEST_PREAMBLE = MOST_REFUSALS_IN_A_ROW - 1
 _REMARKS = ("#", "//", "```")
 _NO_AGENT = "the file holds OpenTelemetry spans, but none with GenAI, MCP or OpenInference attributes"
-_NOT_JSON = InputError("not valid JSON: a record starts with {")
+_NOT_JSON = InputError("not valid JSON: a record must start with {")
 
 
 def read_file(

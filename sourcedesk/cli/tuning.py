@@ -58,6 +58,8 @@ def calibrate(
     if files:
         if out is None:
             raise InputError("Name the calibration file to write with --out.")
+        if any(_same_file(out, file) for file in files):
+            raise InputError(f"The calibration would replace its input, {out}. Name another file with --out.")
         current = Calibration.load(settings.calibration) if settings.calibration else shipped_calibration()
         inputs = Inputs(files, settings)
         with output(out) as stream:
@@ -181,6 +183,13 @@ def _promise(rate: float | None, confidence: float | None, keep_load: bool) -> "
     if confidence is not None and not 0.5 <= confidence < 1:
         raise InputError("--confidence is a probability of at least 0.5 and under 1, such as 0.9.")
     return Promise(max_miss_rate=rate or DEFAULT_PROMISE.max_miss_rate, confidence=confidence)
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:
+        return False
 
 
 def _read(inputs: Inputs, include_inferred: bool) -> list["Labelled"]:

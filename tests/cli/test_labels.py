@@ -89,6 +89,18 @@ def test_an_impossible_promise_is_refused(run, labels, flags):
         run("calibrate", labels, "--out", "c.json", *flags)
 
 
+def test_a_calibration_never_replaces_the_labels_that_it_is_fitted_on(run, labels):
+    before = labels.read_bytes()
+    with pytest.raises(InputError, match="would replace its input"):
+        run("calibrate", "missing.jsonl", labels, "--out", labels.name)
+    assert labels.read_bytes() == before
+
+
+def test_a_line_that_is_no_object_is_refused_with_what_was_expected(run, labels):
+    labels.write_text(labels.read_text() + "42\n")
+    assert "line 51: not valid JSON: a record must start with {" in run("convert", labels).stderr
+
+
 def test_a_broken_record_is_refused_and_the_others_are_used(run, labels):
     labels.write_text(labels.read_text() + json.dumps(labelled_trace(1, True) | {"sourcedesk": {"sampling": 1}}) + "\n")
     done = run("calibrate", labels, "--out", "c.json")
