@@ -11,7 +11,7 @@ import typer
 from sourcedesk.cli import calibrations, tuning
 from sourcedesk.cli.console import show_note, show_warning
 from sourcedesk.cli.inputs import Files, Inputs
-from sourcedesk.cli.output import output
+from sourcedesk.cli.output import output, spare_database
 from sourcedesk.core.errors import InputError
 
 commands = typer.Typer()
@@ -49,6 +49,7 @@ def export(
     if format == "parquet" and out is None and sys.stdout.isatty():
         raise InputError("Parquet is not text. Name a file with --out.")
     settings = load_settings()
+    spare_database(out, settings.effective_database_url)
     days = (since.date() if since else None, until.date() if until else None)
     wanted = ExportFilter(*days, upload, reviewer, state, unlabelled, settings.undo_window_seconds)
     with open_database(settings.effective_database_url) as database, output(out) as stream:

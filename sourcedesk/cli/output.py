@@ -6,8 +6,23 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
+from urllib.parse import unquote
 
 from sourcedesk.core.errors import InputError
+
+
+def same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:
+        return False
+
+
+def spare_database(path: Path | None, database_url: str) -> None:
+    """Refuses to write a result over the SQLite database."""
+    scheme, _, rest = database_url.partition(":///")
+    if path and scheme.startswith("sqlite") and same_file(path, Path(unquote(rest.partition("?")[0])).expanduser()):
+        raise InputError(f"{path} is the database. Name another file with --out.")
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import typer
 
 from sourcedesk.cli.console import progress_bar, show_note, show_warning
 from sourcedesk.cli.inputs import Inputs
-from sourcedesk.cli.output import output
+from sourcedesk.cli.output import output, same_file, spare_database
 from sourcedesk.core.errors import CalibrationError, InputError
 
 if TYPE_CHECKING:
@@ -55,10 +55,11 @@ def calibrate(
     from sourcedesk.settings import load_settings
 
     promise, settings = _promise(max_miss_rate, confidence, keep_load), load_settings()
+    spare_database(out, settings.effective_database_url)
     if files:
         if out is None:
             raise InputError("Name the calibration file to write with --out.")
-        if any(_same_file(out, file) for file in files):
+        if any(same_file(out, file) for file in files):
             raise InputError(f"The calibration would replace its input, {out}. Name another file with --out.")
         current = Calibration.load(settings.calibration) if settings.calibration else shipped_calibration()
         inputs = Inputs(files, settings)
@@ -183,13 +184,6 @@ def _promise(rate: float | None, confidence: float | None, keep_load: bool) -> "
     if confidence is not None and not 0.5 <= confidence < 1:
         raise InputError("--confidence is a probability of at least 0.5 and under 1, such as 0.9.")
     return Promise(max_miss_rate=rate or DEFAULT_PROMISE.max_miss_rate, confidence=confidence)
-
-
-def _same_file(one: Path, other: Path) -> bool:
-    try:
-        return one.samefile(other)
-    except OSError:
-        return False
 
 
 def _read(inputs: Inputs, include_inferred: bool) -> list["Labelled"]:

@@ -43,6 +43,14 @@ def test_export_writes_to_standard_output_or_to_a_file(sqlite_desk, tmp_path):
     assert len((tmp_path / "a.csv").read_text().splitlines()) == 3
 
 
+@pytest.mark.parametrize("command", ["export", "calibrate"])
+def test_no_result_replaces_the_database(run, labels, sqlite_url, command):
+    run("ingest", labels)
+    with pytest.raises(InputError, match="is the database"):
+        run(command, "--out", str(sqlite_url).removeprefix("sqlite:///"))
+    assert json.loads(run("status", "--json").stdout)["traces"] == 50
+
+
 def test_export_says_why_a_file_cannot_be_written(run):
     with pytest.raises(InputError, match="cannot be written: No such file"):
         run("export", "--out", "nowhere/labels.jsonl")
