@@ -5,9 +5,14 @@ from collections.abc import Iterable
 from sourcedesk.core.calibration import Calibration
 from sourcedesk.core.report import ClaimReport, Decision, Policy, Report
 
+_HELD_BY_RULE = 0.5
+"""A claim that a rule holds is more likely bad than not, even where the model believes it."""
+
 
 def decide_claim(claim: ClaimReport, calibration: Calibration, policy: Policy) -> ClaimReport:
     risk = round(calibration.risk(claim.features), 6) if claim.features else claim.risk
+    if claim.if_passed is None:
+        risk = max(risk, _HELD_BY_RULE)
     too_risky = risk >= calibration.policies[policy].threshold
     held = claim.if_passed is None or (claim.if_held is not None and too_risky)
     finding = claim.if_held if held else claim.if_passed

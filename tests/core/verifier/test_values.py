@@ -57,6 +57,7 @@ def test_a_value_that_the_source_lacks_cannot_pass(answer, output):
     claim = only_claim(answer, lookup=output)
     assert claim.held
     assert claim.if_passed is None
+    assert claim.risk >= 0.5
 
 
 def test_a_difference_is_named_and_marked_on_both_sides():
