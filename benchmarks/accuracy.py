@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.variants import SUITES, VARIANTS, Json, read_lines, reports_of, script, suite_file
+from benchmarks.variants import AGENT_SUITES, SUITES, VARIANTS, Json, read_lines, reports_of, script, suite_file
 from sourcedesk import Calibration, Report
 from sourcedesk.core.calibration import shipped_calibration
 from sourcedesk.core.decision import decide
@@ -64,12 +64,12 @@ class Scorer:
 
 def sections(benchmarks: Path, kept: Path) -> Iterator[str]:
     scorer, calibration = Scorer(benchmarks), shipped_calibration()
-    default = reports_of("default", benchmarks, kept)
+    default = reports_of("default", (*SUITES, "edge-cases"), benchmarks, kept)
     systems = {
         "`balanced`": decided(default, calibration, "balanced"),
         "`strict`": decided(default, calibration, "strict"),
-        "yardstick": reports_of("yardstick", benchmarks, kept),
-        "yardstick `--pooled`": reports_of("pooled", benchmarks, kept),
+        "yardstick": reports_of("yardstick", SUITES[:1], benchmarks, kept),
+        "yardstick `--pooled`": reports_of("pooled", SUITES[:1], benchmarks, kept),
     }
     balanced = systems["`balanced`"]
     yield "## Results"
@@ -79,22 +79,23 @@ def sections(benchmarks: Path, kept: Path) -> Iterator[str]:
             ["" if at else _titled(suite, scorer.figures(suite, reports)), name, *scorer.cells(suite, reports, COLUMNS)]
             for suite in SUITES
             for at, (name, reports) in enumerate(systems.items())
+            if suite in reports
         ),
     )
     yield "Edge cases: {} of {} right.".format(*scorer.right_answers("edge-cases", balanced))
     yield "## Without each part"
-    yield "AUROC, and for conflation the rates at the `balanced` threshold. Nothing is fitted again."
-    ablated = {v.description: reports_of(name, benchmarks, kept) for name, v in VARIANTS.items() if name != "exact"}
+    yield "At the `balanced` threshold, with nothing fitted again."
+    ablated = {v.description: reports_of(name, AGENT_SUITES, benchmarks, kept) for name, v in VARIANTS.items()}
     ablated = {description: decided(reports, calibration, "balanced") for description, reports in ablated.items()}
     even = {"threshold": 0.5}
     nli_alone = calibration.revised(bias=0, weights={"doubt": 1}, policies={"balanced": even, "strict": even})
     ablated["Decision: no calibration"] = decided(default, nli_alone, "balanced")
-    rates = ["caught", "false_holds", "swaps_caught"]
+    rates = ["auroc", "caught", "false_holds", "swaps_caught"]
     yield table(
-        ["", *SUITES[:-1], *(COLUMNS[name] for name in rates)],
+        ["", "conflation: AUROC", *(COLUMNS[name] for name in rates[1:]), "airline: AUROC", "Caught", "False holds"],
         (
-            [name, *(scorer.cells(s, r, ["auroc"])[0] for s in SUITES[:-1]), *scorer.cells("conflation", r, rates)]
-            for name, r in ablated.items()
+            [name, *scorer.cells("conflation", reports, rates), *scorer.cells("airline", reports, rates[:3])]
+            for name, reports in ablated.items()
         ),
     )
     yield "## Kinds of claim that still fail"
@@ -107,7 +108,7 @@ def _titled(suite: str, figures: dict[str, Any]) -> str:
 
 
 def _failing(scorer: Scorer, reports: Reports) -> Iterator[list[str]]:
-    for suite in SUITES[:2]:
+    for suite in AGENT_SUITES:
         kinds = defaultdict(list)
         for span in scorer.outcomes(suite, reports):
             kinds[span.label, span.kind, "missed" if span.must_hold else "held"].append(span.held != span.must_hold)

@@ -2,10 +2,12 @@
 
 import importlib.util
 import json
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
@@ -16,17 +18,19 @@ from sourcedesk.core.attribution.credited import Attribution
 from sourcedesk.core.claims.claim import Claim
 from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.sources import read
+from sourcedesk.core.support.inquiry import Inquiry
 from sourcedesk.core.words import sentence_spans
 from sourcedesk.settings import load_settings
 
 Json = dict[str, Any]
 SUITES = ("conflation", "airline", "records", "passages", "expertqa", "lookalike")
+AGENT_SUITES = SUITES[:2]
 YARDSTICKS = {"yardstick": False, "pooled": True}
 
 
 class Variant(NamedTuple):
     description: str
-    settings: Json | None = None
+    adapter: str = "auto"
     patched: Callable[[], AbstractContextManager[object]] = nullcontext
 
 
@@ -57,15 +61,18 @@ def _no_attribution() -> Iterator[None]:
         yield
 
 
+def _no_embeddings() -> AbstractContextManager[object]:
+    begin = Inquiry.begin
+    return patch.object(
+        Inquiry, "begin", lambda inquiry, _: begin(inquiry, defaultdict(lambda: np.zeros(1, np.float32)))
+    )
+
+
 VARIANTS = {
     "default": Variant("Everything"),
-    "exact": Variant("Every shortcut off", {"shortcuts": False}),
     "sources": Variant("Sources: JSON read as plain text", patched=_records_as_text),
     "claims": Variant("Claims: bare sentences", patched=_bare_sentences),
-    "embeddings": Variant(
-        "Routing: no embeddings",
-        patched=lambda: patch.object(Verifier, "_embed", lambda _, texts: [np.zeros(1, np.float32)] * len(texts)),
-    ),
+    "embeddings": Variant("Routing: no embeddings", patched=_no_embeddings),
     "candidates": Variant(
         "Routing: one candidate", patched=lambda: patch("sourcedesk.core.support.inquiry.Inquiry.widen", lambda _: [])
     ),
@@ -74,7 +81,7 @@ VARIANTS = {
         patched=lambda: patch("sourcedesk.core.support.checks.ValueChecker.checks", lambda _: []),
     ),
     "attribution": Variant("Attribution: credits ignored", patched=_no_attribution),
-    "adapter": Variant("Support: the stock NLI model", {"adapter": "none"}),
+    "adapter": Variant("Support: the stock NLI model", adapter="none"),
 }
 
 
@@ -96,9 +103,8 @@ def suite_file(benchmarks: Path, suite: str) -> Path:
     return benchmarks / ("edge-cases.jsonl" if suite == "edge-cases" else f"check/{suite}.jsonl")
 
 
-def reports_of(name: str, benchmarks: Path, kept: Path) -> dict[str, list[Json]]:
+def reports_of(name: str, suites: Sequence[str], benchmarks: Path, kept: Path) -> dict[str, list[Json]]:
     """By suite. Reports that are already in `kept` are not made again."""
-    suites = (*SUITES, "edge-cases") if name == "default" else SUITES
     files = {suite: kept / name / f"{suite}.jsonl" for suite in suites}
     if missing := [suite for suite, file in files.items() if not file.exists()]:
         verify = _yardstick(benchmarks, YARDSTICKS[name]) if name in YARDSTICKS else _product(VARIANTS[name])
@@ -108,9 +114,16 @@ def reports_of(name: str, benchmarks: Path, kept: Path) -> dict[str, list[Json]]
     return {suite: read_lines(file) for suite, file in files.items()}
 
 
-def _product(variant: Variant) -> Callable[[list[Json]], list[str]]:
-    verifier = Verifier(load_settings().model_copy(update=variant.settings))
+@cache
+def _verifier(adapter: str) -> Verifier:
+    """Shared, so that a variant scores only the pairs that it changes."""
+    verifier = Verifier(load_settings().model_copy(update={"adapter": adapter}))
     verifier.load()
+    return verifier
+
+
+def _product(variant: Variant) -> Callable[[list[Json]], list[str]]:
+    verifier = _verifier(variant.adapter)
 
     def verify(traces: list[Json]) -> list[str]:
         with variant.patched():
@@ -122,16 +135,22 @@ def _product(variant: Variant) -> Callable[[list[Json]], list[str]]:
     return verify
 
 
+@cache
+def _stock_logits(tokens: tuple[int, ...]) -> Any:
+    judge: Any = _verifier("none")._judge
+    return judge._packed.logits([list(tokens)])[0]
+
+
 def _yardstick(benchmarks: Path, pooled: bool) -> Callable[[list[Json]], list[str]]:
+    """Its own code, with its NLI model run on our kernels: in stock float32 the pooled mode takes ten times as long."""
     import torch
 
+    class FasterModel(SimpleNamespace):
+        def __call__(self, input_ids: Any, attention_mask: Any, **_: Any) -> SimpleNamespace:
+            texts = (tuple(ids[mask.bool()].tolist()) for ids, mask in zip(input_ids, attention_mask, strict=True))
+            return SimpleNamespace(logits=torch.stack([_stock_logits(text) for text in texts]))
+
     baseline = script(benchmarks, "baseline").Baseline(pooled, torch.float32)
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    baseline.nli.to(device)
-    baseline.encoder.to(device)
-
-    def verify(traces: list[Json]) -> list[str]:
-        with device:
-            return [json.dumps(baseline.verify(trace)) for trace in traces]
-
-    return verify
+    baseline.nli = FasterModel(config=baseline.nli.config)
+    _verifier("none")
+    return lambda traces: [json.dumps(baseline.verify(trace)) for trace in traces]
