@@ -14,8 +14,9 @@ TORCH_INDEX ?=
 run: $(INSTALLED)
 	@exec $(BIN)/sourcedesk serve $(ARGS)
 
+# One thread a process, since two model tests that each spin on every core are many times slower.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 check: $(INSTALLED)
 	$(BIN)/ruff check
