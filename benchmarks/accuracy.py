@@ -5,10 +5,11 @@ import re
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from benchmarks.tables import table
 from benchmarks.variants import AGENT_SUITES, SUITES, VARIANTS, Json, read_lines, reports_of, script, suite_file
 from sourcedesk import Calibration, Report
 from sourcedesk.core.calibration import shipped_calibration
@@ -28,10 +29,6 @@ COLUMNS = {
 }
 _GENERATED = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- /figures -->)", re.DOTALL)
 _NOTABLE = 0.15
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in (header, ["---"] * len(header), *rows))
 
 
 def decided(reports: Reports, calibration: Calibration, policy: Policy) -> Reports:

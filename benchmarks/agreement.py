@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.accuracy import table
+from benchmarks.tables import table
 from benchmarks.variants import SUITES, read_lines, reports_of, script, suite_file
 from sourcedesk import Verifier
 from sourcedesk.settings import load_settings

@@ -17,8 +17,8 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import sync_playwright
 from sqlalchemy import func, select
 
-from benchmarks.labelled import print_table
 from benchmarks.large_desk import as_records, fill, synthetic_trace
+from benchmarks.tables import print_table
 from sourcedesk.db.actors import SYSTEM
 from sourcedesk.db.ingest import ingest
 from sourcedesk.db.status import counts

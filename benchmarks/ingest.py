@@ -7,8 +7,8 @@ import random
 import sys
 from tempfile import TemporaryDirectory
 
-from benchmarks.labelled import print_table
 from benchmarks.large_desk import synthetic_trace
+from benchmarks.tables import print_table
 from tests.processes import Desk
 
 

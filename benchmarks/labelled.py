@@ -84,8 +84,3 @@ def unzipped(cases: Sequence[Case]) -> tuple[list[Trace], list[Report]]:
 
 def reviews_per_hundred(cases: Sequence[Case]) -> float:
     return 100 * sum(case.report.decision != "allow" for case in cases) / len(cases)
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(map(str, row)) + " |")

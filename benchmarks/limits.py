@@ -7,7 +7,7 @@ import re
 import sys
 from tempfile import TemporaryDirectory
 
-from benchmarks.labelled import print_table
+from benchmarks.tables import print_table
 from sourcedesk.core.limits import GIB, MIB
 from tests.processes import Desk
 

@@ -8,7 +8,7 @@ import io
 import json
 import time
 
-from benchmarks.labelled import print_table
+from benchmarks.tables import print_table
 from sourcedesk.core.readers import Record, read_file
 from tests.fakes import light_verifier
 

@@ -23,10 +23,10 @@ from benchmarks.labelled import (
     folds,
     for_each_seed,
     load_cases,
-    print_table,
     reviews_per_hundred,
     unzipped,
 )
+from benchmarks.tables import print_table
 from sourcedesk.cli import app
 from sourcedesk.core.calibration import Calibration, shipped_calibration
 from sourcedesk.core.decision import decide as decide_report

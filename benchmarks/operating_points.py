@@ -12,10 +12,10 @@ from benchmarks.labelled import (
     decided,
     folds,
     load_cases,
-    print_table,
     reviews_per_hundred,
     unzipped,
 )
+from benchmarks.tables import print_table
 from sourcedesk.core.calibration import shipped_calibration
 from sourcedesk.core.tuning.arrays import Estimate
 from sourcedesk.core.tuning.candidate import Candidate, fit_candidate

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.labelled import argument_parser, decided, for_each_seed, load_cases, print_table
+from benchmarks.labelled import argument_parser, decided, for_each_seed, load_cases
+from benchmarks.tables import print_table
 from sourcedesk.core.calibration import shipped_calibration
 from sourcedesk.core.trace import MUST_HOLD
 from sourcedesk.core.tuning.candidate import fit_candidate, preview

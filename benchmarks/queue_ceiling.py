@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import func, select, text
 
-from benchmarks.labelled import print_table
 from benchmarks.large_desk import synthetic_trace
+from benchmarks.tables import print_table
 from sourcedesk.core.verifier import Verifier
 from sourcedesk.db.database import open_database
 from sourcedesk.db.status import counts

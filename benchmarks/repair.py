@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
 
+from benchmarks.tables import print_table
 from sourcedesk.core.repair.diff import word_changes, word_diff
 from sourcedesk.core.repair.edits import Change, changes_of, moved_span
 from sourcedesk.core.repair.loop import repair_answer
@@ -128,13 +129,8 @@ def _survives(planted: Trace, label: Label, errors: Sequence[Change], repair: Re
     return False
 
 
-def table(tallies: dict[str, Tally]) -> str:
-    def cell(marks: list[bool]) -> str:
-        return f"{sum(marks) / len(marks):.1%} ({sum(marks)} of {len(marks)})" if marks else "none to count"
-
-    rows = [["Figure", "Target", *tallies], ["---"] * (len(tallies) + 2)]
-    rows += [[name, target, *(cell(tally[name]) for tally in tallies.values())] for name, target in TARGETS.items()]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+def _cell(marks: list[bool]) -> str:
+    return f"{sum(marks) / len(marks):.1%} ({sum(marks)} of {len(marks)})" if marks else "none to count"
 
 
 def _show(planted: Trace, repair: Repair, marks: Sequence[tuple[str, bool]]) -> None:
@@ -168,7 +164,8 @@ def main() -> None:
                 tally[name].append(mark)
             if arguments.show:
                 _show(planted, repair, marks)
-    print(table(tallies))
+    rows = ([name, target, *(_cell(tally[name]) for tally in tallies.values())] for name, target in TARGETS.items())
+    print_table(["Figure", "Target", *tallies], rows)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import func, select
 
-from benchmarks.labelled import print_table
+from benchmarks.tables import print_table
 from sourcedesk.db.actors import Actor
 from sourcedesk.db.failures import StorageUnavailableError
 from sourcedesk.db.outbound.announcing import announce_due

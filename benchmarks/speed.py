@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.accuracy import table
+from benchmarks.tables import table
 from benchmarks.variants import SUITES, Json, read_lines, script, suite_file
 from sourcedesk import Verifier
 from sourcedesk.core.verifier import BATCH_SIZE

@@ -10,7 +10,7 @@ import random
 import time
 from pathlib import Path
 
-from benchmarks.labelled import print_table
+from benchmarks.tables import print_table
 from sourcedesk.core.claims.split import split_claims
 from sourcedesk.core.language_claims import split_sentence
 from sourcedesk.core.models.language import load_language_model

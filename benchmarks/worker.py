@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 import psutil
 from sqlalchemy import select
 
-from benchmarks.labelled import print_table
+from benchmarks.tables import print_table
 from sourcedesk.db.status import counts
 from sourcedesk.db.tables.jobs import JobRow
 from tests.factories import add_trace, make_trace
