@@ -53,9 +53,10 @@ class Settings(BaseSettings, VerifierOptions, RepairOptions, ReviewOptions, Stor
         return init_settings, env_settings, TomlConfigSettingsSource(settings_cls, _home() / SETTINGS_FILE)
 
 
-def load_settings() -> Settings:
+def load_settings(**flags: object) -> Settings:
+    """A command's `flags` go before the settings of the same name, unless they are None."""
     try:
-        return Settings()
+        return Settings().model_copy(update={name: value for name, value in flags.items() if value is not None})
     except ValidationError as error:
         raise InputError(f"A setting cannot be used: {describe_validation_error(error)}") from None
     except SettingsError as error:

@@ -73,8 +73,7 @@ def evaluate(
     from sourcedesk.core.tuning.labelled import ExportNotes
     from sourcedesk.settings import load_settings
 
-    settings = load_settings()
-    chosen = {"policy": policy or settings.policy, "calibration": calibration or settings.calibration}
+    settings = load_settings(policy=policy, calibration=calibration)
     inputs = Inputs(files, settings)
     traces = [trace for trace in inputs.traces() if trace.labels or trace.answer_label]
     if not traces:
@@ -85,7 +84,7 @@ def evaluate(
             "Reviewers see mostly held answers, so on their labels these figures overstate both what is caught and "
             "what is held. `sourcedesk calibrate` weights them by how they were sampled."
         )
-    reports = verify_all(traces, settings.model_copy(update=chosen))
+    reports = verify_all(traces, settings)
     if unavailable := sum(report.decision == "unavailable" for report in reports):
         show_warning(f"{unavailable:,} of {len(reports):,} traces could not be checked. Their spans count as passed.")
 

@@ -36,8 +36,7 @@ def repair(
     from sourcedesk.core.verifier import Verifier
     from sourcedesk.settings import load_settings
 
-    given = {"policy": policy, "calibration": calibration}
-    settings = load_settings().model_copy(update={name: value for name, value in given.items() if value})
+    settings = load_settings(policy=policy, calibration=calibration)
     verifier = Verifier(settings)
     inputs = Inputs(files, settings, question, answer)
     outcomes: Counter[str] = Counter()

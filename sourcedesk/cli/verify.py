@@ -45,8 +45,7 @@ def verify(
 
     if sidecar and (len(files) > 1 or STANDARD_INPUT in files or as_json):
         raise InputError("--sidecar takes one file, not standard input, and writes its rows in place of --json.")
-    given = {"policy": policy, "calibration": calibration}
-    settings = load_settings().model_copy(update={name: value for name, value in given.items() if value})
+    settings = load_settings(policy=policy, calibration=calibration)
     verifier = Verifier(settings)
     inputs = Inputs(files, settings, question, answer)
     decisions: Counter[str] = Counter()
