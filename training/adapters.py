@@ -1,6 +1,6 @@
 """Training the shipped adapter, and one for each fold that has not seen it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,28 +22,13 @@ def examples_from(traces: Sequence[Trace], maker: ExampleMaker) -> list[Example]
 
 def _balanced(examples: Sequence[Example]) -> list[Example]:
     """Where faults are rare they weigh more, or the model would learn that this kind of evidence is always right."""
-    bad = sum(example.weight for example in examples if _is_bad(example))
-    good = sum(example.weight for example in examples if not _is_bad(example))
+    bad = sum(example.weight for example in examples if example.is_bad)
+    good = sum(example.weight for example in examples if not example.is_bad)
     boost = min(max((good / max(bad, 1)) ** 0.5, 1), _MOST_BOOST)
-    return [replace(example, weight=example.weight * boost) if _is_bad(example) else example for example in examples]
+    return [replace(example, weight=example.weight * boost) if example.is_bad else example for example in examples]
 
 
-def _is_bad(example: Example) -> bool:
-    return example.relation != "entailment" or bool(example.miscredit)
-
-
-def train(
-    model: Path,
-    folds: Sequence[Sequence[Example]],
-    without: int | None,
-    out: Path,
-    recipe: Recipe,
-    on_progress: Callable[[int, int], None] | None = None,
-) -> AdapterTrainer:
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    trainer = AdapterTrainer(model, None, recipe, device)
-    trainer.fit(
-        [example for fold, examples in enumerate(folds) if fold != without for example in examples], on_progress
-    )
+def train(model: Path, folds: Sequence[Sequence[Example]], without: int | None, out: Path) -> None:
+    trainer = AdapterTrainer(model, None, Recipe(), torch.device("cuda" if torch.cuda.is_available() else "cpu"))
+    trainer.fit([example for fold, examples in enumerate(folds) if fold != without for example in examples])
     write_adapter(trainer.tensors(), out)
-    return trainer

@@ -15,7 +15,6 @@ from sourcedesk.core.models.download import model_folder
 from sourcedesk.core.models.loading import load_embedder
 from sourcedesk.core.models.names import model_names
 from sourcedesk.core.training.examples import Example, ExampleMaker
-from sourcedesk.core.training.lora import Recipe
 from training.adapters import examples_from, train
 from training.calibrating import fit_calibration
 from training.corpus import FOLDS, fold_of, read_corpus
@@ -29,10 +28,6 @@ _TRAINING_ONLY = ("written", "listings")
 
 def _examples(options: VerifierOptions, share: Share) -> list[Example]:
     return examples_from(share[2], ExampleMaker(options, load_embedder(options)))
-
-
-def _train(options: VerifierOptions, folds: list[list[Example]], without: int | None, out: Path) -> None:
-    train(model_folder(options.nli_model, options), folds, without, out, Recipe())
 
 
 def _held_out(options: VerifierOptions, work: Path, share: Share) -> list[tuple[Trace, Report]]:
@@ -53,9 +48,10 @@ def ship(fit: Path, work: Path, out: Path, options: VerifierOptions, jobs: int) 
         for (_, fold, _), examples in zip(shares, pool.map(partial(_examples, options), shares), strict=True):
             folds[fold] += examples
         print(f"Training on {sum(map(len, folds)):,} examples.", flush=True)
-        final = pool.submit(_train, options, folds, None, adapter)
+        train_without = partial(train, model_folder(options.nli_model, options), folds)
+        final = pool.submit(train_without, None, adapter)
         paths = [work / f"{fold}.safetensors" for fold in range(FOLDS)]
-        list(pool.map(partial(_train, options, folds), range(FOLDS), paths))
+        list(pool.map(train_without, range(FOLDS), paths))
         print("Scoring each fold with the adapter that has not seen it.", flush=True)
         shares = [share for share in shares if share[0] not in _TRAINING_ONLY]
         suites: dict[str, list[tuple[Trace, Report]]] = {}

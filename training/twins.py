@@ -30,7 +30,7 @@ _SHARE_KEPT = 0.6
 
 def twins_of(examples: Sequence[Example]) -> Iterator[Example]:
     chance = random.Random(0)
-    true = [e.pairs[0] for e in examples if e.relation == "entailment" and e.no_claim is False and not e.miscredit]
+    true = [e.pairs[0] for e in examples if not e.is_bad and e.no_claim is False]
     by_field: dict[str, list[str]] = defaultdict(list)
     for pair in true:
         for field, text in _FIELD.findall(pair.premise):

@@ -33,6 +33,10 @@ class Example:
     no_claim: bool | None = None
     weight: float = 1.0
 
+    @property
+    def is_bad(self) -> bool:
+        return self.relation != "entailment" or bool(self.miscredit)
+
 
 class ExampleMaker:
     def __init__(self, options: VerifierOptions, embedder: Embedder) -> None:
@@ -62,11 +66,10 @@ def examples_of(trace: Trace, inquiries: Sequence[Inquiry]) -> Iterator[Example]
 
 def without_conflicts(examples: Sequence[Example]) -> list[Example]:
     """Once each, and with no pair blamed that another label clears: a faulty sentence may have sound clauses."""
-    cleared = {pair for e in examples if e.relation == "entailment" and not e.miscredit for pair in e.pairs}
+    cleared = {pair for e in examples if not e.is_bad for pair in e.pairs}
     kept = []
     for example in dict.fromkeys(examples):
-        is_blame = example.relation != "entailment" or example.miscredit
-        if pairs := tuple(pair for pair in example.pairs if not (is_blame and pair in cleared)):
+        if pairs := tuple(pair for pair in example.pairs if not (example.is_bad and pair in cleared)):
             kept.append(replace(example, pairs=pairs))
     return kept
 

@@ -27,7 +27,7 @@ def train_adapter(
     examples = without_conflicts(
         [example for trace in traces for example in examples_of(trace, maker.inquiries(trace))]
     )
-    if len({example.relation == "entailment" and not example.miscredit for example in examples}) < 2:
+    if len({example.is_bad for example in examples}) < 2:
         raise InputError("Training needs labels on both good and bad claims.")
     start_from = adapter_path(options)
     with loading(options.nli_model):
