@@ -5,7 +5,7 @@ import unicodedata
 from functools import cache
 from typing import Any
 
-from sourcedesk.core.words import FUNCTION_WORDS, plain_words, word_set
+from sourcedesk.core.words import FUNCTION_WORDS, encodable, plain_words, word_set
 
 # Without the English words that are as common in other languages.
 _ENGLISH = FUNCTION_WORDS - word_set("a am an as d do i in is m me no on re s so t to was will also her of over had")
@@ -45,7 +45,7 @@ def is_foreign(text: str) -> bool:
         return True
     if english > foreign or len(words) < 3 or not lower_case:
         return False
-    ranking: dict[str, float] = dict(_identifier().rank(text.encode(errors="replace").decode()))
+    ranking: dict[str, float] = dict(_identifier().rank(encodable(text)))
     best = max(chance for language, chance in ranking.items() if language not in _MISTAKEN_FOR)
     # The identifier is unsure which language a short sentence is in, but seldom far wrong about English.
     return best > 0.3 and ranking["en"] < best * (0.3 if foreign else 0.04)

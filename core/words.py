@@ -56,6 +56,11 @@ def humanise(key: str) -> str:
     return " ".join(_CAMEL_HUMP.sub(" ", key).replace("_", " ").split()).lower()
 
 
+def encodable(text: str) -> str:
+    """Lone surrogates as `?`, since native libraries refuse them. Offsets still hold."""
+    return text.encode(errors="replace").decode()
+
+
 def shorten(text: str, most_words: int) -> str:
     return " ".join(text[: most_words * 20].split()[:most_words])
 
@@ -78,7 +83,7 @@ def sentence_spans(text: str, start: int = 0, end: int | None = None) -> Iterato
 
 def _cuts(text: str, start: int, end: int) -> Iterator[int]:
     while start < end:
-        window = text[start : min(end, start + _WINDOW)].encode(errors="replace").decode()
+        window = encodable(text[start : min(end, start + _WINDOW)])
         cuts = {boundary["end_index"] for boundary in sentencex.get_sentence_boundaries("en", window)}
         cuts |= {run_on.end() for run_on in _RUN_ON.finditer(window)}
         cuts -= {initial.end() for initial in _INITIAL.finditer(window)}

@@ -17,6 +17,7 @@ from sourcedesk.core.models.protocols import Embedder
 from sourcedesk.core.models.quantised import sample_inputs
 from sourcedesk.core.models.typical import TYPICAL_PAIRS
 from sourcedesk.core.options import VerifierOptions
+from sourcedesk.core.words import encodable
 
 _MOST_TOKENS = 256
 
@@ -41,10 +42,6 @@ def _is_mean_pooled_bert(folder: Path) -> bool:
     return is_plain and (config.get("model_type"), config.get("hidden_act")) == ("bert", "gelu")
 
 
-def _encodable(texts: Sequence[str]) -> list[str]:
-    return [text.encode(errors="replace").decode() for text in texts]
-
-
 class SentenceEmbedder:
     """Any model that sentence-transformers can load."""
 
@@ -56,7 +53,7 @@ class SentenceEmbedder:
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         # One at a time, since padding would make a text's vector depend on its batch.
         vectors = self._model.encode(
-            _encodable(texts), batch_size=1, normalize_embeddings=True, show_progress_bar=False
+            list(map(encodable, texts)), batch_size=1, normalize_embeddings=True, show_progress_bar=False
         )
         return np.asarray(vectors, dtype=np.float32)
 
@@ -76,7 +73,7 @@ class PackedBertEmbedder:
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        tokens = self._tokenizer(_encodable(texts), truncation=True, max_length=_MOST_TOKENS)["input_ids"]
+        tokens = self._tokenizer(list(map(encodable, texts)), truncation=True, max_length=_MOST_TOKENS)["input_ids"]
         order = sorted(range(len(texts)), key=lambda at: len(tokens[at]))
         vectors = torch.cat([self._embed_batch(batch) for batch in batches([tokens[at] for at in order])])
         return torch.nn.functional.normalize(vectors).cpu().numpy()[np.argsort(order)]

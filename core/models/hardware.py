@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from sourcedesk.core.errors import ModelError
-from sourcedesk.core.models.quantised import can_quantise
+from sourcedesk.core.models.quantised import has_cpu_kernels
 from sourcedesk.core.options import VerifierOptions
 
 
@@ -21,9 +21,9 @@ def choose_device(options: VerifierOptions) -> torch.device:
 
 
 def uses_integers(options: VerifierOptions, device: torch.device) -> bool:
-    if options.precision == "int8" and not can_quantise(device):
+    if options.precision == "int8" and not has_cpu_kernels(device):
         raise ModelError("The precision is set to int8, which needs an x86 CPU with AVX2.")
-    return options.shortcuts and options.precision in ("auto", "int8") and can_quantise(device)
+    return options.shortcuts and options.precision in ("auto", "int8") and has_cpu_kernels(device)
 
 
 def choose_dtype(options: VerifierOptions) -> torch.dtype:

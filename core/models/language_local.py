@@ -14,6 +14,7 @@ from sourcedesk.core.models.download import model_folder
 from sourcedesk.core.models.hardware import choose_device
 from sourcedesk.core.models.loading import loading, prepare_torch
 from sourcedesk.core.options import VerifierOptions
+from sourcedesk.core.words import encodable
 
 
 class LocalLanguageModel:
@@ -53,7 +54,7 @@ class LocalLanguageModel:
 
     def _as_plain_text(self, prompt: str) -> str:
         """Without control tokens, with which a tool's output could open a turn of its own."""
-        prompt = prompt.encode(errors="replace").decode()
+        prompt = encodable(prompt)
         added = [token.content for token in self._tokenizer.added_tokens_decoder.values() if token.special]
         for token in {*self._tokenizer.all_special_tokens, *added}:
             prompt = prompt.replace(token, " ")

@@ -16,6 +16,7 @@ from sourcedesk.core.models.protocols import Pair, Scores
 from sourcedesk.core.models.quantised import sample_inputs
 from sourcedesk.core.models.typical import TYPICAL_PAIRS
 from sourcedesk.core.options import VerifierOptions
+from sourcedesk.core.words import encodable
 
 MOST_TOKENS = 512
 
@@ -30,9 +31,7 @@ def label_order(config: Any) -> list[int | None]:
 
 def encode_pairs(tokenizer: Any, pairs: Sequence[Pair]) -> Any:
     """Excerpts are sized to fit. One in a script of many tokens a word loses its end, never its claim."""
-    premises, hypotheses = (
-        [text.encode(errors="replace").decode() for text in side] for side in zip(*pairs, strict=True)
-    )
+    premises, hypotheses = (list(map(encodable, side)) for side in zip(*pairs, strict=True))
     return tokenizer(premises, hypotheses, truncation="longest_first", max_length=MOST_TOKENS)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from sourcedesk.core.models.quantised import Int8Linear, Samples
+from sourcedesk.core.models.quantised import Int8Linear, Samples, has_cpu_kernels
 
 _TOKENS_A_BATCH = 1024
 # Few shapes mean few compiled kernels, which keeps memory flat. Smaller products would also round differently.
@@ -40,7 +40,9 @@ class PackedLinear:
 
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor, dtype: torch.dtype) -> None:
         weight, self._bias = weight.to(dtype), bias.to(dtype)
-        self._is_packed = weight.device.type == "cpu" and _packs(dtype)
+        self._is_packed = has_cpu_kernels(weight.device) and (
+            dtype == torch.float32 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+        )
         self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, _TOKENS_A_BATCH) if self._is_packed else weight
 
     def __call__(self, rows: torch.Tensor, gelu: bool = False) -> torch.Tensor:
@@ -50,12 +52,6 @@ class PackedLinear:
             return packed
         result = torch.nn.functional.linear(rows, self._weight, self._bias)
         return torch.nn.functional.gelu(result) if gelu else result
-
-
-def _packs(dtype: torch.dtype) -> bool:
-    if not torch._C._has_mkldnn or not torch.cpu._is_avx2_supported():
-        return False
-    return dtype == torch.float32 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 class PackedLayer:

@@ -18,7 +18,8 @@ _TOP = 127
 _LEAST_GELU = -0.17
 
 
-def can_quantise(device: torch.device) -> bool:
+def has_cpu_kernels(device: torch.device) -> bool:
+    """oneDNN's, which both packed and integer weights need."""
     return device.type == "cpu" and torch._C._has_mkldnn and torch.cpu._is_avx2_supported()
 
 

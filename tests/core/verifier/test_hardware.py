@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from sourcedesk.core.models.hardware import usable_cpus
-from sourcedesk.core.models.quantised import Int8Linear, can_quantise
+from sourcedesk.core.models.quantised import Int8Linear, has_cpu_kernels
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ def test_without_a_limit_every_cpu_is_used(tmp_path):
     assert usable_cpus(tmp_path) == len(os.sched_getaffinity(0))
 
 
-@pytest.mark.skipif(not can_quantise(torch.device("cpu")), reason="needs an x86 CPU with AVX2")
+@pytest.mark.skipif(not has_cpu_kernels(torch.device("cpu")), reason="needs an x86 CPU with AVX2")
 def test_integers_keep_small_channels_beside_huge_ones():
     torch.manual_seed(0)
     sizes = torch.ones(256).index_fill(0, torch.tensor([3, 77]), 200.0)
