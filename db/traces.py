@@ -74,11 +74,6 @@ def original_version(session: Session, trace_id: int) -> AnswerVersionRow:
     return session.scalars(first).one()
 
 
-def answer_versions(session: Session, trace_id: int) -> list[AnswerVersionRow]:
-    versions = select(AnswerVersionRow).where(AnswerVersionRow.trace_id == trace_id).order_by(AnswerVersionRow.number)
-    return list(session.scalars(versions))
-
-
 def released_version(session: Session, trace: TraceRow) -> AnswerVersionRow | None:
     return session.get(AnswerVersionRow, trace.released_version_id) if trace.released_version_id else None
 
