@@ -10,6 +10,7 @@ from typing import Any
 from sourcedesk.core.trace import Trace
 
 CASES = Path(__file__).parent / "cases"
+TRAINED_ON, HELD_OUT = ("short", "paraphrased", "long"), "held_out"
 
 _CALL = re.compile(r"^@(\d+)(!?) (\S+) ?(.*)\n", re.MULTILINE)
 _CHOICE = re.compile(r"\{\{(.*?)\}\}|\[\[(.*?)\]\](?!\])")
@@ -32,8 +33,8 @@ class _Sentence:
         ]
 
 
-def written_traces() -> Iterator[Trace]:
-    for path in sorted(CASES.glob("*.txt")):
+def written_traces(name: str) -> Iterator[Trace]:
+    for path in sorted((CASES / name).glob("*.txt")):
         yield from expand_cases(path.read_text(encoding="utf-8"), path.stem)
 
 
