@@ -2,7 +2,8 @@
 
 Given enough numbers, some sum of them hits any target. So the search runs from the narrowest pool of
 operands to the widest, tries only the operations that the claim's words call for, and passes over a
-pool when a hit in it would be likely by chance.
+pool when a hit in it would be likely by chance. No list of such words is complete, so a last search tries every
+operation, and must be far less likely to hit by chance.
 """
 
 from collections import defaultdict
@@ -16,9 +17,29 @@ from sourcedesk.core.support import cues
 from sourcedesk.core.values.match import equals, roundness, tolerance
 from sourcedesk.core.values.units import PERCENT, comparable, is_money
 from sourcedesk.core.values.value import Unit, Value
+from sourcedesk.core.words import terms_of
 
-_MOST_OPERANDS = 16
-_LIKELY_BY_CHANCE = 0.25
+_MOST_OPERANDS, _MOST_IN_TWO_STEPS = 16, 9
+_MORE_THAN_A_TALLY = 100
+_LIKELY_BY_CHANCE, _LIKELY_BY_CHANCE_UNPROMPTED = 0.25, 0.1
+
+
+class Operations(NamedTuple):
+    """Which to try. By default, all."""
+
+    adds: bool = True
+    subtracts: bool = True
+    compares: bool = True
+    multiplies: bool = True
+    divides: bool = True
+    pays: bool = True
+    by_the_year: bool = False
+    is_a_change: bool = False
+
+    @classmethod
+    def called_for(cls, statement: str) -> "Operations":
+        tests = (cues.adds, cues.subtracts, cues.compares, cues.multiplies, cues.divides, cues.is_about_paying)
+        return cls(*(test(statement) for test in (*tests, cues.is_periodic, cues.tells_of_change)))
 
 
 class Operand(NamedTuple):
@@ -67,15 +88,26 @@ Stage = Iterable[Result]
 
 def derive(claimed: Value, narrow: Sequence[Stage], wide: Iterable[Stage]) -> Derivation | Result | None:
     """The working; else the one result of a narrow stage that the claim was probably meant to give; else None."""
+    return _search(claimed, narrow, wide, roundness(claimed) / 10, _LIKELY_BY_CHANCE)
+
+
+def derive_unprompted(claimed: Value, stages: Iterable[Stage]) -> Derivation | None:
+    found = _search(claimed, (), stages, roundness(claimed) / 5, _LIKELY_BY_CHANCE_UNPROMPTED)
+    return found if isinstance(found, Derivation) else None
+
+
+def _search(
+    claimed: Value, narrow: Sequence[Stage], wide: Iterable[Stage], least_width: float, most_chance: float
+) -> Derivation | Result | None:
     size = abs(claimed.number) or 1
-    width = max(2 * tolerance(claimed), claimed.step, roundness(claimed) / 10)
+    width = max(2 * tolerance(claimed), claimed.step, least_width)
     tried: set[float] = set()
     near_miss = None
     for at, stage in enumerate(chain(narrow, wide)):
         results = [result for result in stage if _suits(result, claimed)]
         with_these = tried | {round(abs(r.number), 6) for r in results if 0.5 <= abs(r.number) / size <= 2}
         chance = max(len(with_these) - 1, 0) * width / (1.5 * size)
-        if chance > _LIKELY_BY_CHANCE:
+        if chance > most_chance:
             continue
         tried = with_these
         for result in results:
@@ -99,10 +131,11 @@ def _only_near(claimed: Value, results: Sequence[Result]) -> Result | None:
 def _suits(result: Result, claimed: Value) -> bool:
     if result.unit and claimed.unit:
         return comparable(result.unit, claimed.unit)
-    if claimed.unit:
-        # A field may leave its unit out, but a sentence does not.
-        return any(operand.label for operand in result.operands) or claimed.unit.dimension == "duration"
-    return True
+    if not claimed.unit or claimed.unit.dimension == "duration":
+        return True
+    # A field may leave its unit out, but a sentence does not.
+    fields = {operand.piece for operand in result.operands if operand.label}
+    return bool(fields) if is_money(claimed.unit) else len(fields) > 1
 
 
 def _alike(one: Operand, other: Operand) -> bool:
@@ -110,39 +143,81 @@ def _alike(one: Operand, other: Operand) -> bool:
     units = one.value.unit, other.value.unit
     if units[0] and units[1]:
         return comparable(units[0], units[1]) and units[0].factor == units[1].factor
-    return PERCENT not in units and (units[0] == units[1] or bool(one.label or other.label))
+    if units[0] == units[1]:
+        return True
+    measured, bare = (one, other) if units[0] else (other, one)
+    if PERCENT not in units and one.piece is other.piece is not None and one.value.step == other.value.step != 1:
+        return True
+    if PERCENT in units or not bare.label:
+        return False
+    could_be_money = bare.value.step < 1 or bare.value.number >= _MORE_THAN_A_TALLY or cues.is_a_sum(bare.label)
+    return could_be_money if is_money(measured.value.unit) else bool(terms_of(bare.label) & terms_of(measured.label))
 
 
-def of_pool(claimed: Value, statement: str, pool: Sequence[Operand]) -> tuple[Stage, Stage]:
+def of_pool(
+    claimed: Value, operations: Operations, pool: Sequence[Operand], most: int = _MOST_OPERANDS
+) -> tuple[Stage, Stage]:
     """Sums and differences, and then the many more products and ratios."""
-    numbers = [operand for operand in pool if operand.is_figure][:_MOST_OPERANDS]
+    numbers = [operand for operand in pool if operand.is_figure][:most]
     pairs = permutations(numbers, 2)
-    return _sums(statement, numbers), chain(
-        (result for one, other in pairs for result in _ratios(claimed, statement, one, other)),
-        _by_the_year(statement, numbers[:4]),
+    return _sums(operations, numbers), chain(
+        (result for one, other in pairs for result in _ratios(claimed, operations, one, other)),
+        _by_the_year(numbers[:4] if operations.by_the_year else ()),
     )
 
 
-def _sums(statement: str, numbers: Sequence[Operand]) -> Iterator[Result]:
-    adds, subtracts = cues.adds(statement), cues.subtracts(statement) or cues.compares(statement)
+def is_precise(claimed: Value) -> bool:
+    """It has three digits or more that are not just zeros, so that few sums would hit it by chance."""
+    return abs(claimed.number) >= 100 * roundness(claimed) and not claimed.hedge
+
+
+def in_two_steps(pool: Sequence[Operand]) -> Iterator[Result]:
+    """A difference for each of several, a price times a quantity and a fee, and three amounts together."""
+    return (result for result in _two_steps(pool) if result.number > 0)
+
+
+def _two_steps(pool: Sequence[Operand]) -> Iterator[Result]:
+    amounts = [operand for operand in pool if operand.value.unit != PERCENT][:_MOST_IN_TWO_STEPS]
+    quantities = [operand for operand in pool if _is_a_quantity(operand.value) and operand.value.number < 100][:3]
+    for one, other in permutations(amounts, 2):
+        a, b, unit = one.value.number, other.value.number, one.value.unit or other.value.unit
+        if not _alike(one, other):
+            continue
+        for third in (third for third in quantities if third not in (one, other)):
+            n, three = third.value.number, (one, other, third)
+            yield Result((a - b) * n, unit, "({} − {}) × {}", three)
+            yield Result((a + b) * n, unit, "({} + {}) × {}", three)
+            yield Result(a * n + b, unit, "{0} × {2} + {1}", three)
+            yield Result(a * n - b, unit, "{0} × {2} − {1}", three)
+        for third in (third for third in amounts if a > b and third not in (one, other) and _alike(one, third)):
+            yield Result(a + b + third.value.number, unit, "{} + {} + {}", (one, other, third))
+            yield Result(a + b - third.value.number, unit, "{} + {} − {}", (one, other, third))
+
+
+def _is_a_quantity(value: Value) -> bool:
+    return value.step == 1 and value.number > 1 and not is_money(value.unit) and value.unit != PERCENT
+
+
+def _sums(operations: Operations, numbers: Sequence[Operand]) -> Iterator[Result]:
+    adds, subtracts = operations.adds, operations.subtracts or operations.compares
     for pair in combinations(numbers, 2):
         high, low = sorted(pair, key=lambda operand: -operand.value.number)
         unit = high.value.unit or low.value.unit
         if not _alike(high, low):
             continue
         is_one_field = bool(high.label) and high.label == low.label
-        if adds or (cues.is_about_paying(statement) and not is_one_field):
+        if adds or (operations.pays and not is_one_field):
             yield Result(high.value.number + low.value.number, unit, "{} + {}", pair)
-        if subtracts or ((adds or cues.is_about_paying(statement)) and not is_one_field):
+        if subtracts or ((adds or operations.pays) and not is_one_field):
             yield Result(high.value.number - low.value.number, unit, "{} − {}", (high, low))
-    if adds or cues.is_about_paying(statement):
+    if adds or operations.pays:
         for length in range(3, 9):
             for run in _runs(numbers, length):
                 yield _total(run)
 
 
-def _by_the_year(statement: str, numbers: Sequence[Operand]) -> Iterator[Result]:
-    for operand in numbers if cues.is_periodic(statement) else ():
+def _by_the_year(numbers: Sequence[Operand]) -> Iterator[Result]:
+    for operand in numbers:
         number, unit = operand.value.number, operand.value.unit
         if unit is None or is_money(unit):
             yield Result(number * 12, unit, "{} × 12", (operand,))
@@ -157,30 +232,29 @@ def _runs(numbers: Sequence[Operand], length: int) -> Iterator[Sequence[Operand]
         yield from (alike[at : at + length] for at in range(len(alike) - length + 1))
 
 
-def _ratios(claimed: Value, statement: str, one: Operand, other: Operand) -> Iterator[Result]:
+def _ratios(claimed: Value, operations: Operations, one: Operand, other: Operand) -> Iterator[Result]:
     a, b, pair = one.value.number, other.value.number, (one, other)
-    if claimed.spelled and not claimed.unit and not cues.divides(statement):
+    if claimed.spelled and not claimed.unit and not operations.divides:
         return
     if claimed.unit == PERCENT:
         if _alike(one, other) and one.value.unit != PERCENT:
-            if cues.subtracts(statement) or cues.compares(statement):
+            if operations.subtracts or operations.compares:
                 yield Result(100 * (a - b) / b, PERCENT, "({0} − {1}) / {1}", pair)
             # A rise or fall is a change over its base, never a plain share.
-            if a < b and not cues.tells_of_change(statement):
+            if a < b and not operations.is_a_change:
                 yield Result(100 * a / b, PERCENT, "{} / {}", pair)
     elif other.value.unit == PERCENT and one.value.unit != PERCENT:
         yield Result(a * b / 100, one.value.unit, "{} × {}%", pair)
-        if cues.adds(statement) or cues.subtracts(statement) or cues.is_about_paying(statement):
+        if operations.adds or operations.subtracts or operations.pays:
             yield Result(a * (1 + b / 100), one.value.unit, "{} plus {}%", pair)
             yield Result(a * (1 - b / 100), one.value.unit, "{} less {}%", pair)
     elif PERCENT not in (one.value.unit, other.value.unit):
         is_one_row = one.piece and other.piece and one.piece.row is other.piece.row and is_money(claimed.unit)
-        is_whole = other.value.step == 1 and b > 1 and not is_money(other.value.unit)
-        is_a_quantity = a != 1 and is_whole and (b <= 1000 or is_one_row)
-        is_called_for = cues.multiplies(statement) or cues.is_about_paying(statement)
+        is_a_quantity = a != 1 and _is_a_quantity(other.value) and (b <= 1000 or is_one_row)
+        is_called_for = operations.multiplies or operations.pays
         if is_a_quantity and (one.label != other.label or not one.label) and is_called_for:
             yield Result(a * b, one.value.unit, "{} × {}", pair)
-        if cues.divides(statement) and a > b:
+        if operations.divides and a > b:
             yield Result(a / b, None if one.value.unit == other.value.unit else one.value.unit, "{} / {}", pair)
 
 
@@ -190,10 +264,10 @@ def _total(operands: Iterable[Operand]) -> Result:
     return Result(sum(term.value.number for term in terms), terms[0].value.unit, form, terms)
 
 
-def of_columns(columns: Iterable[Sequence[Operand]], statement: str) -> Iterator[Result]:
+def of_columns(columns: Iterable[Sequence[Operand]], operations: Operations) -> Iterator[Result]:
     for column in columns:
         if len(column) > 1:
             total = _total(column)
             yield total
-            if cues.divides(statement):
+            if operations.divides:
                 yield total._replace(number=total.number / len(column), form=f"({total.form}) / {len(column)}")

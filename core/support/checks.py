@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from sourcedesk.core.support import operands
-from sourcedesk.core.support.arithmetic import Derivation, Result, figure
+from sourcedesk.core.support import cues, operands
+from sourcedesk.core.support.arithmetic import Derivation, Result, figure, is_precise
 from sourcedesk.core.support.binding import Rival, find_rival
 from sourcedesk.core.support.index import Occurrence
 from sourcedesk.core.support.query import Query
@@ -19,6 +19,9 @@ from sourcedesk.core.values.value import Value
 from sourcedesk.core.words import stem, terms_of
 
 _NEARBY_CHARACTERS = 40
+_NUMBERED_NAME = re.compile(r"\d+(?: [A-Z][a-z]+\.?){2,}|[A-Z][a-z]+ \d+")
+
+StandIns = list[tuple[float, Occurrence]]
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,9 @@ class ValueChecker:
     def _check(self, value: Value) -> Check:
         query = self._query
         places = [
-            p for p in query.occurrences[value] if query.index.source_of[p.piece] in self._sources and self._counts(p)
+            place
+            for place in query.occurrences[value]
+            if query.index.source_of[place.piece] in self._sources and self._counts(place, value)
         ]
         if places:
             rival = (
@@ -81,19 +86,30 @@ class ValueChecker:
         outcome = self._recomputer.recompute(value) if value.kind != "identifier" else None
         if isinstance(outcome, Derivation):
             return Check(value, "derived", derivation=outcome)
-        return self._missing(value, outcome)
+        fits = self._stand_ins(value)
+        unprompted = None if self._seems_a_slip(value, outcome, fits) else self._recomputer.recompute_unprompted(value)
+        if isinstance(unprompted, Derivation):
+            return Check(value, "derived", derivation=unprompted)
+        return self._missing(value, outcome, fits)
 
-    def _counts(self, place: Occurrence) -> bool:
-        """A figure that the agent typed into a free-text argument is its own, and no evidence."""
+    def _seems_a_slip(self, value: Value, near_miss: Result | None, fits: StandIns) -> bool:
+        """A field or the obvious sum plainly gives another figure, so a sum that happens to match is no excuse."""
+        text = self._query.claim.text
+        is_misquoted = _is_plain(fits) and not (cues.adds(text) or cues.subtracts(text))
+        return is_misquoted or (near_miss is not None and not is_precise(value))
+
+    def _counts(self, place: Occurrence, claimed: Value) -> bool:
+        """A figure that the agent typed into a free-text argument is its own, and one in a name measures nothing."""
         piece = place.piece
+        if claimed.unit and not place.value.unit and not piece.is_prose and _NUMBERED_NAME.fullmatch(piece.text):
+            return False
         is_free_text = piece.start is None and piece.label != "title" and len(piece.text.split()) > 2
         return not (is_free_text and place.value.kind == "number" and not place.value.is_year)
 
-    def _missing(self, value: Value, near_miss: Result | None) -> Check:
+    def _missing(self, value: Value, near_miss: Result | None, fits: StandIns) -> Check:
         # Counts are often of things in the answer itself, and a value in a credit is the attribution's business.
         is_soft = (value.is_count and value.spelled) or self._query.names_a_source(value) or self._is_idiom(value)
-        fits = self._stand_ins(value)
-        if near_miss and not (fits and fits[0][0] >= 2):
+        if near_miss and not _is_plain(fits):
             right = figure(abs(near_miss.number))
             return Check(
                 value, "missing", expected=right, working=f"{near_miss.expression} = {right}", is_decisive=not is_soft
@@ -123,7 +139,7 @@ class ValueChecker:
         pieces = query.index.pieces_with(stem(word[1].lower())) if word else ()
         return bool(pieces) and not any(other.kind == "identifier" for piece in pieces for other in piece.values)
 
-    def _stand_ins(self, value: Value) -> list[tuple[float, Occurrence]]:
+    def _stand_ins(self, value: Value) -> StandIns:
         """The values of the excerpts that could be the one meant, by how well their surroundings match the claim's."""
         query = self._query
         around = _around(query.words, value.start - query.claim.start, value.end - query.claim.start)
@@ -152,6 +168,10 @@ class ValueChecker:
             return None
         is_nowhere = not known and not any(name.text in source.text for source in query.index.sources)
         return Check(name, "missing", is_decisive=is_nowhere and is_titled(query.words, name.start - query.claim.start))
+
+
+def _is_plain(fits: StandIns) -> bool:
+    return bool(fits) and fits[0][0] >= 2
 
 
 def _around(text: str, start: int, end: int) -> frozenset[str]:

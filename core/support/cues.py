@@ -11,22 +11,25 @@ def _cue(words: str) -> Callable[[str], bool]:
     return lambda text: bool(pattern.search(text.replace("’", "'")))
 
 
+_NO_SUPERLATIVE = "request|interest|invest|harvest|suggest|digest|protest|contest|retest|honest|arrest|forest|manifest"
+_SUPERLATIVE = rf"(?!(?:{_NO_SUPERLATIVE})\b)\w{{3,}}est"
+
 denies = _cue(r"no not none nothing never neither without empty only all every both \w+n't")
 compares = _cue(
-    r"than most least top only more less fewer above below under over best worst same \w{3,}est cheaper larger smaller "
-    r"higher lower longer shorter closer faster slower bigger rose fell risen fallen up down increased? decreased? "
-    r"dropped grew shrank climbed declined improved beat missed exceed\w* ahead behind doubled halved"
+    rf"than most least top only more less fewer above below under over best worst same {_SUPERLATIVE} cheaper "
+    r"larger smaller higher lower longer shorter closer faster slower bigger rose fell risen fallen up down increased? "
+    r"decreased? dropped grew shrank climbed declined improved beat missed exceed\w* ahead behind doubled halved"
 )
 contrasts = _cue(
     r"than between both same versus vs compared while whereas unchanged together combined more less fewer higher lower "
     r"rose fell risen fallen increased? decreased? dropped grew grown shrank climbed improved worsened doubled halved"
 )
 ranks = _cue(
-    r"than most least top more less fewer above below best worst \w{3,}est cheaper larger smaller higher lower longer "
-    r"shorter closer faster slower bigger rose fell risen fallen up_from down_from went_up went_down increased? "
+    rf"than most least top more less fewer above below best worst {_SUPERLATIVE} cheaper larger smaller higher lower "
+    r"longer shorter closer faster slower bigger rose fell risen fallen up_from down_from went_up went_down increased? "
     r"decreased? dropped grew shrank climbed declined improved beat missed exceed\w* ahead behind doubled halved"
 )
-generalises = _cue(r"only all every each both none neither than most least best worst \w{3,}est")
+generalises = _cue(f"only all every each both none neither than most least best worst {_SUPERLATIVE}")
 adds = _cue(
     r"total\w* sum combined together altogether overall all across adds? added plus both comes? came bring\w* worth "
     r"cumulative"
@@ -46,11 +49,14 @@ divides = _cue(r"each per average\w* mean times ratio split apiece \d+(?:\.\d+)?
 is_about_paying = _cue(
     r"costs? costing pay\w* paid owe\w* spen[dt]\w* charg\w* price\w* bill\w* fees? worth refund\w* due"
 )
+is_a_sum = _cue(
+    r"amount\w* \w*total\w* price\w* cost\w* fees? fares? balance\w* charge\w* \w*pay\w* paid due tax\w* rate"
+)
 tells_of_change = _cue(r"(?:rose|fell|dropped|grew|up|down|increased|decreased|declined)(?:_by)?(?:_about)?_[\d.]+")
 counts_days = _cue("nights? days? left to_go")
 sets_a_time = _cue(
     r"by until till through up_to due deadline expir\w* ends? ended runs? lapse\w* next works_out before after within "
-    r"from earliest latest should would will 'll means stop start\w* clos\w* open\w* renew\w*"
+    r"payable from earliest latest should would will 'll means stop start\w* clos\w* open\w* renew\w*"
 )
 is_periodic = _cue(r"annual\w* year\w* month\w*")
 tells_of_failure = _cue(

@@ -14,6 +14,7 @@ from sourcedesk.core.values.value import Value
 from sourcedesk.core.words import terms_of
 
 _MOST_LISTS = 6
+_PIECES_OF_A_SMALL_SOURCE = 40
 
 
 def grounded(query: Query, values: Sequence[Value]) -> list[Operand]:
@@ -36,6 +37,13 @@ def in_excerpts(routes: Sequence[Route]) -> list[Operand]:
     pieces = [piece for route in routes for piece in route.pieces]
     neighbours = [piece for chosen in pieces[:2] for piece in chosen.row.pieces[:20] if not piece.is_prose]
     return [Operand(value, piece) for piece in dict.fromkeys(pieces + neighbours) for value in piece.values]
+
+
+def in_sources(routes: Sequence[Route]) -> list[Operand]:
+    """Those of the excerpts, and then the rest of each small source."""
+    small = (route.source.pieces for route in routes if len(route.source.pieces) <= _PIECES_OF_A_SMALL_SOURCE)
+    output = (piece for pieces in small for piece in pieces if piece.start is not None)
+    return in_excerpts(routes) + [Operand(value, piece) for piece in output for value in piece.values]
 
 
 def figures(operands: Sequence[Operand]) -> list[Operand]:

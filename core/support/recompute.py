@@ -2,11 +2,23 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from sourcedesk.core.sources.weekly import week_of
-from sourcedesk.core.support import operands
-from sourcedesk.core.support.arithmetic import Derivation, Operand, Result, Stage, derive, of_columns, of_pool
+from sourcedesk.core.support import cues, operands
+from sourcedesk.core.support.arithmetic import (
+    Derivation,
+    Operand,
+    Operations,
+    Result,
+    Stage,
+    derive,
+    derive_unprompted,
+    in_two_steps,
+    is_precise,
+    of_columns,
+    of_pool,
+)
 from sourcedesk.core.support.elapsed import derive_elapsed
 from sourcedesk.core.support.query import Query
 from sourcedesk.core.support.routing import Route
@@ -16,6 +28,7 @@ from sourcedesk.core.values.value import Value
 
 _EVERY = re.compile(r"\b(?:all|every|each|both|always|never)\b", re.IGNORECASE)
 _MOST_OTHER_ROUTES = 3
+_MOST_FOR_A_PRECISE_FIGURE = 32
 _MOST_VALUES = 20
 """A claim with more is a listing, and among so many figures some sum would always fit."""
 
@@ -38,7 +51,7 @@ class Recomputer:
         query = self._query
         if len(query.values) > _MOST_VALUES:
             return None
-        stated = [other for other in (*query.values, *query.subject_values) if other != value]
+        stated = self._stated_beside(value)
         own = [*operands.grounded(query, stated), *self.recomputed]
         excerpts = operands.in_excerpts(self._routes)
         elsewhere = [operands.in_excerpts([route]) for route in self._others]
@@ -47,9 +60,46 @@ class Recomputer:
             found = found or derive_elapsed(
                 value, query.claim.text, operands.distinct([*own, *excerpts, *self._nearby[:4]], extra)
             )
-        if not found and value.kind == "number" and not value.is_year and not value.is_ordinal:
+        if not found and is_an_amount(value):
             own += [Operand(other) for other in stated if other.is_count]
             found = derive(value, *self._stages(value, own, excerpts, elsewhere))
+        return self._accepted(value, found)
+
+    def recompute_unprompted(self, value: Value) -> Derivation | Result | None:
+        """By any operation, on any figures of the likely sources."""
+        query = self._query
+        if len(query.values) > _MOST_VALUES or value.is_count:
+            return None
+        stated = self._stated_beside(value)
+        counts = [Operand(other) for other in stated if other.is_count]
+        own = [*operands.grounded(query, stated), *self.recomputed, *counts, *self._nearby[:3]]
+        here = operands.in_sources(self._routes)
+        there = [operands.in_sources([route]) for route in (*self._others, *self._unlikely())]
+        pools = [own, own + here, *(operands.distinct(own + here, other) for other in there)]
+        found = next(filter(None, (derive_elapsed(value, query.claim.text, pool) for pool in pools[1:])), None)
+        if not found and is_an_amount(value):
+            found = derive_unprompted(value, self._unprompted_stages(value, list(map(operands.figures, pools))))
+        return self._accepted(value, found)
+
+    def _unlikely(self) -> list[Route]:
+        """The source of a base or a starting date often shares no word with the claim."""
+        known = self._sources | {route.source for route in self._others}
+        rest = [source for source in self._query.index.sources if source not in known and not source.is_error]
+        return [Route(source) for source in rest] if len(rest) <= _MOST_OTHER_ROUTES + 1 else []
+
+    def _unprompted_stages(self, value: Value, pools: Sequence[list[Operand]]) -> Iterator[Stage]:
+        operations = Operations(is_a_change=cues.tells_of_change(self._query.claim.text))
+        yield from chain(*zip(*(of_pool(value, operations, pool) for pool in pools), strict=True))
+        if is_precise(value):
+            everything = operands.distinct([*pools[0], *self._nearby, *chain(*pools)])
+            yield from of_pool(value, operations, everything, _MOST_FOR_A_PRECISE_FIGURE)
+            yield from map(in_two_steps, [operands.figures(pools[0] + self._nearby), *pools[1:]])
+
+    def _stated_beside(self, value: Value) -> list[Value]:
+        return [other for other in (*self._query.values, *self._query.subject_values) if other != value]
+
+    def _accepted(self, value: Value, found: Derivation | Result | None) -> Derivation | Result | None:
+        """A sum that takes nothing from these sources says nothing for them."""
         if found and any(operand.piece for operand in found.operands) and not any(map(self._has, found.operands)):
             return None
         if isinstance(found, Derivation):
@@ -59,11 +109,11 @@ class Recomputer:
     def _stages(
         self, value: Value, own: list[Operand], excerpts: list[Operand], elsewhere: list[list[Operand]]
     ) -> tuple[list[Stage], Iterator[Stage]]:
-        query, statement = self._query, self._query.claim.text
+        query, operations = self._query, Operations.called_for(self._query.claim.text)
         narrow = [
-            *of_pool(value, statement, operands.distinct(own)),
-            of_columns(operands.columns_in(query, self._routes), statement),
-            *of_pool(value, statement, operands.distinct(own + self._nearby[:3])),
+            *of_pool(value, operations, operands.distinct(own)),
+            of_columns(operands.columns_in(query, self._routes), operations),
+            *of_pool(value, operations, operands.distinct(own + self._nearby[:3])),
         ]
         here, there = operands.figures(excerpts), [operands.figures(found) for found in elsewhere]
         pools = [
@@ -76,7 +126,7 @@ class Recomputer:
             *(own + here[:4] + found[:4] for found in there),
             *(own + self._nearby[:3] + here[:6] + found[:7] for found in there),
         ]
-        return narrow, (stage for pool in pools for stage in of_pool(value, statement, operands.distinct(pool)))
+        return narrow, (stage for pool in pools for stage in of_pool(value, operations, operands.distinct(pool)))
 
     def _has(self, operand: Operand) -> bool:
         index = self._query.index
@@ -118,3 +168,7 @@ class Recomputer:
         listed = ", ".join(map(str, compared[:8])) + (", …" if len(compared) > 8 else "")
         sign = "≥" if value.hedge == "above" else "≤"
         return Derivation(f"{listed} {sign} {value.text}", tuple(compared), chance=0.1)
+
+
+def is_an_amount(value: Value) -> bool:
+    return value.kind == "number" and not value.is_year and not value.is_ordinal

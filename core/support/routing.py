@@ -26,11 +26,11 @@ _CONSIDERED_PIECES = 200
 @dataclass(frozen=True)
 class Route:
     source: Source
-    pieces: tuple[Piece, ...]
+    pieces: tuple[Piece, ...] = ()
     """The excerpt, most telling piece first."""
-    keys: frozenset[Key]
-    similarity: float
-    score: float
+    keys: frozenset[Key] = frozenset()
+    similarity: float = 0.0
+    score: float = 0.0
 
 
 def gist(piece: Piece) -> str:

@@ -19,7 +19,7 @@ _NUMBER_WITH_WORDS = re.compile(
 _CODE_LIKE = re.compile(r"\d+\.\d+\.\d+.*|\d{3}-\d{3,4}-\d{4}|\d+(?:-|(?![KMBLG]$|[KMGT]B$))[A-Z]{1,2}")
 _NAME = re.compile(r"\b[A-Z][^\W\d_]{1,40}")
 _SENTENCE_START = re.compile(r"(?:^|[:;.!?|—–\-(\"“]) {0,6}$")
-_LABEL = re.compile(r" {0,4}(?:[A-Z][\w'’/-]{0,30} {1,3}){0,4}[A-Z][\w'’/-]{0,30} {0,3}:")
+_LABEL = re.compile(r" {0,4}(?:(?:[A-Z][\w'’/-]{0,30}|and|of|for|the) {1,3}){0,4}[A-Z][\w'’/-]{0,30} {0,3}:")
 _TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof)\.? $")
 _NOT_NAMES = FUNCTION_WORDS | word_set(
     "dr mr mrs ms prof id pm ok monday tuesday wednesday thursday friday saturday sunday"

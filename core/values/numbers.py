@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from sourcedesk.core.values.units import SCALES, UNITS, is_money
 from sourcedesk.core.values.value import Hedge, Unit, Value
@@ -67,7 +67,7 @@ def find_numbers(text: str) -> Iterator[Value]:
     for at, (first, second) in enumerate(pairwise(matches)):
         if text[first.end() : second.start()] in _RANGE_JOINS and not (first["unit"] or _scale_of(first) > 1):
             values[at], values[at + 1] = _as_range(values[at], values[at + 1], _scale_of(second))
-    for value in values:
+    for value in _with_durations_joined(values, text):
         # "one" is mostly a pronoun, "the two" means "both", and "1 USD =" only sets out a rate.
         means_both = value.text.lower() == "two" and _THE.search(text[max(0, value.start - 7) : value.start])
         is_a_rates_unit = value.number == 1 and value.unit and text.startswith((" =", " ≈"), value.end)
@@ -80,6 +80,22 @@ def find_implied_durations(text: str) -> Iterator[Value]:
     for match in _IMPLIED.finditer(text):
         number, unit = _IMPLIED_DURATIONS[match.group().lower()]
         yield Value("number", match.start(), match.end(), match.group(), number=number, unit=UNITS[unit])
+
+
+def _with_durations_joined(values: list[Value], text: str) -> Iterator[Value]:
+    """`2 hours 5 minutes` is one length of time."""
+    minutes = None
+    for value, following in zip_longest(values, values[1:]):
+        if value is minutes:
+            continue
+        is_joined = following and text[value.end : following.start] in (" ", ", ", " and ") and following.number < 60
+        if is_joined and (value.unit, following.unit) == (UNITS["hour"], UNITS["minute"]):
+            minutes, number = following, 60 * value.number + following.number
+            yield replace(
+                value, end=minutes.end, text=text[value.start : minutes.end], number=number, unit=minutes.unit
+            )
+        else:
+            yield value
 
 
 def _as_range(low: Value, high: Value, scale: float) -> tuple[Value, Value]:

@@ -93,7 +93,12 @@ def comparable(one: Unit, other: Unit) -> bool:
 def unit_in_label(label: str) -> Unit | None:
     """The unit that a field's name gives, as in `weight kg` or `copay cents 30d`."""
     words = label.lower().replace("(", " ").replace(")", " ").split()
-    words = words[: words.index("per")] if "per" in words else words
+    if "per" in words:
+        # What follows is the unit of something else, except in `cost per run cents`.
+        after = words[words.index("per") + 2 :]
+        words = words[: words.index("per")] + [word for word in after if is_money(UNITS.get(word))]
+    if len(words) > 1 and words[-1] in ("l", "dl", "ml") and words[-2] in UNITS:
+        return UNITS[words[-2]]
     # `min`, `second`, `day` and `year` in a name mostly mean something else than a length of time.
     misleading = {"min", "second", "day", "week", "month", "year", "hour", "l", "h", "g", "bp", "mo", "mi"}
     words = ["cents" if word == "minor" and len(words) > 1 else word for word in words]

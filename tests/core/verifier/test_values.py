@@ -25,8 +25,15 @@ SAME = [
     ("Every score is 70+.", [{"score": 72}, {"score": 74}]),
     ("The prescriber is Dr. Müller.", {"prescriber": "Dr. Mu\u0308ller"}),
     ("The ticket is r-88.", {"ticket": "R-88"}),
+    ("Hemoglobin is 10.7 g/dL.", {"hemoglobin_g_dl": 10.7}),
+    ("A run costs $0.60.", {"costPerRunCents": 60}),
+    ("The trip takes 2 hours 5 minutes.", {"trip_minutes": 125}),
 ]
 DIFFERENT = [
+    ("Hemoglobin is 10.7 mg/dL.", {"hemoglobin_g_dl": 10.7}),
+    ("The trip takes 2 hours 15 minutes.", {"trip_minutes": 125}),
+    ("The price is $141.", {"street": "141 Alder Road"}),
+    ("The copay is $44.", {"copay": "$47", "tier": 3}),
     ("The dose is 25 mg.", "The dose is 125 mg."),
     ("The dose is 50 mg.", "The dose is 50 mcg."),
     ("The dose is 13 mg.", "The dose is 12.5 mg."),
@@ -96,6 +103,14 @@ LINES = [{"item": "lamp", "price": 49}, {"item": "desk", "price": 310}, {"item":
         ("The desk costs $185 more than the rug.", "The desk costs $195 more than the rug.", LINES, "310 − 125"),
         ("Sales rose 25%.", "Sales rose 35%.", {"sales_before": 800, "sales_after": 1000}, "(1,000 − 800) / 800"),
         ("The stay lasts 17 days.", "The stay lasts 19 days.", {"from": "2026-05-03", "to": "2026-05-20"}, " to "),
+        ("It has 21 spare hours.", "It has 26 spare hours.", {"hours_offered": 192, "hours_taken": 171}, "192 − 171"),
+        ("You'd get $1,063 back.", "You'd get $1,073 back.", {"paid_usd": 1152, "fee_usd": 89}, "1,152 − 89"),
+        (
+            "Upgrading costs $476 more.",
+            "Upgrading costs $486 more.",
+            {"fare_usd": 1349, "new_fare_usd": 1587, "guests": 2},
+            "(1,587 − 1,349) × 2",
+        ),
     ],
 )
 def test_a_sum_is_recomputed_and_its_working_shown(right, wrong, output, working):
@@ -103,6 +118,16 @@ def test_a_sum_is_recomputed_and_its_working_shown(right, wrong, output, working
     assert claim.verdict == "supported"
     assert working in claim.working[0]
     assert only_claim(wrong, lookup=output).held
+
+
+def test_a_total_may_build_on_an_earlier_figure_that_is_held_itself():
+    report = by_rules(trace("The lamp costs $53. With the desk, the total is $363.", lookup=LINES))
+    assert [(claim.held, claim.working) for claim in report.claims] == [(True, ()), (False, ("310 + 53 = $363",))]
+
+
+def test_two_invented_figures_do_not_bear_each_other_out():
+    report = by_rules(trace("The total is $977. After the desk at $310, that leaves $667.", lookup=LINES))
+    assert report.claims[0].held
 
 
 def test_rows_are_counted():
