@@ -16,6 +16,11 @@ SentenceSplitter = Callable[[str, str], list[tuple[int, int, str]] | None]
 """From a sentence and the text before it to its claims, or None to leave it to the rules."""
 
 _FIELD = re.compile(r"([^:.!?]{1,40}): \S")
+_PRESENTS = re.compile(
+    r"^(?:Here|Below)(?: is| are|['’]s) (?:(?:what|where|how) [^A-Z\d]*(?:I [^A-Z\d]*)?$|"
+    r"(?:(?:a|the) (?:\w+ )?(?:details|summary|breakdown|overview|rundown)(?: (?:of|for|on) |$))?(?:the |your )?)"
+)
+"""Words that only present a list, and are no part of what its items say."""
 _SUBJECT_WORDS = 10
 
 
@@ -77,7 +82,8 @@ class _Splitter:
         is_fragment = bool(field) or not has_verb(text) or text[:1].islower()
         if block.kind == "heading" or not is_fragment or (block.kind != "item" and not field):
             return ""
-        above = [self._plain(self._last_sentence(parent)).rstrip(":") for parent in block.parents[:3]]
+        lines = (self._plain(self._last_sentence(parent)).rstrip(":") for parent in block.parents[:3])
+        above = [_PRESENTS.sub("", line) for line in lines]
         parts: list[str] = []
         for line in above:
             room = (2 * _SUBJECT_WORDS if _identifies(line) else _SUBJECT_WORDS) - sum(

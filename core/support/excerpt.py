@@ -9,10 +9,11 @@ from sourcedesk.core.support.query import Query
 from sourcedesk.core.words import terms_of
 
 _BUDGET = 110
-_SHOWN_WHOLE = 40
+_SHOWN_WHOLE, _MORE_FOR_A_PARAPHRASE = 40, 25
 _SMALL_ROW = 36
 _MOST_SIBLINGS = 6
 _LEAST_GAIN = 0.05
+_RELATED = 0.3
 _REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|She|This|These|That|Those|However|But|Otherwise)\b")
 
 
@@ -69,7 +70,9 @@ def _context(query: Query, source: Source, chosen: list[Piece], similarity: Mapp
         # A field that was matched in one row is shown in the others, which exposes a value taken from a neighbour.
         yield from (piece for piece in row.pieces if piece.label in labels and not piece.is_prose)
     output = [piece for piece in source.pieces[:400] if piece.start is not None]
-    if sum(piece.size for piece in output) <= _SHOWN_WHOLE:
+    # A word of the claim that is not accounted for may paraphrase any part of the source, or be wrong about it.
+    unmatched = len(query.terms - query.keys_in(chosen) - terms_of(source.heading))
+    if sum(piece.size for piece in output) <= min(_SHOWN_WHOLE + _MORE_FOR_A_PARAPHRASE * unmatched, _BUDGET):
         yield from output
     if len(output) == 1 and not output[0].label and not output[0].text_terms:
         # A bare figure means nothing without what was asked for.
@@ -94,10 +97,10 @@ def _context(query: Query, source: Source, chosen: list[Piece], similarity: Mapp
         # That something is absent shows only in what is there instead.
         for row in (*rows, *[parent for row in listed if (parent := row.parent)]):
             yield from (piece for child in row.children[:12] for piece in naming_fields(child))
-    # A word of the claim that is not accounted for may paraphrase a field, or be wrong about one.
-    unmatched = len(query.terms - query.keys_in(chosen) - terms_of(source.heading))
     fields = [p for p in nearest if p not in chosen and not p.is_prose and (p.row in rows or not p.row.parent)]
     yield from [piece for piece in fields if coverage < 0.6 or not piece.values][: min(2 * unmatched, 5)]
+    if unmatched > 1:
+        yield from [piece for piece in nearest[:3] if piece.is_prose and similarity[piece] > _RELATED]
 
 
 def naming_fields(row: Row) -> list[Piece]:

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -31,6 +31,7 @@ class EvidenceIndex:
         for source in sources:
             for term in terms_of(source.heading) if source.role == "tool" else ():
                 self._by_heading[term].append(source)
+        self._calls = Counter(s.tool for s in sources if s.role == "tool" and s.document_id is None)
         by_value: dict[Value, list[Occurrence]] = defaultdict(list)
         for piece, source in self.source_of.items():
             for term in piece.text_terms | piece.label_terms:
@@ -50,6 +51,10 @@ class EvidenceIndex:
     def sources_called(self, term: str) -> Sequence[Source]:
         """Those with this word in the name of their tool or in their title."""
         return self._by_heading.get(term, ())
+
+    def has_a_twin(self, source: Source) -> bool:
+        """Another call of the same tool, from which only its arguments may tell it."""
+        return source.document_id is None and self._calls[source.tool] > 1
 
     def column(self, piece: Piece) -> Sequence[Piece]:
         """The same field in every row that this tool returned, in any of its calls."""

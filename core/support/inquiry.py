@@ -16,10 +16,11 @@ from sourcedesk.core.support.joining import Joiner
 from sourcedesk.core.support.naming import Naming
 from sourcedesk.core.support.operands import grounded
 from sourcedesk.core.support.premise import write_premise
-from sourcedesk.core.support.query import Query
+from sourcedesk.core.support.query import Key, Query
 from sourcedesk.core.support.reading import Reading
-from sourcedesk.core.support.recompute import Recomputer
+from sourcedesk.core.support.recompute import Recomputer, is_an_amount
 from sourcedesk.core.support.routing import Route, Shortlist, Vectors
+from sourcedesk.core.values.value import Value
 
 SETTLED = 0.8
 _CLOSE_RIVAL = 0.7
@@ -40,6 +41,7 @@ class Inquiry:
         self.naming = Naming(self.query)
         self._joiner = Joiner(self.query, self.naming)
         self.figures: list[Operand] = grounded(self.query, self.query.values)
+        """Those of its values that rest on the evidence alone."""
         self.neighbours: Sequence[Inquiry] = ()
         """The claims around it, nearest first. A total is usually of their figures."""
         self.routes: list[Route] = []
@@ -67,11 +69,13 @@ class Inquiry:
         reading = self._reading([first])
         if reading.wrong_values and not stated:
             # The source that has the values is a better guess than the one that has the words.
-            others = [[route] for route in self.routes[1:4] if route.score >= _FAINT_RIVAL * first.score]
+            subjects = {key for key in first.keys & self.query.own_keys if _is_an_identifier(key)}
+            others = [[r] for r in self.routes[1:4] if r.score >= _FAINT_RIVAL * first.score and subjects <= r.keys]
             tried = map(self._reading, [self._joiner.joined(first, self.routes), *others])
             reading = min(filter(lambda other: not other.wrong_values, tried), key=_distance, default=reading)
         self.readings.append(reading)
-        self.figures += [Operand(check.value) for check in reading.checks if check.derivation]
+        sums = [(check.value, check.derivation.operands) for check in reading.checks if check.derivation]
+        self.figures += [Operand(value) for value, operands in sums if all(operand.piece for operand in operands)]
         return [reading]
 
     def is_settled(self) -> bool:
@@ -92,40 +96,69 @@ class Inquiry:
             route for route in rivals if route.score >= _CLOSE_RIVAL * best.score - 0.1 * (best.score < _PARAPHRASE)
         ]
         empty = [route for route in self.routes if route.source.is_empty and cues.denies(self.claim.text)]
-        added = [reading for route in (*stated[:1], best, *runner_up, *empty[:1]) for reading in self._add([route])]
-        return added + self._add(self._joiner.joined(stated[0] if stated else best, self.routes))
+        added = [reading for route in (*stated[:1], best) for reading in self._add([route])]
+        added += [reading for route in (*runner_up, *empty[:1]) for reading in self._add([route], is_a_guess=True)]
+        joined = self._joiner.joined(stated[0] if stated else best, self.routes)
+        # A guess would lend a credited source what it does not say.
+        is_credited = self.attribution.is_exact or self.attribution.likely
+        if len(joined) > 1 or is_credited or any(reading.is_joint for reading in self.readings):
+            return added + self._add(joined)
+        guess = self._joiner.with_a_guess(joined[0], self.routes, self._sources_before())
+        return added + self._add(joined) + self._add(guess, is_a_guess=True)
+
+    def _sources_before(self) -> list[Source]:
+        """Those of the claim before this one, which "that" or "so" would refer to."""
+        before = [other for other in self.neighbours[:1] if other.claim.start < self.claim.start and other.readings]
+        return before[0].readings[0].sources if before else []
 
     def _stated_routes(self) -> list[Route]:
         stated = self.stated
         return [route for route in self.routes if route.source in stated]
 
-    def _add(self, routes: list[Route]) -> list[Reading]:
+    def _add(self, routes: list[Route], is_a_guess: bool = False) -> list[Reading]:
+        """A guess that lacks one of the claim's amounts could not pass it, and is not worth the model's time."""
+        tried = [set(reading.sources) for reading in self.readings]
+        if {route.source for route in routes} in tried:
+            return []
         reading = self._reading(routes)
-        if any(set(other.sources) == set(reading.sources) for other in self.readings):
+        if set(reading.sources) in tried or (is_a_guess and any(is_an_amount(c.value) for c in reading.wrong_values)):
             return []
         self.readings.append(reading)
         return [reading]
 
     def _widened(self, routes: list[Route], checks: Sequence[Check]) -> list[Route]:
-        """With the field that a claim seems to have confused, and both operands of a difference."""
+        """With the field that a claim seems to have confused, and the operands of a short sum."""
         by_source = {route.source: route for route in routes}
         others = {route.source: replace(route, pieces=()) for route in self.routes}
-        sums = [check.derivation.operands for check in checks if check.derivation and cues.compares(self.claim.text)]
-        pieces = [operand.piece for operands in sums[:2] if len(operands) == 2 for operand in operands if operand.piece]
+        sums = [check.derivation.operands for check in checks if check.derivation]
+        pieces = [operand.piece for operands in sums[:2] if len(operands) <= 3 for operand in operands if operand.piece]
         rivals = [check.rival.place.piece for check in checks if check.rival]
         for piece in (*pieces, *rivals[:2]):
             source = self.query.index.source_of[piece]
-            if route := by_source.get(source) or (others.get(source) if piece in pieces else None):
+            if route := by_source.get(source) or (others.get(source, Route(source)) if piece in pieces else None):
                 shown = dict.fromkeys([*route.pieces, piece, *naming_fields(piece.row)])
                 by_source[source] = replace(route, pieces=tuple(shown))
         return list(by_source.values())
 
+    def _figures_of(self, other: "Inquiry") -> list[Operand]:
+        """A total may build on any figure before it, which is held itself if it is wrong, but never in a circle."""
+        if other.claim.start > self.claim.start:
+            return other.figures
+        known = {figure.value: figure for figure in other.figures}
+        return [
+            known.get(value, Operand(value)) for value in other.query.values if value in known or not value.is_count
+        ]
+
     def _reading(self, routes: list[Route]) -> Reading:
-        figures = [figure for neighbour in self.neighbours for figure in neighbour.figures]
+        figures = [figure for neighbour in self.neighbours for figure in self._figures_of(neighbour)]
         checks = ValueChecker(self.query, routes, Recomputer(self.query, routes, self.routes, figures)).checks()
         routes = self._widened(routes, checks)
         premise = write_premise(self.query, routes, checks, introduce=bool(self.attribution.named))
         return Reading(routes, checks, Pair(premise, self.statement))
+
+
+def _is_an_identifier(key: Key) -> bool:
+    return isinstance(key, Value) and key.kind == "identifier"
 
 
 def _distance(reading: Reading) -> tuple[int, int]:

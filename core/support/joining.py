@@ -6,6 +6,7 @@ A source that lends only its name is not needed. Joining it would let "the May r
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.support import cues
 from sourcedesk.core.support.naming import Naming
 from sourcedesk.core.support.query import Key, Query
@@ -14,6 +15,7 @@ from sourcedesk.core.support.routing import Route
 _WORTH_JOINING = 0.07
 _MOST_JOINED = 3
 _JOINED_SIZE = 60
+_WORTH_A_GUESS, _CONTINUES = 0.5, 0.1
 
 
 class Joiner:
@@ -37,6 +39,22 @@ class Joiner:
             joined = joined[1:]
         return [joined[0], *(self._cut(route, joined[:at]) for at, route in enumerate(joined) if at)]
 
+    def with_a_guess(self, first: Route, others: Sequence[Route], before: Sequence[Source]) -> list[Route]:
+        """A conclusion drawn from two sources often has the words of only one, so the likeliest other is tried."""
+        usable = [
+            route
+            for route in others
+            if route.source is not first.source and route.source.role == "tool" and not route.source.is_error
+        ]
+        promise = {
+            r.source: r.score + _CONTINUES * (r.source in before) + _CONTINUES * _is_counterpart(r, first)
+            for r in usable
+        }
+        other = max(usable, key=lambda route: promise[route.source], default=None)
+        if other is None or first.source.is_error or promise[other.source] < _WORTH_A_GUESS * first.score:
+            return [first]
+        return [first, _within(other, other.pieces)]
+
     def _adds(self, route: Route, rest: Sequence[Route]) -> set[Key]:
         new = set(route.keys).difference(self._credit_keys, *(other.keys for other in rest))
         if self._contrasts:
@@ -58,9 +76,12 @@ class Joiner:
         around = [
             p for at, p in enumerate(route.pieces) if not p.is_prose or (not at and (is_the_other_side or not adding))
         ]
-        pieces = list(dict.fromkeys([*adding, *around]))
-        kept = [p for at, p in enumerate(pieces) if not at or sum(q.size for q in pieces[: at + 1]) <= _JOINED_SIZE]
-        return replace(route, pieces=tuple(kept))
+        return _within(route, list(dict.fromkeys([*adding, *around])))
+
+
+def _within(route: Route, pieces: Sequence[Piece]) -> Route:
+    kept = [p for at, p in enumerate(pieces) if not at or sum(q.size for q in pieces[: at + 1]) <= _JOINED_SIZE]
+    return replace(route, pieces=tuple(kept))
 
 
 def _is_counterpart(route: Route, other: Route) -> bool:

@@ -4,6 +4,7 @@ A small model cannot tell that `13:00:00` is 1 pm or which figure is larger. So 
 matched are written as the claim writes them, and sums and extremes are spelled out.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import groupby
@@ -11,10 +12,13 @@ from itertools import groupby
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.sources.weekly import runs_of, week_of
 from sourcedesk.core.support import cues, operands
+from sourcedesk.core.support.arithmetic import Derivation
 from sourcedesk.core.support.checks import Check
+from sourcedesk.core.support.index import Occurrence
 from sourcedesk.core.support.query import Query
 from sourcedesk.core.support.routing import Route
 from sourcedesk.core.values.calendar import MONTHS
+from sourcedesk.core.values.units import PERCENT, is_money
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.words import shorten
 
@@ -24,24 +28,49 @@ _SEARCH_LABELS = re.compile(r"\b(?:q|query|sql|prompt|limit|page|max|top)\b")
 
 
 def write_premise(query: Query, routes: Sequence[Route], checks: Sequence[Check], introduce: bool) -> str:
-    """With `introduce`, each source also says what it is, for a claim that names its source."""
+    """With `introduce`, each source also says what it is, for a claim that names its source.
+
+    One of several calls to a tool always does.
+    """
     writer = _Writer(query, routes)
-    parts = [f"[{_heading(route, introduce)}] {writer.excerpt(route, introduce)}" for route in routes]
+    introduced = [introduce or query.index.has_a_twin(route.source) for route in routes]
+    parts = [f"[{_heading(*each)}] {writer.excerpt(*each)}" for each in zip(routes, introduced, strict=True)]
     if any(value.is_count for value in query.values):
         parts += [f"({len(rows)} {rows[0].name or 'rows'} in all)" for rows in operands.lists_in(routes)[:1]]
-    parts += [f"Computed: {check.derivation.working}." for check in checks if check.derivation]
+    parts += [_working(check.derivation) for check in checks if check.derivation]
     return " ".join(parts)
+
+
+def _working(derivation: Derivation) -> str:
+    """With the fields that it draws on, by which the model can tell a sum that only happens to fit."""
+    labels = list(dict.fromkeys(shorten(operand.label, 3) for operand in derivation.operands if operand.label))[:3]
+    origin = f" from {' and '.join(labels)}" if labels else ""
+    return f"Computed{origin}: {derivation.working}."
 
 
 def introduction(source: Source, shown: Sequence[Piece] = ()) -> str:
     """What a source says about itself beyond its heading: what was asked for, and how it opens."""
     asked = [
-        p.text
+        _with_dates_in_words(p)
         for p in source.pieces[-12:]
         if p.start is None and p.label != "title" and not _SEARCH_LABELS.search(p.label)
     ]
     opening = "".join(p.text for p in source.pieces[:1] if p.is_prose and not source.title and p not in shown)
-    return "; ".join(filter(None, (shorten(", ".join(asked), 7)[:60], shorten(opening, 12))))
+    return "; ".join(filter(None, (shorten(", ".join(asked), 9)[:60], shorten(opening, 12))))
+
+
+def _with_dates_in_words(piece: Piece) -> str:
+    text = piece.text
+    for value in reversed(piece.values):
+        text = text[: value.start] + (_date_in_words(value) or value.text) + text[value.end :]
+    return text
+
+
+def _date_in_words(value: Value) -> str | None:
+    if len(value.dates) != 1 or not value.text[0].isdigit():
+        return None
+    year, month, day = value.dates[0]
+    return " ".join(str(part) for part in (MONTHS[month - 1], day, year) if part)
 
 
 def _heading(route: Route, introduce: bool) -> str:
@@ -60,6 +89,7 @@ class _Writer:
             if place.value.kind == claimed.kind != "identifier"
             and not place.in_label
             and not (claimed.spelled and claimed.is_count)
+            and _keeps_its_meaning(place, claimed)
         }
         self._extremes = self._find_extremes(routes) if cues.ranks(query.claim.text) else {}
 
@@ -103,9 +133,8 @@ class _Writer:
             and claimed.text[0].isalnum() | bool(claimed.unit)
         ):
             return ("-" if value.number < 0 and not claimed.signed else "") + claimed.text
-        if len(value.dates) == 1 and value.text[0].isdigit():
-            year, month, day = value.dates[0]
-            return " ".join(str(part) for part in (MONTHS[month - 1], day, year) if part)
+        if date := _date_in_words(value):
+            return date
         if value.kind == "time" and not value.readings and not piece.is_prose:
             return _clock(int(value.number), by_halves=bool(_HALF_OF_THE_DAY.search(self._query.claim.text)))
         return value.text[:80]
@@ -122,6 +151,16 @@ class _Writer:
             if len(set(peers)) > 1 and value.number in (min(peers), max(peers)):
                 marks[piece, value] = " (high)" if value.number == max(peers) else " (low)"
         return marks
+
+
+def _keeps_its_meaning(place: Occurrence, claimed: Value) -> bool:
+    """Written as the claim writes it, a figure must not lose its unit, or gain one that the source may not mean."""
+    found = place.value
+    if claimed.kind != "number" or bool(found.unit) == bool(claimed.unit):
+        return found.is_ordinal == claimed.is_ordinal or claimed.kind != "number"
+    if not math.isclose(abs(found.number), abs(claimed.number), rel_tol=0.5):
+        return True
+    return place.piece.text == found.text and (is_money(claimed.unit) or claimed.unit == PERCENT)
 
 
 def _identity(piece: Piece) -> tuple[object, ...]:

@@ -123,7 +123,7 @@ def _features(inquiry: Inquiry, reading: Reading, supporter: Reading | None) -> 
     is_prose = reading.routes[0].pieces[0].is_prose
     names = [value for value in missing if value.kind == "name"]
     elsewhere = [name for name in names if any(map(query.index.pieces_with, terms_of(name.text)))]
-    factual = 1 - scores.no_claim
+    factual, is_by_words = 1 - scores.no_claim, not inquiry.attribution.is_exact
     features = {
         "doubt": doubt,
         "strong_doubt": max(doubt, 0.0),
@@ -131,7 +131,8 @@ def _features(inquiry: Inquiry, reading: Reading, supporter: Reading | None) -> 
         "miscredit": miscredit,
         "supported_elsewhere": float(supporter is not None),
         "credit_gap": credit_gap(inquiry, reading),
-        "judged_miscredit": (scores.miscredit or 0.0) * (not inquiry.attribution.is_exact),
+        "judged_miscredit": (scores.miscredit or 0.0) * is_by_words,
+        "true_but_miscredited": max(r.support * (r.judged.miscredit or 0.0) for r in inquiry.readings) * is_by_words,
         "names_another": _names_another(inquiry, reading),
         "cited": float(inquiry.attribution.is_exact),
         "wrong_value": float(bool(reading.wrong_values)),

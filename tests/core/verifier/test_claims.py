@@ -31,6 +31,20 @@ def test_a_bullet_takes_its_subject_from_the_line_above():
     assert statements("### Order K-2\n- Status: shipped")[-1] == "Order K-2: Status: shipped"
 
 
+@pytest.mark.parametrize(
+    ("lead_in", "subject"),
+    [
+        ("Here are the details:", ""),
+        ("Here is what I found:", ""),
+        ("Here's a summary of your order K-2:", "order K-2: "),
+        ("Below is the proposed change:", "proposed change: "),
+        ("Here is what Imke ordered:", "what Imke ordered: "),
+    ],
+)
+def test_words_that_only_present_a_list_are_not_its_subject(lead_in, subject):
+    assert statements(f"{lead_in}\n- Status: shipped")[-1] == f"{subject}Status: shipped"
+
+
 def test_a_table_row_takes_its_column_names():
     assert statements("| Drug | Dose |\n|---|---|\n| Tavrin | 15 mg |") == ["Drug: Tavrin; Dose: 15 mg"]
 

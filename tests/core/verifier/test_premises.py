@@ -1,0 +1,56 @@
+"""What the NLI model is given to read."""
+
+from sourcedesk import Verifier
+from sourcedesk.core.models.protocols import Scores
+from tests.core.verifier.building import GullibleJudge, trace
+from tests.fakes import HashingEmbedder
+
+
+class DoubtingJudge(GullibleJudge):
+    def judge(self, pairs):
+        return [Scores(0.1, 0.8, 0.1) for _ in super().judge(pairs)]
+
+
+def premises(trace, judge=None):
+    judge = judge or GullibleJudge()
+    Verifier(embedder=HashingEmbedder(), judge=judge).verify(trace)
+    return [pair.premise for pair in judge.pairs]
+
+
+def test_a_figure_keeps_its_own_unit():
+    (premise,) = premises(trace("Give 30 units.", protocol="Give a bolus, and call the ward within 30 minutes."))
+    assert "within 30 minutes" in premise
+
+
+def test_a_bare_field_does_not_borrow_the_claims_unit():
+    (premise,) = premises(trace("There was a 2-hour stop.", stock={"stop_reason": "heater", "reorder_point": 2}))
+    assert "hour" not in premise
+
+
+def test_a_small_source_is_read_whole_for_a_paraphrase():
+    lease = "Rent is due monthly. The tenant maintains the boiler. Pets need consent. " + "Bins go out weekly. " * 5
+    (premise,) = premises(trace("Looking after the heating would be your job under the rent agreement.", lease=lease))
+    assert "The tenant maintains the boiler." in premise
+
+
+def test_one_of_several_calls_to_a_tool_says_what_it_was_asked():
+    calls = [
+        {"tool": "get_costs", "arguments": {"month": month}, "output": {"largest_item": item}}
+        for month, item in (("2026-09", "storage"), ("2026-10", "traffic"))
+    ]
+    (premise,) = premises({"answer": "The largest item was traffic.", "tool_calls": calls})
+    assert premise.startswith("[costs; October 2026]")
+
+
+def test_a_sum_is_shown_with_its_operands_and_their_fields():
+    (premise,) = premises(trace("You have 37 credits left.", usage={"credits_used": 83}, plan={"allowance": 120}))
+    assert "allowance: 120" in premise
+    assert "credits used: 83" in premise
+    assert premise.endswith("Computed from allowance and credits used: 120 − 83 = 37.")
+
+
+def test_a_doubted_conclusion_is_read_against_two_sources_together():
+    outputs = {"get_member": {"tier": "gold"}, "get_policy": "Postage is free from the gold level up."}
+    both = premises(trace("Your tier means that postage is free.", **outputs), DoubtingJudge())[-1]
+    assert "tier: gold" in both
+    assert "from the gold level up" in both
