@@ -34,7 +34,7 @@ class VerifierOptions(LanguageOptions, Limits):
     claim_splitter: Literal["rules", "language_model"] = "rules"
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
-    """Of the models' large matrix products. `auto` is int8 on an x86 CPU with AVX2, and float32 elsewhere."""
+    """Of the models' matrix products. `auto` uses int8 and bfloat16 as far as the CPU has them; `int8`, no bfloat16."""
     threads: int | None = Field(default=None, ge=1)
     """Default: the CPUs that this process may use, within a container's limit."""
     shortcuts: bool = True

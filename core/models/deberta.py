@@ -24,6 +24,13 @@ def can_pack_deberta(config: Any) -> bool:
     )
 
 
+def rows_by_distance(encoder: Any, length: int) -> torch.Tensor:
+    """The row of the table of relative positions for each distance from 1 - length to length - 1."""
+    table = encoder.rel_embeddings.weight
+    buckets = encoder.get_rel_pos(torch.empty(1, length, 1, device=table.device))[0]
+    return (torch.cat([buckets[0].flip(0), buckets[1:, 0]]) + len(table) // 2).clamp(0, len(table) - 1)
+
+
 class PackedDeberta:
     @torch.no_grad()
     def __init__(self, model: Any, dtype: torch.dtype, samples: Samples | None = None) -> None:
@@ -38,9 +45,7 @@ class PackedDeberta:
             PackedLayer(layer, ("query_proj", "key_proj", "value_proj"), dtype, samples) for layer in encoder.layer
         ]
         table = encoder.get_rel_embedding()
-        buckets = encoder.get_rel_pos(torch.empty(1, self._longest, 1, device=self._device))[0]
-        # One row for each distance from -(longest - 1) to longest - 1.
-        by_distance = (torch.cat([buckets[0].flip(0), buckets[1:, 0]]) + len(table) // 2).clamp(0, len(table) - 1)
+        by_distance = rows_by_distance(encoder, self._longest)
         self._positions = [
             (
                 self._by_head(layer.attention.self.key_proj(table)[by_distance.flip(0)]),
@@ -50,7 +55,7 @@ class PackedDeberta:
         ]
 
     def _by_head(self, rows: torch.Tensor) -> torch.Tensor:
-        by_head = rows.view(len(rows), self._heads, -1).transpose(0, 1)
+        by_head = rows.view(len(rows), self._heads, -1).permute(1, 2, 0)
         return (by_head * self._scale).to(self._dtype).contiguous()
 
     def logits(self, batch: list[list[int]]) -> torch.Tensor:
@@ -59,7 +64,7 @@ class PackedDeberta:
             self._words(padded([token for tokens in batch for token in tokens], self._device)).float()
         )
         for layer, positions in zip(self._layers, self._positions, strict=True):
-            projected = layer.project(hidden.to(self._dtype)).view(len(hidden), 3, self._heads, -1)
+            projected = layer.project(hidden).view(len(hidden), 3, self._heads, -1)
             attended = torch.zeros_like(projected[:, 0])
             for start, end in spans:
                 attended[start:end] = self._attend(projected, start, end, *positions)
@@ -80,8 +85,8 @@ class PackedDeberta:
         own = projected[start:end].permute(1, 2, 0, 3)
         query, key, value = own if size == length else torch.nn.functional.pad(own, (0, 0, 0, size - length))
         distances = slice(self._longest - size, self._longest + size - 1)
-        by_position = _by_position(torch.bmm(query, position_keys[:, distances].mT))
-        by_position = by_position + _by_position(torch.bmm(key, position_queries[:, distances].mT)).mT
+        by_position = _by_position(torch.bmm(query, position_keys[..., distances]))
+        by_position = by_position + _by_position(torch.bmm(key, position_queries[..., distances])).mT
         scores = by_position.baddbmm_(query, key.mT, alpha=self._scale)
         if size > length:
             scores[:, :, length:] = -torch.inf

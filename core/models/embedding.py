@@ -11,11 +11,9 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoModel, AutoTokenizer
 
-from sourcedesk.core.models.hardware import choose_device, choose_dtype, uses_integers
+from sourcedesk.core.models.hardware import choose_device, choose_dtype
 from sourcedesk.core.models.packing import PackedLayer, batches, bounds, padded
 from sourcedesk.core.models.protocols import Embedder
-from sourcedesk.core.models.quantised import sample_inputs
-from sourcedesk.core.models.typical import TYPICAL_PAIRS
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.words import encodable
 
@@ -25,7 +23,7 @@ _MOST_TOKENS = 256
 def load_local_embedder(folder: Path, options: VerifierOptions) -> Embedder:
     device = choose_device(options)
     if options.shortcuts and _is_mean_pooled_bert(folder):
-        return PackedBertEmbedder(folder, device, choose_dtype(options), uses_integers(options, device))
+        return PackedBertEmbedder(folder, device, choose_dtype(options, device))
     return SentenceEmbedder(folder, device)
 
 
@@ -59,17 +57,15 @@ class SentenceEmbedder:
 
 
 class PackedBertEmbedder:
-    """The same vectors for MiniLM and its kind, with no padding."""
+    """The same vectors for MiniLM and its kind, with no padding. Integers would change which evidence is chosen."""
 
-    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype, in_integers: bool) -> None:
+    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype) -> None:
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         model: Any = AutoModel.from_pretrained(folder, dtype=torch.float32, use_safetensors=True).eval().to(device)
         self._device, self._dtype = device, dtype
         self._heads = model.config.num_attention_heads
         self._embeddings = model.embeddings
-        typical = self._tokenizer([text for pair in TYPICAL_PAIRS for text in pair], padding=True, return_tensors="pt")
-        samples = sample_inputs(model, typical) if in_integers else None
-        self._layers = [PackedLayer(layer, ("query", "key", "value"), dtype, samples) for layer in model.encoder.layer]
+        self._layers = [PackedLayer(layer, ("query", "key", "value"), dtype) for layer in model.encoder.layer]
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -86,7 +82,7 @@ class PackedBertEmbedder:
         runs = [(length, list(spans)) for length, spans in groupby(bounds(batch), key=lambda span: span[1] - span[0])]
         blocks = [(slice(spans[0][0], spans[-1][1]), len(spans), length) for length, spans in runs]
         for layer in self._layers:
-            projected = layer.project(hidden.to(self._dtype)).float()
+            projected = layer.project(hidden).float()
             attended = torch.zeros_like(hidden, dtype=self._dtype)
             for rows, count, length in blocks:
                 query, key, value = projected[rows].view(count, length, 3, self._heads, -1).permute(2, 0, 3, 1, 4)

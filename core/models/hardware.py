@@ -26,12 +26,14 @@ def uses_integers(options: VerifierOptions, device: torch.device) -> bool:
     return options.shortcuts and options.precision in ("auto", "int8") and has_cpu_kernels(device)
 
 
-def choose_dtype(options: VerifierOptions) -> torch.dtype:
+def choose_dtype(options: VerifierOptions, device: torch.device) -> torch.dtype:
     """Of all that is not computed in integers."""
+    if options.shortcuts and options.precision == "auto" and device.type == "cpu":
+        return fastest_dtype(device)
     return torch.bfloat16 if options.shortcuts and options.precision == "bfloat16" else torch.float32
 
 
-def training_dtype(device: torch.device) -> torch.dtype:
+def fastest_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 only where the hardware computes in it: elsewhere it is emulated, many times slower than float32."""
     is_native = {"cpu": torch.cpu._is_avx512_bf16_supported, "cuda": torch.cuda.is_bf16_supported}.get(device.type)
     return torch.bfloat16 if is_native and is_native() else torch.float32

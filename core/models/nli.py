@@ -43,7 +43,7 @@ def scores_of(logits: torch.Tensor) -> Scores:
 class NliJudge:
     def __init__(self, folder: Path, adapter: Path | None, options: VerifierOptions) -> None:
         self._device = choose_device(options)
-        dtype = choose_dtype(options)
+        dtype = choose_dtype(options, self._device)
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         model = AutoModelForSequenceClassification.from_pretrained(
             folder, dtype=torch.float32, use_safetensors=True
@@ -57,7 +57,8 @@ class NliJudge:
             typical = self._tokenizer.pad(encode_pairs(self._tokenizer, TYPICAL_PAIRS), return_tensors="pt")
             samples = sample_inputs(model, typical) if uses_integers(options, self._device) else None
             self._packed = PackedDeberta(model, dtype, samples)
-        self._model = None if self._packed else model.to(dtype)
+        # Stock code keeps its sums in the type of its weights, so it is rounded only when that is asked for.
+        self._model = None if self._packed else model.to(torch.float32 if options.precision == "auto" else dtype)
 
     @torch.inference_mode()
     def judge(self, pairs: Sequence[Pair]) -> list[Scores]:

@@ -46,6 +46,7 @@ class PackedLinear:
         self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, _TOKENS_A_BATCH) if self._is_packed else weight
 
     def __call__(self, rows: torch.Tensor, gelu: bool = False) -> torch.Tensor:
+        rows = rows.to(self._bias.dtype)
         if self._is_packed:
             activation: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
             packed: torch.Tensor = torch.ops.mkldnn._linear_pointwise(rows, self._weight, self._bias, *activation)
@@ -57,23 +58,24 @@ class PackedLinear:
 class PackedLayer:
     """The weights of one BERT-style layer, and all that it does after attention."""
 
-    def __init__(self, layer: Any, projections: Sequence[str], dtype: torch.dtype, samples: Samples | None) -> None:
+    def __init__(
+        self, layer: Any, projections: Sequence[str], dtype: torch.dtype, samples: Samples | None = None
+    ) -> None:
         """With `samples`, its linear layers compute in integers."""
 
-        def linear(*names: str) -> PackedLinear | Int8Linear:
+        def linear(*names: str, samples: Samples | None = samples) -> PackedLinear | Int8Linear:
             parts = [layer.get_submodule(name) for name in names]
             weight, bias = (torch.cat([getattr(part, kind).detach() for part in parts]) for kind in ("weight", "bias"))
-            return Int8Linear(weight, bias, samples[parts[0]]) if samples else PackedLinear(weight, bias, dtype)
+            return Int8Linear(weight, bias, samples[parts[0]], dtype) if samples else PackedLinear(weight, bias, dtype)
 
         self.project = linear(*(f"attention.self.{name}" for name in projections))
-        self._mix, self._widen, self._narrow = map(
-            linear, ("attention.output.dense", "intermediate.dense", "output.dense")
-        )
+        self._mix, self._widen = linear("attention.output.dense"), linear("intermediate.dense")
+        # Half of all rounding error arises here, and bfloat16 is hardly slower than making so many integers.
+        self._narrow = linear("output.dense", samples=None if dtype == torch.bfloat16 else samples)
         self._norms = layer.get_submodule("attention.output.LayerNorm"), layer.get_submodule("output.LayerNorm")
-        self._dtype = dtype
 
     def finish(self, hidden: torch.Tensor, attended: torch.Tensor) -> torch.Tensor:
         """`hidden` stays in float32, where rounding would otherwise build up from layer to layer."""
         hidden = self._norms[0](hidden.add_(self._mix(attended)))
-        result: torch.Tensor = self._norms[1](hidden.add_(self._narrow(self._widen(hidden.to(self._dtype), gelu=True))))
+        result: torch.Tensor = self._norms[1](hidden.add_(self._narrow(self._widen(hidden, gelu=True))))
         return result

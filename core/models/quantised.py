@@ -13,8 +13,9 @@ import torch
 Samples = Mapping[torch.nn.Module, torch.Tensor]
 """For each linear layer, the inputs that it got on some typical text: one row a token."""
 
-# Inputs keep to 7 bits, since a CPU without VNNI adds pairs of products in 16 bits and would overflow.
-_TOP = 127
+_TOP_WEIGHT = 127
+# A CPU without VNNI adds pairs of products in 16 bits, which inputs of more than 7 bits would overflow.
+_TOP_INPUT = 255 if torch.cpu._is_vnni_supported() else 127
 _LEAST_GELU = -0.17
 
 
@@ -40,7 +41,8 @@ def sample_inputs(model: torch.nn.Module, batch: Mapping[str, Any]) -> Samples:
 
 
 class Int8Linear:
-    def __init__(self, weight: torch.Tensor, bias: torch.Tensor, sample: torch.Tensor) -> None:
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor, sample: torch.Tensor, dtype: torch.dtype) -> None:
+        """`dtype` is that of its results."""
         # What follows GELU has a floor, so its integers need no sign.
         self._has_a_floor = bool(sample.min() >= _LEAST_GELU - 1e-3)
         origin = torch.full_like(sample[0], _LEAST_GELU) if self._has_a_floor else sample.mean(0)
@@ -48,24 +50,26 @@ class Int8Linear:
         smoothing = (spread.clamp(min=spread.median() / 2) / _extent(weight).clamp(min=1e-6)).sqrt()
         self._gain, self._shift = 1 / smoothing, -origin / smoothing
         smoothed = weight * smoothing
-        self._steps = smoothed.abs().amax(1).clamp(min=1e-12) / _TOP
+        self._steps = smoothed.abs().amax(1).clamp(min=1e-12) / _TOP_WEIGHT
         integers = smoothed.div_(self._steps[:, None]).round_()
         # The bias makes up for the centring, and for what the rounded weights do to an average input.
         mean = sample.mean(0)
-        self._bias = bias + weight @ mean - self._steps * (integers @ ((mean - origin) / smoothing))
+        self._bias = (bias + weight @ mean - self._steps * (integers @ ((mean - origin) / smoothing))).to(dtype)
         self._weight = torch.ops.onednn.qlinear_prepack(integers.to(torch.int8), None)
         self._no_offsets = torch.zeros(len(weight), dtype=torch.long)
-        self._zero = 0 if self._has_a_floor else _TOP // 2
+        self._zero = 0 if self._has_a_floor else _TOP_INPUT // 2
         self._rounding = torch.tensor(self._zero + 0.5)
 
     def __call__(self, rows: torch.Tensor, gelu: bool = False) -> torch.Tensor:
         rows = torch.addcmul(self._shift, rows, self._gain)
         largest = rows.amax(1, keepdim=True)
-        step = largest / _TOP if self._has_a_floor else largest.maximum(-rows.amin(1, keepdim=True)) / self._zero
-        integers = torch.addcmul(self._rounding, rows, 1 / step.clamp_(min=1e-12), out=rows).to(torch.uint8)
+        step = largest / _TOP_INPUT if self._has_a_floor else largest.maximum(-rows.amin(1, keepdim=True)) / self._zero
+        # Rounded before it is used, and upwards, so that no input overflows.
+        step = (step.clamp_(min=1e-12) * (1 + torch.finfo(self._bias.dtype).eps)).to(self._bias.dtype)
+        integers = torch.addcmul(self._rounding, rows, 1 / step.float(), out=rows).to(torch.uint8)
         result: torch.Tensor = torch.ops.onednn.qlinear_pointwise(
             integers, 1.0, self._zero, self._weight, self._steps, self._no_offsets, None,
-            1.0, 0, torch.float32, "none", [], "",
+            1.0, 0, self._bias.dtype, "none", [], "",
         )  # fmt: skip
         torch.addcmul(self._bias, result, step, out=result)
         if gelu:

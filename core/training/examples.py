@@ -100,7 +100,7 @@ def _false(inquiries: Sequence[Inquiry], label: Label) -> Iterator[Example]:
         yield Example((first.pair,), relation, False if is_rightly_credited else None, no_claim=False)
         # The verifier goes on to other readings, and a lenient one would undo the catch.
         for reading in others:
-            if reading.is_joint or _is_kept(reading.pair):
+            if _is_kept(reading.pair):
                 yield Example((reading.pair,), relation if reading.is_joint else "neutral", no_claim=False, weight=0.4)
 
 
@@ -118,17 +118,22 @@ def _true(inquiry: Inquiry, label: Label, is_alone: bool) -> Iterator[Example]:
         return
     shares = {reading: _share_within(reading, label.source_ids) for reading in inquiry.readings}
     best = max(shares.values())
-    right = tuple(reading.pair for reading, share in shares.items() if share == best > 0 and not reading.wrong_values)
+    right = [reading for reading, share in shares.items() if share == best > 0 and not reading.wrong_values]
+    # One of two needed sources would teach the model to take the other on trust.
+    right = ([reading for reading in right if reading.is_joint] or right) if len(label.source_ids) > 1 else right[:1]
     # A marker is not in the hypothesis, and only one clause of a sentence may carry its credit.
     shows_the_swap = not inquiry.attribution.is_exact and (is_alone or bool(inquiry.attribution.named))
     if right and (shows_the_swap or not is_swap):
-        yield Example(right[:1] if len(label.source_ids) == 1 else right, "entailment", is_swap, no_claim=False)
+        yield Example(tuple(reading.pair for reading in right), "entailment", is_swap, no_claim=False)
     for reading, share in shares.items():
         is_credited = is_swap and reading.sources[0] in inquiry.stated
         if not share and right and (is_credited or _is_kept(reading.pair)):
             yield Example((reading.pair,), "neutral", no_claim=False, weight=0.5)
+        elif 0 < share < 1 and len(label.source_ids) == 1 and not is_swap and _is_kept(reading.pair):
+            # Else a second source would be seen mostly beside faults.
+            yield Example((reading.pair,), "entailment", no_claim=False, weight=0.4)
 
 
 def _is_kept(pair: Pair) -> bool:
-    """A fixed sample of the easy negatives, which would otherwise outnumber all else."""
+    """A fixed sample of the further readings, which would otherwise outnumber all else."""
     return zlib.crc32(ascii(pair).encode()) % 100 < 100 * _OTHER_SOURCES_KEPT

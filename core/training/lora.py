@@ -3,7 +3,7 @@
 import math
 import random
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,17 +14,19 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.models.adapter import OUTPUTS, read_adapter
-from sourcedesk.core.models.hardware import training_dtype
+from sourcedesk.core.models.deberta import can_pack_deberta
+from sourcedesk.core.models.hardware import fastest_dtype
 from sourcedesk.core.models.nli import encode_pairs, label_order
+from sourcedesk.core.models.packing import PackedLinear
 from sourcedesk.core.models.protocols import Pair
+from sourcedesk.core.training.deberta import deberta_logits
 from sourcedesk.core.training.examples import Example
 
 _ADAPTED = re.compile(
     r"layer\.(\d+)\.(?:attention\.self\.(?:query|key|value)(?:_proj)?|(?:attention\.)?output\.dense|intermediate\.dense)$"
 )
 _SMOOTHING = 0.02
-_SORTED_BATCHES = 40
-_CHARACTERS_A_PART = 45_000
+_TOKENS_A_PART = 1536
 
 
 @dataclass(frozen=True)
@@ -39,28 +41,46 @@ class Recipe:
     seed: int = 0
 
 
+class _Frozen(torch.autograd.Function):
+    """A linear layer that is not trained, so that its weights can be laid out once for each direction."""
+
+    @staticmethod
+    def forward(context: Any, rows: torch.Tensor, ahead: PackedLinear, back: PackedLinear) -> torch.Tensor:
+        context.back = back
+        return ahead(rows)
+
+    @staticmethod
+    def backward(context: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None, None]:
+        return context.back(gradients[0].contiguous()), None, None
+
+
 class _LowRank(torch.nn.Module):
-    def __init__(self, base: torch.nn.Linear, rank: int) -> None:
+    def __init__(self, base: torch.nn.Linear, rank: int, dtype: torch.dtype) -> None:
         super().__init__()
-        self.base = base
+        self._dtype = dtype
+        self._ahead = PackedLinear(base.weight, base.bias, dtype)
+        self._back = PackedLinear(base.weight.T.contiguous(), torch.zeros_like(base.weight[0]), dtype)
         self.down = torch.nn.Parameter(torch.randn(rank, base.in_features) / math.sqrt(base.in_features))
         self.up = torch.nn.Parameter(torch.zeros(base.out_features, rank))
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        result: torch.Tensor = self.base(rows) + functional.linear(functional.linear(rows, self.down), self.up)
-        return result
+        flat = rows.flatten(0, -2).to(self._dtype).contiguous()
+        result: torch.Tensor = _Frozen.apply(flat, self._ahead, self._back)
+        result.addmm_(flat @ self.down.T.to(self._dtype), self.up.T.to(self._dtype))
+        return result.view(*rows.shape[:-1], -1)
 
 
 class AdapterTrainer:
     def __init__(self, folder: Path, start_from: Path | None, recipe: Recipe, device: torch.device) -> None:
         torch.manual_seed(recipe.seed)
-        self._recipe, self._device, self._dtype = recipe, device, training_dtype(device)
+        self._recipe, self._device, self._dtype = recipe, device, fastest_dtype(device)
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         self._model: Any = AutoModelForSequenceClassification.from_pretrained(
             folder, dtype=torch.float32, use_safetensors=True
         )
         self._model.requires_grad_(False)
         self._add_classifier()
+        self._model.to(device)
         self._add_low_rank(read_adapter(start_from) if start_from else {})
         self._model.to(device)
 
@@ -79,7 +99,7 @@ class AdapterTrainer:
     def _add_low_rank(self, start: dict[str, torch.Tensor]) -> None:
         for name, module in list(self._model.named_modules()):
             if adapted := _ADAPTED.search(name):
-                change = _LowRank(module, len(start.get(f"{name}.down", range(self._recipe.rank))))
+                change = _LowRank(module, len(start.get(f"{name}.down", range(self._recipe.rank))), self._dtype)
                 change.down.requires_grad = change.up.requires_grad = int(adapted[1]) >= self._recipe.lowest_layer
                 self._model.set_submodule(name, change)
         self._model.load_state_dict(start, strict=False)
@@ -92,7 +112,10 @@ class AdapterTrainer:
 
     def fit(self, examples: Sequence[Example], on_progress: Callable[[int, int], None] | None = None) -> None:
         recipe, shuffler = self._recipe, random.Random(self._recipe.seed)
-        batches = [batch for _ in range(recipe.epochs) for batch in _batches(examples, recipe.batch_size, shuffler)]
+        lengths = {e: max(map(len, encode_pairs(self._tokenizer, e.pairs)["input_ids"])) for e in examples}
+        batches = [
+            batch for _ in range(recipe.epochs) for batch in _batches(examples, lengths, recipe.batch_size, shuffler)
+        ]
         parameters = [parameter for parameter in self._model.parameters() if parameter.requires_grad]
         optimizer = torch.optim.AdamW(parameters, lr=recipe.learning_rate, weight_decay=0.01)
         warm_up = max(1, len(batches) // 20)
@@ -101,9 +124,9 @@ class AdapterTrainer:
         )
         self._model.train()
         for done, batch in enumerate(batches, start=1):
-            for part in _parts(batch):
+            for part in batch:
                 loss = _loss(self.logits([pair for example in part for pair in example.pairs]), part)
-                torch.autograd.backward(loss * len(part) / len(batch))
+                torch.autograd.backward(loss * len(part) / sum(map(len, batch)))
             torch.nn.utils.clip_grad_norm_(parameters, 1.0)
             optimizer.step()
             schedule.step()
@@ -113,29 +136,32 @@ class AdapterTrainer:
         self._model.eval()
 
     def logits(self, pairs: Sequence[Pair]) -> torch.Tensor:
-        inputs = self._tokenizer.pad(encode_pairs(self._tokenizer, pairs), return_tensors="pt").to(self._device)
+        inputs = self._tokenizer.pad(encode_pairs(self._tokenizer, pairs), pad_to_multiple_of=4, return_tensors="pt")
+        inputs = inputs.to(self._device)
+        if can_pack_deberta(self._model.config):
+            return deberta_logits(self._model, inputs)
         with torch.autocast(self._device.type, self._dtype, enabled=self._dtype != torch.float32):
             logits: torch.Tensor = self._model(**inputs).logits
         return logits.float()
 
 
-def _batches(examples: Sequence[Example], size: int, shuffler: random.Random) -> Iterator[list[Example]]:
-    """In random order, each of similar lengths so that little of it is padding."""
-    shuffled = shuffler.sample(list(examples), len(examples))
-    batches = []
-    for at in range(0, len(shuffled), size * _SORTED_BATCHES):
-        part = sorted(
-            shuffled[at : at + size * _SORTED_BATCHES], key=lambda e: max(len("".join(pair)) for pair in e.pairs)
-        )
-        batches += [part[first : first + size] for first in range(0, len(part), size)]
-    yield from shuffler.sample(batches, len(batches))
-
-
-def _parts(batch: Sequence[Example]) -> Iterator[Sequence[Example]]:
-    """A batch of long texts is run a part at a time, which bounds the memory."""
-    longest = max(len("".join(pair)) for example in batch for pair in example.pairs)
-    count = math.ceil(longest * sum(len(example.pairs) for example in batch) / _CHARACTERS_A_PART)
-    yield from (batch[at::count] for at in range(min(count, len(batch))))
+def _batches(
+    examples: Sequence[Example], lengths: Mapping[Example, int], size: int, shuffler: random.Random
+) -> Iterator[list[list[Example]]]:
+    """A batch is run in parts. Each has texts of one length, which saves padding, and the parts meet at random."""
+    parts: list[list[Example]] = [[]]
+    for example in sorted(shuffler.sample(list(examples), len(examples)), key=lengths.__getitem__):
+        pairs = sum(len(other.pairs) for other in (*parts[-1], example))
+        if parts[-1] and (pairs * lengths[example] > _TOKENS_A_PART or len(parts[-1]) >= size / 2):
+            parts.append([])
+        parts[-1].append(example)
+    batch: list[list[Example]] = []
+    for part in shuffler.sample(parts, len(parts)):
+        if sum(map(len, batch)) >= size:
+            yield batch
+            batch = []
+        batch.append(part)
+    yield batch
 
 
 def _loss(logits: torch.Tensor, batch: Sequence[Example]) -> torch.Tensor:

@@ -3,7 +3,7 @@ import os
 import pytest
 import torch
 
-from sourcedesk.core.models.hardware import usable_cpus
+from sourcedesk.core.models.hardware import fastest_dtype, usable_cpus
 from sourcedesk.core.models.quantised import Int8Linear, has_cpu_kernels
 
 
@@ -23,10 +23,11 @@ def test_without_a_limit_every_cpu_is_used(tmp_path):
 
 
 @pytest.mark.skipif(not has_cpu_kernels(torch.device("cpu")), reason="needs an x86 CPU with AVX2")
-def test_integers_keep_small_channels_beside_huge_ones():
+@pytest.mark.parametrize("dtype", [torch.float32, fastest_dtype(torch.device("cpu"))], ids=["float32", "fastest"])
+def test_integers_keep_small_channels_beside_huge_ones(dtype):
     torch.manual_seed(0)
     sizes = torch.ones(256).index_fill(0, torch.tensor([3, 77]), 200.0)
     sample, rows = (torch.randn(128, 256) * sizes + sizes for _ in range(2))
     weight, bias = torch.randn(64, 256) / sizes, torch.randn(64)
     exact = rows @ weight.T + bias
-    assert (Int8Linear(weight, bias, sample)(rows) - exact).norm() < 0.03 * exact.norm()
+    assert (Int8Linear(weight, bias, sample, dtype)(rows) - exact).norm() < 0.03 * exact.norm()
