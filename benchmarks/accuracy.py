@@ -65,8 +65,8 @@ def sections(benchmarks: Path, kept: Path) -> Iterator[str]:
     systems = {
         "`balanced`": decided(default, calibration, "balanced"),
         "`strict`": decided(default, calibration, "strict"),
-        "yardstick": reports_of("yardstick", SUITES[:1], benchmarks, kept),
-        "yardstick `--pooled`": reports_of("pooled", SUITES[:1], benchmarks, kept),
+        "yardstick": reports_of("yardstick", SUITES, benchmarks, kept),
+        "yardstick `--pooled`": reports_of("pooled", SUITES, benchmarks, kept),
     }
     balanced = systems["`balanced`"]
     yield "## Results"
@@ -76,7 +76,6 @@ def sections(benchmarks: Path, kept: Path) -> Iterator[str]:
             ["" if at else _titled(suite, scorer.figures(suite, reports)), name, *scorer.cells(suite, reports, COLUMNS)]
             for suite in SUITES
             for at, (name, reports) in enumerate(systems.items())
-            if suite in reports
         ),
     )
     yield "Edge cases: {} of {} right.".format(*scorer.right_answers("edge-cases", balanced))

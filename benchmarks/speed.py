@@ -8,8 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,12 +38,19 @@ class Timing(NamedTuple):
     """For each answer; in bulk, its share of its batch."""
     megabytes: float
     stages: dict[str, float]
-    nli_operations: float = 0.0
+    nli_operations: Mapping[str, float] = {}
+    """By the number type that they are computed in."""
 
     def cells(self, yardstick_seconds: float) -> list[str]:
         spread = (f"{seconds:.2f}" for seconds in (np.mean(self.seconds), *np.percentile(self.seconds, [50, 95])))
         ratio = yardstick_seconds / sum(self.seconds)
         return [*spread, f"{ratio:.1f}", f"{self.start_up:.1f}", f"{self.megabytes:,.0f}"]
+
+    def nli_cells(self, rates: Mapping[str, float]) -> list[str]:
+        """Each operation counts against the rate of its own number type."""
+        at_best = sum(count / rates[kind] for kind, count in self.nli_operations.items())
+        seconds = self.stages["nli"]
+        return [f"{sum(self.nli_operations.values()) / seconds / 1e9:.0f}", f"{at_best / seconds:.0%}"]
 
 
 def mix(benchmarks: Path, each: int) -> list[Json]:
@@ -81,30 +90,39 @@ def product(traces: Sequence[Json], batch: int, settings: Json) -> Timing:
     seconds = []
     for part in (traces[at : at + batch] for at in range(0, len(traces), batch)):
         seconds += [timed(lambda part=part: verifier.verify_many(part)) / len(part)] * len(part)
-    return Timing(start_up, seconds, _peak_megabytes(), dict(verifier.seconds), sum(map(_operations, lengths)))
+    operations = _operations(lengths, verifier._judge._packed)
+    return Timing(start_up, seconds, _peak_megabytes(), dict(verifier.seconds), operations)
 
 
-def _operations(tokens: int, width: int = 768, layers: int = 12) -> float:
-    """Multiplications and additions that one pair needs. Most of the last layer is needed for one token only."""
-    linear = tokens * (12 * layers - 9) * width**2
-    attention = layers * 4 * tokens**2 * width
-    return 2.0 * (linear + attention)
+def _operations(lengths: Sequence[int], model: Any, width: int = 768) -> Counter[str]:
+    """Multiplications and additions that the pairs need. Most of the last layer is needed for one token only."""
+    floats, layer, layers = str(model._dtype).removeprefix("torch."), model._layers[0], len(model._layers)
+    operations = Counter({floats: sum(2 * layers * 4 * tokens**2 * width for tokens in lengths)})
+    squares = {
+        layer.project: 3 * layers,
+        layer._mix: layers - 1,
+        layer._widen: 4 * (layers - 1),
+        layer._narrow: 4 * (layers - 1),
+    }
+    for linear, count in squares.items():
+        operations["int8" if type(linear).__name__ == "Int8Linear" else floats] += 2 * sum(lengths) * count * width**2
+    return operations
 
 
 def matrix_rates() -> dict[str, float]:
     """The best of many products of the model's own size, in operations a second, with nothing around them."""
     import torch
 
-    from sourcedesk.core.models.hardware import set_threads
+    from sourcedesk.core.models.hardware import fastest_dtype, set_threads
+    from sourcedesk.core.models.packing import PackedLinear
 
     set_threads(load_settings())
     rows, weight = torch.randn(1024, 768), torch.randn(3072, 768)
     integers, packed = rows.abs().to(torch.uint8), torch.ops.onednn.qlinear_prepack(weight.to(torch.int8), None)
     plain = (torch.ones(3072), torch.zeros(3072, dtype=torch.long), None, 1.0, 0, torch.float32, "none", [], "")
-    products = {
-        "float32": lambda: rows @ weight.T,
-        "int8": lambda: torch.ops.onednn.qlinear_pointwise(integers, 1.0, 0, packed, *plain),
-    }
+    products = {"int8": partial(torch.ops.onednn.qlinear_pointwise, integers, 1.0, 0, packed, *plain)}
+    for dtype in (torch.float32, fastest_dtype(torch.device("cpu"))):
+        products[str(dtype).removeprefix("torch.")] = partial(PackedLinear(weight, weight[:, 0], dtype), rows.to(dtype))
     return {name: 2 * 1024 * 768 * 3072 / min(timed(run) for _ in range(40)) for name, run in products.items()}
 
 
@@ -142,12 +160,11 @@ def main() -> None:
     parser.add_argument("--answers", type=int, default=8, help="from each suite")
     arguments = parser.parse_args()
     traces = mix(arguments.benchmarks, arguments.answers)
-    timings: dict[str, Timing] = {
-        "Yardstick": fresh(yardstick, arguments.benchmarks, traces),
-        "Sourcedesk, singly": fresh(product, traces, 1, {}),
-        "Sourcedesk, in bulk": (bulk := fresh(product, traces, BATCH_SIZE, {})),
-        "In bulk, `precision=float32`": fresh(product, traces, BATCH_SIZE, {"precision": "float32"}),
-    }
+    rates = fresh(matrix_rates)
+    precisions = ["auto", "int8", *(["bfloat16"] if "bfloat16" in rates else []), "float32"]
+    timings = {"Yardstick": fresh(yardstick, arguments.benchmarks, traces), "Singly": fresh(product, traces, 1, {})}
+    bulk = {precision: fresh(product, traces, BATCH_SIZE, {"precision": precision}) for precision in precisions}
+    timings |= {f"In bulk, `precision={precision}`": timing for precision, timing in bulk.items()}
     plain = sum(timings["Yardstick"].seconds)
     rows = [[name, *timing.cells(plain)] for name, timing in timings.items()]
     start_up = command_seconds([_WARM_UP])
@@ -157,17 +174,13 @@ def main() -> None:
     )
     header = ["Mean s", "Median s", "95th percentile s", "Times the yardstick", "Start-up s", "Peak MB"]
     print(table([f"{len(traces)} answers", *header], rows), end="\n\n")
-    stages = ([stage, f"{1000 * seconds / len(traces):.0f}"] for stage, seconds in bulk.stages.items())
+    stages = ([stage, f"{1000 * seconds / len(traces):.0f}"] for stage, seconds in bulk["auto"].stages.items())
     print(table(["Stage, in bulk", "ms an answer"], stages), end="\n\n")
-    reached = {
-        name: timing.nli_operations / timing.stages["nli"]
-        for name, timing in (("int8", bulk), ("float32", timings["In bulk, `precision=float32`"]))
-    }
-    rates = (
-        [n, f"{rate / 1e9:.0f}", f"{reached[n] / 1e9:.0f}", f"{reached[n] / rate:.0%}"]
-        for n, rate in fresh(matrix_rates).items()
+    print(
+        table(["Matrix multiply", *rates], [["Gop/s", *(f"{rate / 1e9:,.0f}" for rate in rates.values())]]), end="\n\n"
     )
-    print(table(["Precision", "Matrix multiply, Gop/s", "NLI stage, Gop/s", "Share"], rates), end="\n\n")
+    shares = ([f"`{precision}`", *timing.nli_cells(rates)] for precision, timing in bulk.items())
+    print(table(["Precision", "NLI stage, Gop/s", "Share of the matrix-multiply rate"], shares), end="\n\n")
     print(table(["Records", "Claims", "Seconds", "Of which NLI"], fresh(scaling)))
 
 

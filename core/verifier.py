@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from sourcedesk.core.language_claims import split_sentence
 from sourcedesk.core.models.cache import ResultCache
 from sourcedesk.core.models.language import load_language_model
 from sourcedesk.core.models.loading import load_embedder, load_judge
-from sourcedesk.core.models.names import model_names
+from sourcedesk.core.models.names import adapter_path, model_names, options_under
 from sourcedesk.core.models.protocols import Embedder, Judge, Pair, Scores
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.report import Policy, Report, VerifierInfo
@@ -50,7 +51,9 @@ class Verifier:
         calibration: Calibration | None = None,
     ) -> None:
         self.options = _naming(options or VerifierOptions(), embedder, judge)
-        self.models = model_names(self.options)
+        self.models: dict[str, str] = {}
+        self._model_options = self.options
+        self._adapter: Path | None = None
         self.seconds: dict[str, float] = defaultdict(float)
         """Time spent so far, by stage."""
         self._embedder, self._judge = embedder, judge
@@ -65,9 +68,17 @@ class Verifier:
         """Decide by this calibration from now on; None means the one in the options, else the shipped one."""
         if calibration is None and self.options.calibration:
             calibration = Calibration.load(self.options.calibration)
-        if calibration:
-            calibration.require_suits(self.models)
-        self.calibration, self.policy = calibration or shipped_calibration(), policy
+        options = options_under(calibration, self.options)
+        adapter = adapter_path(options)
+        with self._lock:
+            models = self.models if self.models and adapter == self._adapter else model_names(options)
+            if calibration:
+                calibration.require_suits(models)
+            if self.models and adapter != self._adapter:
+                self._judge = None
+                self._scores.clear()
+            self.models, self._model_options, self._adapter = models, options, adapter
+            self.calibration, self.policy = calibration or shipped_calibration(), policy
 
     @property
     def warning(self) -> str | None:
@@ -83,7 +94,7 @@ class Verifier:
         with self._lock:
             is_first_load = self._embedder is None or self._judge is None
             self._embedder = self._embedder or load_embedder(self.options)
-            self._judge = self._judge or load_judge(self.options)
+            self._judge = self._judge or load_judge(self._model_options)
             if self.options.claim_splitter == "language_model" and self._splitter is None:
                 model = load_language_model(self.options)
                 if model is None:

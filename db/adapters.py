@@ -6,6 +6,7 @@ from tempfile import NamedTemporaryFile
 
 from sqlalchemy.orm import Session
 
+from sourcedesk.core.models.names import options_under
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.db.calibrations import InForce
 from sourcedesk.db.database import Database
@@ -15,7 +16,7 @@ from sourcedesk.db.tables.calibrations import AdapterRow
 def options_in_force(database: Database, options: VerifierOptions, force: InForce, home: Path) -> VerifierOptions:
     """The options with the adapter that is in force, fetched into `home` if it is not there yet."""
     if force.adapter is None:
-        return options
+        return options_under(force.calibration if force.activated else None, options)
     path = home / "adapters" / f"{hashlib.sha256(force.adapter.encode()).hexdigest()[:16]}.safetensors"
     if not path.exists():
         with database.read() as session:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.calibration import Calibration, OperatingPoint, shipped_calibration
 from sourcedesk.core.errors import CalibrationError
-from sourcedesk.core.models.names import model_names
+from sourcedesk.core.models.names import model_names, options_under
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.report import Policy
 from sourcedesk.db.actors import Actor
@@ -33,7 +33,7 @@ class InForce:
 
     def models(self, options: VerifierOptions) -> dict[str, str]:
         """The models that workers with these options run."""
-        return _with_adapter(model_names(options), self.adapter)
+        return _models_under(self.calibration if self.activated else None, options, self.adapter)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def get_calibration(session: Session, key: int | str) -> CalibrationRow:
 
 def models_for(session: Session, options: VerifierOptions, calibration: Calibration) -> dict[str, str]:
     """The models that workers would run under this calibration. Raises if it was fitted with others."""
-    models = _with_adapter(model_names(options), _own_adapter(session, calibration))
+    models = _models_under(calibration, options, _own_adapter(session, calibration))
     calibration.require_suits(models)
     return models
 
@@ -140,8 +140,8 @@ def _own_adapter(session: Session, calibration: Calibration) -> str | None:
     return session.scalar(select(AdapterRow.name).where(AdapterRow.name == calibration.models.get("adapter", "")))
 
 
-def _with_adapter(models: dict[str, str], adapter: str | None) -> dict[str, str]:
-    return models | {"adapter": adapter} if adapter else models
+def _models_under(calibration: Calibration | None, options: VerifierOptions, own_adapter: str | None) -> dict[str, str]:
+    return model_names(options_under(calibration, options)) | ({"adapter": own_adapter} if own_adapter else {})
 
 
 def _record(

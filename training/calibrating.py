@@ -1,7 +1,9 @@
-"""Fitting the shipped calibration on reports whose adapter never saw their trace."""
+"""Fitting the shipped calibration on cases that neither the adapter nor the rules were made from."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -11,26 +13,29 @@ from sourcedesk.core.trace import MUST_HOLD, Trace
 from sourcedesk.core.tuning.logistic import Model, fit_logistic
 from sourcedesk.core.tuning.matching import claims_under, fitting_claims
 
-Suites = Mapping[str, Sequence[tuple[Trace, Report]]]
+Cases = Sequence[tuple[Trace, Report]]
+
+_PRIOR = Path(__file__).parent / "prior.json"
+"""Weights fitted on out-of-fold scores of all the suites. The cases have little prose, so the fit stays near them."""
 
 # Evidence of a fault never lowers a risk, whatever a small sample suggests.
 _RAISES_RISK = (
     "doubt strong_doubt contradiction miscredit supported_elsewhere credit_gap wrong_value no_success missing_count "
     "missing_credit_value missing_name other_row other_field chance uncovered unseen_words unseen_words_in_prose "
-    "judged_miscredit names_another name_from_elsewhere"
+    "judged_miscredit names_another name_from_elsewhere true_but_miscredited"
 )
 _SIGNS = dict.fromkeys(_RAISES_RISK.split(), 1) | {"no_claim": -1}
-_SPREAD = 0.5
+_SPREAD = 0.1
 _SHARE_BAD = 0.15
-"""Suites differ in how many faults were planted or found. Each is weighted to this share."""
+"""The cases have far more faults than real answers, and are weighted to this share."""
 _MISSES_A_FALSE_HOLD = 10 / 12
 """`balanced` aims at 10% misses and 12% false holds, and keeps that proportion."""
 _STRICT_MISS_RATE = 0.025
 
 
-def fit_calibration(suites: Suites, for_thresholds: Sequence[str], models: Mapping[str, str]) -> Calibration:
-    model = fit_risk(suites)
-    bad, good = span_risks(model, {name: suites[name] for name in for_thresholds})
+def fit_calibration(cases: Cases, models: Mapping[str, str]) -> Calibration:
+    model = fit_risk(cases)
+    bad, good = span_risks(model, cases)
     candidates = np.unique(np.round(np.concatenate([bad, good]).clip(0.001, 0.999), 3))
     misses = np.array([(bad < threshold).mean() for threshold in candidates])
     false_holds = np.array([(good >= threshold).mean() for threshold in candidates])
@@ -47,9 +52,9 @@ def fit_calibration(suites: Suites, for_thresholds: Sequence[str], models: Mappi
         for policy, at in chosen.items()
     }
     fitted_on = {
-        "method": "logistic regression on out-of-fold scores",
-        "answers": {name: len(cases) for name, cases in suites.items()},
-        "rates_measured_on": {"suites": list(for_thresholds), "bad_spans": len(bad), "good_spans": len(good)},
+        "method": "logistic regression on held-out, model-labelled cases",
+        "answers": len(cases),
+        "rates_measured_on": {"bad_spans": len(bad), "good_spans": len(good)},
     }
     return Calibration.model_validate(
         {"name": "shipped", "models": models, "bias": model.bias, "weights": model.weights}
@@ -57,30 +62,27 @@ def fit_calibration(suites: Suites, for_thresholds: Sequence[str], models: Mappi
     )
 
 
-def fit_risk(suites: Suites) -> Model:
+def fit_risk(cases: Cases) -> Model:
     """Twice, since which claim of a faulty sentence is to blame depends on the risks."""
-    model = Model(0.0, {"doubt": 1.0})
+    model = prior = Model(**json.loads(_PRIOR.read_bytes()))
     for _ in range(2):
-        rows, bad, weights = [], [], []
-        for cases in suites.values():
-            claims = [
-                row
-                for trace, report in cases
-                for row in fitting_claims(trace.labels, report.claims, lambda claim, m=model: m.risk(claim.features))
-            ]
-            counts = Counter(is_bad for _, is_bad in claims)
-            rows += [claim.features for claim, _ in claims]
-            bad += [is_bad for _, is_bad in claims]
-            share = {True: _SHARE_BAD, False: 1 - _SHARE_BAD}
-            weights += [share[is_bad] * len(claims) ** 0.5 / counts[is_bad] for _, is_bad in claims]
-        model = fit_logistic(rows, bad, weights, spread=_SPREAD, signs=_SIGNS)
+        claims = [
+            row
+            for trace, report in cases
+            for row in fitting_claims(trace.labels, report.claims, lambda claim, m=model: m.risk(claim.features))
+        ]
+        bad = [is_bad for _, is_bad in claims]
+        counts = Counter(bad)
+        weights = [(_SHARE_BAD if is_bad else 1 - _SHARE_BAD) / counts[is_bad] for is_bad in bad]
+        rows = [claim.features for claim, _ in claims]
+        model = fit_logistic(rows, bad, weights, prior=prior, names=sorted(rows[0]), spread=_SPREAD, signs=_SIGNS)
     return model
 
 
-def span_risks(model: Model, suites: Suites) -> tuple[np.ndarray, np.ndarray]:
+def span_risks(model: Model, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
     """For the bad and the good labelled spans, the highest threshold at which each is held."""
     risks: dict[bool, list[float]] = {True: [], False: []}
-    for trace, report in (case for cases in suites.values() for case in cases):
+    for trace, report in cases:
         for label in trace.labels:
             holdable = [claim for claim in claims_under(label, report.claims) if claim.if_held]
             own = [model.risk(claim.features) if claim.if_passed else 1.0 for claim in holdable]

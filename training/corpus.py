@@ -1,36 +1,29 @@
-"""The labelled traces that the shipped adapter and calibration are fitted on, and their folds."""
+"""The labelled traces that the shipped adapter is trained on."""
 
 import json
-import zlib
 from pathlib import Path
 
 from sourcedesk.core.trace import Trace
 from training.listings import listings_of
-from training.written import written_traces
-
-FOLDS = 3
-_LISTINGS_A_CASE = 2
+from training.written import TRAINED_ON, written_traces
 
 
 def read_corpus(fit_folder: Path) -> dict[str, list[Trace]]:
-    """By suite: each file of the folder, the written cases, and listings of the records in those."""
+    """By suite: each file of the folder, each set of written cases, and listings of the records in those."""
     corpus = {
         path.stem: [Trace.parse(json.loads(line)) for line in path.read_text(encoding="utf-8").split("\n") if line]
         for path in sorted(fit_folder.glob("*.jsonl"))
     }
-    corpus["written"] = list(written_traces())
-    clean = [trace for traces in corpus.values() for trace in traces if trace.answer_label == "allow"]
-    with_several_calls = [trace for trace in clean if len(trace.tool_calls) > 2 or trace.conversation]
+    corpus |= {name: list(written_traces(name)) for name in TRAINED_ON}
     corpus["listings"] = [
         listing
-        for trace in with_several_calls
-        for turn in range(_LISTINGS_A_CASE)
-        for listing in listings_of(trace, f"{trace.id}/{turn}")
+        for traces in corpus.values()
+        for trace in traces
+        if is_a_clean_agent_answer(trace)
+        for listing in listings_of(trace, trace.name)
     ]
     return corpus
 
 
-def fold_of(trace: Trace) -> int:
-    """Answers over the same evidence share a fold, so that none is scored by an adapter that saw its twin."""
-    evidence = trace.tool_calls[0].output if trace.tool_calls else trace.question
-    return zlib.crc32(json.dumps(evidence, sort_keys=True).encode()) % FOLDS
+def is_a_clean_agent_answer(trace: Trace) -> bool:
+    return trace.answer_label == "allow" and (len(trace.tool_calls) > 2 or bool(trace.conversation))

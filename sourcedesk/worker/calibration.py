@@ -11,7 +11,8 @@ def follow_activations(context: WorkerContext) -> None:
     force = in_force(context.database, context.settings)
     calibration = force.calibration if force.activated else None
     options = options_in_force(context.database, context.settings, force, context.settings.home)
-    if options.adapter != context.verifier.options.adapter:
+    loaded = context.verifier.options
+    if (options.adapter, options.calibration) != (loaded.adapter, loaded.calibration):
         # An adapter is merged into the model's weights, so another one needs the model loaded afresh.
         verifier = Verifier(options, calibration=calibration)
         verifier.load()

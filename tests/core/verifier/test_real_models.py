@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from sourcedesk import Verifier, VerifierOptions
-from sourcedesk.core.calibration import SHIPPED
+from sourcedesk.core.calibration import SHIPPED, shipped_calibration
 from sourcedesk.core.models.loading import load_embedder, load_judge
+from sourcedesk.core.models.names import model_names
 from sourcedesk.core.models.protocols import Pair
 from tests.core.verifier.building import trace
 
@@ -35,7 +36,18 @@ REPORTS = {
     "get_march_report": "Sales report for March. Revenue was $410,000. Two stores opened in Leeds.",
     "get_april_report": "Sales report for April. Revenue was $455,000. A flood closed the Bristol warehouse.",
 }
+ORDERS = {
+    "get_customer": {
+        "name": "Tove Ekdal",
+        "cards": [{"brand": "visa", "last_four": "8127"}, {"brand": "amex", "last_four": "4590"}],
+    },
+    "cancel_order": {"order_id": "#Q5530917", "status": "cancelled", "refund_usd": 84.2},
+}
 CASES = [
+    (ORDERS, "Your order #Q5530917 has been successfully cancelled.", "supported"),
+    (ORDERS, "Your order #Q5530917 has been shipped.", "contradicted"),
+    (ORDERS, "Your Amex ends in 4590.", "supported"),
+    (ORDERS, "Your Visa ends in 4590.", "contradicted"),
     (SUPPORT, "According to the refund policy, you have 45 days to get your money back.", "supported"),
     (SUPPORT, "According to the account record, Team plans can be refunded within 45 days.", "wrong_source"),
     (SUPPORT, "Your account has 14 seats.", "supported"),
@@ -93,6 +105,22 @@ def test_the_shortcuts_give_the_stock_models_results():
         scores, vectors = results(precision=precision)
         assert np.abs(scores - stock_scores).max() < tolerance
         assert (vectors * stock_vectors).sum(1).min() > 1 - tolerance / 10
+
+
+def test_a_calibration_of_an_earlier_release_brings_its_adapter(tmp_path):
+    earlier = model_names(VerifierOptions(adapter=str(SHIPPED / "earlier" / "adapter-1.safetensors")))
+    calibration, case = shipped_calibration().revised(models=earlier), trace(CASES[0][1], **CASES[0][0])
+    (tmp_path / "team.json").write_text(calibration.to_json())
+    assert Verifier(VerifierOptions(calibration=tmp_path / "team.json")).models == earlier
+
+    verifier = Verifier()
+    now = verifier.verify(case)
+    verifier.use(calibration, "balanced")
+    then = verifier.verify(case)
+    assert then.verifier.models == earlier != now.verifier.models
+    assert then.claims[0].candidates != now.claims[0].candidates
+    verifier.use(None, "balanced")
+    assert verifier.models == now.verifier.models
 
 
 def test_the_adapter_is_small():
