@@ -21,6 +21,7 @@ _PRESENTS = re.compile(
     r"(?:(?:a|the) (?:\w+ )?(?:details|summary|breakdown|overview|rundown)(?: (?:of|for|on) |$))?(?:the |your )?)"
 )
 """Words that only present a list, and are no part of what its items say."""
+_LONG_NUMBER = re.compile(r"\d{6,}")
 _SUBJECT_WORDS = 10
 
 
@@ -133,4 +134,4 @@ class _Splitter:
 
 
 def _identifies(text: str) -> bool:
-    return any(value.kind == "identifier" for value in find_values(text))
+    return any(value.kind == "identifier" or _LONG_NUMBER.fullmatch(value.text) for value in find_values(text))

@@ -6,6 +6,7 @@ pool when a hit in it would be likely by chance. No list of such words is comple
 operation, and must be far less likely to hit by chance.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from sourcedesk.core.words import terms_of
 
 _MOST_OPERANDS, _MOST_IN_TWO_STEPS = 16, 9
 _MORE_THAN_A_TALLY = 100
+_NAMES_SOMETHING = re.compile(r"\b(?:ids?|zip|phone|code|last ?(?:four|4))$")
 _LIKELY_BY_CHANCE, _LIKELY_BY_CHANCE_UNPROMPTED = 0.25, 0.1
 
 
@@ -53,7 +55,8 @@ class Operand(NamedTuple):
 
     @property
     def is_figure(self) -> bool:
-        return self.value.kind == "number" and self.value.number != 0 and not self.value.is_year
+        is_a_number = self.value.kind == "number" and self.value.number != 0 and not self.value.is_year
+        return is_a_number and not _NAMES_SOMETHING.search(self.label)
 
     def __str__(self) -> str:
         return self.value.text if self.value.kind != "number" else figure(self.value.number)
@@ -150,8 +153,16 @@ def _alike(one: Operand, other: Operand) -> bool:
         return True
     if PERCENT in units or not bare.label:
         return False
-    could_be_money = bare.value.step < 1 or bare.value.number >= _MORE_THAN_A_TALLY or cues.is_a_sum(bare.label)
-    return could_be_money if is_money(measured.value.unit) else bool(terms_of(bare.label) & terms_of(measured.label))
+    if is_money(measured.value.unit):
+        return _could_be_money(bare)
+    return bool(terms_of(bare.label) & terms_of(measured.label))
+
+
+def _could_be_money(operand: Operand) -> bool:
+    value = operand.value
+    if value.unit:
+        return is_money(value.unit)
+    return value.step < 1 or abs(value.number) >= _MORE_THAN_A_TALLY or cues.is_a_sum(operand.label)
 
 
 def of_pool(
@@ -171,14 +182,14 @@ def is_precise(claimed: Value) -> bool:
     return abs(claimed.number) >= 100 * roundness(claimed) and not claimed.hedge
 
 
-def in_two_steps(pool: Sequence[Operand]) -> Iterator[Result]:
+def in_two_steps(claimed: Value, pool: Sequence[Operand]) -> Iterator[Result]:
     """A difference for each of several, a price times a quantity and a fee, and three amounts together."""
-    return (result for result in _two_steps(pool) if result.number > 0)
+    amounts = [o for o in pool if (_could_be_money(o) if is_money(claimed.unit) else o.value.unit != PERCENT)]
+    quantities = [o for o in pool if _is_a_quantity(o.value) and o.value.number < _MORE_THAN_A_TALLY]
+    return (result for result in _two_steps(amounts[:_MOST_IN_TWO_STEPS], quantities[:3]) if result.number > 0)
 
 
-def _two_steps(pool: Sequence[Operand]) -> Iterator[Result]:
-    amounts = [operand for operand in pool if operand.value.unit != PERCENT][:_MOST_IN_TWO_STEPS]
-    quantities = [operand for operand in pool if _is_a_quantity(operand.value) and operand.value.number < 100][:3]
+def _two_steps(amounts: Sequence[Operand], quantities: Sequence[Operand]) -> Iterator[Result]:
     for one, other in permutations(amounts, 2):
         a, b, unit = one.value.number, other.value.number, one.value.unit or other.value.unit
         if not _alike(one, other):
@@ -244,6 +255,8 @@ def _ratios(claimed: Value, operations: Operations, one: Operand, other: Operand
             if a < b and not operations.is_a_change:
                 yield Result(100 * a / b, PERCENT, "{} / {}", pair)
     elif other.value.unit == PERCENT and one.value.unit != PERCENT:
+        if b == 100:
+            return
         yield Result(a * b / 100, one.value.unit, "{} × {}%", pair)
         if operations.adds or operations.subtracts or operations.pays:
             yield Result(a * (1 + b / 100), one.value.unit, "{} plus {}%", pair)

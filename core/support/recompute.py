@@ -93,7 +93,7 @@ class Recomputer:
         if is_precise(value):
             everything = operands.distinct([*pools[0], *self._nearby, *chain(*pools)])
             yield from of_pool(value, operations, everything, _MOST_FOR_A_PRECISE_FIGURE)
-            yield from map(in_two_steps, [operands.figures(pools[0] + self._nearby), *pools[1:]])
+            yield from (in_two_steps(value, pool) for pool in (operands.figures(pools[0] + self._nearby), *pools[1:]))
 
     def _stated_beside(self, value: Value) -> list[Value]:
         return [other for other in (*self._query.values, *self._query.subject_values) if other != value]

@@ -65,7 +65,7 @@ class _LowRank(torch.nn.Module):
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
         flat = rows.flatten(0, -2).to(self._dtype).contiguous()
-        result: torch.Tensor = _Frozen.apply(flat, self._ahead, self._back)
+        result: torch.Tensor = _Frozen.apply(flat, self._ahead, self._back)  # type: ignore[no-untyped-call]
         result.addmm_(flat @ self.down.T.to(self._dtype), self.up.T.to(self._dtype))
         return result.view(*rows.shape[:-1], -1)
 

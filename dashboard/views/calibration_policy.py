@@ -18,7 +18,7 @@ def is_calibrated(context: Context, force: InForce) -> bool:
 
 def where_measured(force: InForce) -> str:
     if force.calibration.id == shipped_calibration().id:
-        return "Its rates come from Sourcedesk's benchmarks, and may differ on your answers."
+        return "Its rates come from Sourcedesk's held-out cases, and may differ on your answers."
     return "Its rates come from the labels that it was calibrated with."
 
 

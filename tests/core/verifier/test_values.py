@@ -130,6 +130,15 @@ def test_two_invented_figures_do_not_bear_each_other_out():
     assert report.claims[0].held
 
 
+def test_a_figure_is_not_borrowed_as_all_of_itself():
+    outputs = {"terms": "Your unpaid balance is refunded at 100% in total.", "rates": {"activity_fee_usd": 140}}
+    assert only_claim("Your unpaid balance is $140 in total.", **outputs).working == ()
+
+
+def test_a_number_that_names_something_is_no_operand():
+    assert only_claim("That leaves 7347.", lookup={"last_four": 7447, "used": 100}).held
+
+
 def test_rows_are_counted():
     assert only_claim("There are 3 items.", lookup={"items": LINES}).working == ("count of items = 3",)
 
