@@ -1,4 +1,4 @@
-"""Fitting the shipped calibration on cases that neither the adapter nor the rules were made from."""
+"""Fitting the shipped calibration on cases that the adapter never saw."""
 
 import json
 from collections import Counter

@@ -6,20 +6,9 @@ from itertools import chain, islice
 
 from sourcedesk.core.sources.weekly import week_of
 from sourcedesk.core.support import cues, operands
-from sourcedesk.core.support.arithmetic import (
-    Derivation,
-    Operand,
-    Operations,
-    Result,
-    Stage,
-    derive,
-    derive_unprompted,
-    in_two_steps,
-    is_precise,
-    of_columns,
-    of_pool,
-)
+from sourcedesk.core.support.arithmetic import Derivation, Operand, Result, Stage, derive, derive_unprompted, is_precise
 from sourcedesk.core.support.elapsed import derive_elapsed
+from sourcedesk.core.support.operations import Operations, in_two_steps, of_columns, of_pool
 from sourcedesk.core.support.query import Query
 from sourcedesk.core.support.routing import Route
 from sourcedesk.core.values.match import same_sort, satisfies_bound
