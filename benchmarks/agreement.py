@@ -14,14 +14,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmarks", type=Path, help="the folder with check/ and score.py")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth answer")
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=SUITES)
     parser.add_argument("--reports", type=Path, help="the folder of the accuracy benchmark's reports")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        defaults = reports_of("default", SUITES, arguments.benchmarks, arguments.reports or Path(scratch))
+        defaults = reports_of("default", arguments.suites, arguments.benchmarks, arguments.reports or Path(scratch))
     score = script(arguments.benchmarks, "score")
     verifier = Verifier(load_settings().model_copy(update={"shortcuts": False}))
     rows, every = [], []
-    for suite in SUITES:
+    for suite in arguments.suites:
         traces = read_lines(suite_file(arguments.benchmarks, suite))[:: arguments.every]
         sides = defaults[suite][:: arguments.every], [report.model_dump() for report in verifier.verify_many(traces)]
         verdicts = ([claim["verdict"] for report in side for claim in report["claims"]] for side in sides)
