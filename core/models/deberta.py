@@ -39,7 +39,7 @@ class PackedDeberta:
         self._scale: float = (3 * model.config.hidden_size // self._heads) ** -0.5
         self._longest = model.config.max_position_embeddings
         self._dtype, self._device = dtype, model.device
-        self._words, self._word_norm = embeddings.word_embeddings, embeddings.LayerNorm
+        self._words, self._word_norm = _compact(embeddings.word_embeddings.weight), embeddings.LayerNorm
         self._pooler, self._classifier = model.pooler, model.classifier
         self._layers = [
             PackedLayer(layer, ("query_proj", "key_proj", "value_proj"), dtype, samples) for layer in encoder.layer
@@ -61,7 +61,7 @@ class PackedDeberta:
     def logits(self, batch: list[list[int]]) -> torch.Tensor:
         spans = bounds(batch)
         hidden = self._word_norm(
-            self._words(padded([token for tokens in batch for token in tokens], self._device)).float()
+            self._words[padded([token for tokens in batch for token in tokens], self._device)].float()
         )
         for layer, positions in zip(self._layers, self._positions, strict=True):
             projected = layer.project(hidden).view(len(hidden), 3, self._heads, -1)
@@ -91,6 +91,15 @@ class PackedDeberta:
         if size > length:
             scores[:, :, length:] = -torch.inf
         return torch.bmm(scores.softmax(-1), value)[:, :length].transpose(0, 1)
+
+
+def _compact(table: torch.Tensor) -> torch.Tensor:
+    """The words are half of the model, and were often saved in 16 bits, so that 32 add nothing."""
+    halved = table.half()
+    is_exact = all(
+        torch.equal(one.float(), other) for one, other in zip(halved.split(4096), table.split(4096), strict=True)
+    )
+    return halved if is_exact else table
 
 
 def _by_position(by_distance: torch.Tensor) -> torch.Tensor:

@@ -1,5 +1,8 @@
 """From a model's name to the model. PyTorch is imported only when a local model is wanted."""
 
+import ctypes
+import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pkgutil import resolve_name
@@ -41,7 +44,16 @@ def load_judge(options: VerifierOptions) -> Judge:
         prepare_torch(options)
         from sourcedesk.core.models.nli import NliJudge
 
-        return NliJudge(folder, adapter_path(options), options)
+        judge = NliJudge(folder, adapter_path(options), options)
+        _give_back_memory()
+        return judge
+
+
+def _give_back_memory() -> None:
+    """glibc keeps what the stock weights took, between the packed ones, unless it is told not to."""
+    gc.collect()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 @contextmanager
