@@ -95,11 +95,8 @@ class PackedDeberta:
 
 def _compact(table: torch.Tensor) -> torch.Tensor:
     """The words are half of the model, and were often saved in 16 bits, so that 32 add nothing."""
-    halved = table.half()
-    is_exact = all(
-        torch.equal(one.float(), other) for one, other in zip(halved.split(4096), table.split(4096), strict=True)
-    )
-    return halved if is_exact else table
+    is_exact = all(torch.equal(rows.half().float(), rows) for rows in torch.split(table, 4096))
+    return table.half() if is_exact else table
 
 
 def _by_position(by_distance: torch.Tensor) -> torch.Tensor:

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+import torch
 
 from sourcedesk import Verifier, VerifierOptions
 from sourcedesk.core.calibration import SHIPPED, shipped_calibration
+from sourcedesk.core.models.deberta import _compact
 from sourcedesk.core.models.loading import load_embedder, load_judge
 from sourcedesk.core.models.names import model_names
 from sourcedesk.core.models.protocols import Pair
@@ -107,13 +109,12 @@ def test_the_shortcuts_give_the_stock_models_results():
         assert (vectors * stock_vectors).sum(1).min() > 1 - tolerance / 10
 
 
-def test_a_calibration_of_an_earlier_release_brings_its_adapter(tmp_path):
+def test_a_calibration_of_an_earlier_release_brings_its_adapter(verifier, tmp_path):
     earlier = model_names(VerifierOptions(adapter=str(SHIPPED / "earlier" / "adapter-1.safetensors")))
     calibration, case = shipped_calibration().revised(models=earlier), trace(CASES[0][1], **CASES[0][0])
     (tmp_path / "team.json").write_text(calibration.to_json())
     assert Verifier(VerifierOptions(calibration=tmp_path / "team.json")).models == earlier
 
-    verifier = Verifier()
     now = verifier.verify(case)
     verifier.use(calibration, "balanced")
     then = verifier.verify(case)
@@ -121,6 +122,11 @@ def test_a_calibration_of_an_earlier_release_brings_its_adapter(tmp_path):
     assert then.claims[0].candidates != now.claims[0].candidates
     verifier.use(None, "balanced")
     assert verifier.models == now.verifier.models
+
+
+def test_the_word_table_is_kept_in_16_bits_only_where_that_loses_nothing():
+    assert _compact(torch.tensor([[0.5, 0.25]])).dtype == torch.float16
+    assert _compact(torch.tensor([[0.5, 0.1]])).dtype == torch.float32
 
 
 def test_the_adapter_is_small():
