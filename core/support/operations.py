@@ -16,7 +16,7 @@ _MORE_THAN_A_TALLY = 100
 
 
 class Operations(NamedTuple):
-    """Which to try. By default, all."""
+    """Which to try. By default, all but turning months into years."""
 
     adds: bool = True
     subtracts: bool = True
@@ -29,8 +29,16 @@ class Operations(NamedTuple):
 
     @classmethod
     def called_for(cls, statement: str) -> "Operations":
-        tests = (cues.adds, cues.subtracts, cues.compares, cues.multiplies, cues.divides, cues.is_about_paying)
-        return cls(*(test(statement) for test in (*tests, cues.is_periodic, cues.tells_of_change)))
+        return cls(
+            adds=cues.adds(statement),
+            subtracts=cues.subtracts(statement),
+            compares=cues.compares(statement),
+            multiplies=cues.multiplies(statement),
+            divides=cues.divides(statement),
+            pays=cues.is_about_paying(statement),
+            by_the_year=cues.is_periodic(statement),
+            is_a_change=cues.tells_of_change(statement),
+        )
 
 
 def of_pool(

@@ -156,8 +156,10 @@ class _Writer:
 def _keeps_its_meaning(place: Occurrence, claimed: Value) -> bool:
     """Written as the claim writes it, a figure must not lose its unit, or gain one that the source may not mean."""
     found = place.value
-    if claimed.kind != "number" or bool(found.unit) == bool(claimed.unit):
-        return found.is_ordinal == claimed.is_ordinal or claimed.kind != "number"
+    if claimed.kind != "number":
+        return True
+    if bool(found.unit) == bool(claimed.unit):
+        return found.is_ordinal == claimed.is_ordinal
     if not math.isclose(abs(found.number), abs(claimed.number), rel_tol=0.5):
         return True
     return place.piece.text == found.text and (is_money(claimed.unit) or claimed.unit == PERCENT)
