@@ -15,8 +15,9 @@ run: $(INSTALLED)
 	@exec $(BIN)/sourcedesk serve $(ARGS)
 
 # One thread a process, since two model tests that each spin on every core are many times slower.
+# Three processes keep two cores busy, since many tests wait for a server or a worker.
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 check: $(INSTALLED)
 	$(BIN)/ruff check

@@ -11,6 +11,13 @@ from tests.postgres import PostgresServer, postgres_programs
 from tests.processes import Desk
 
 
+def pytest_collection_modifyitems(items):
+    """Slow files go first, so that no process is left to run one alone at the end."""
+    slow = {item.path for item in items if item.get_closest_marker("models") or item.get_closest_marker("browser")}
+    slow |= {item.path for item in items if item.path.parent.name in ("faults", "deployment", "tuning")}
+    items.sort(key=lambda item: item.path not in slow)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _own_home(tmp_path_factory):
     """No test or fixture sees the settings or the data of whoever runs it."""
