@@ -30,6 +30,8 @@ _WORD = re.compile(r"[^\W\d_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LINE = re.compile(r"[^\n]+")
 _RUN_ON = re.compile(r"(?<=[a-z]{3}[.!?])(?=[A-Z][a-z])|(?<=[a-z]{4}\.) (?=[a-z]{3})")
+_NO_ABBREVIATION = re.compile(r" (?:May|no|me|ID|OK|HR|\d+ ?(?:[ghs]|min|mm))\. (?=[A-Z][a-z])")
+"""The splitter takes these for abbreviations, which end no sentence."""
 _INITIAL = re.compile(r"\b[A-Z]\. (?=[a-z])")
 _TAIL = re.compile(r"(?:(?<=[.!?])[*_]{1,3}(?![\w*]))?(?:(?:\s{0,3}\[\^?[^\[\]\n]{1,40}\](?!\())+\.?)?")
 _LONGEST_SENTENCE = 600
@@ -85,7 +87,7 @@ def _cuts(text: str, start: int, end: int) -> Iterator[int]:
     while start < end:
         window = encodable(text[start : min(end, start + _WINDOW)])
         cuts = {boundary["end_index"] for boundary in sentencex.get_sentence_boundaries("en", window)}
-        cuts |= {run_on.end() for run_on in _RUN_ON.finditer(window)}
+        cuts |= {stop.end() for missed in (_RUN_ON, _NO_ABBREVIATION) for stop in missed.finditer(window)}
         cuts -= {initial.end() for initial in _INITIAL.finditer(window)}
         inner = sorted(cut for cut in cuts if 0 < cut < len(window))
         for cut in inner:

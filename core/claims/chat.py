@@ -43,6 +43,8 @@ _EMBEDDED_FACT = re.compile(
     r"|, (?:the|your|it|you|there|we) (?:\w+ ){0,3}(?:is|are|was|has|have|costs?|will|can|must)\b",
     re.IGNORECASE,
 )
+_CONDITION = re.compile(r"if [^,]{1,80}, (?!(?:please|just|do|don't|feel|let|say|tell|ask|I|we|you)\b)", re.IGNORECASE)
+"""What follows such a condition may be a fact, and no offer: "If you'd like to appeal, forms go to the registrar"."""
 _ASKS = re.compile(
     r"(?:[^,]{1,40}, )?(?:is|are|was|were|am|do|does|did|can|could|will|would|should|shall|may|has|have|want|what|"
     r"which|who|when|where|how|any\w*)\b",
@@ -70,7 +72,7 @@ def why_not_a_claim(sentence: str) -> str | None:
         return None
     if sentence.rstrip("\"')").endswith("?") and _ASKS.match(sentence):
         return "This is a question."
-    if _OFFER.match(sentence):
+    if _OFFER.match(sentence) and not _CONDITION.match(sentence):
         return "This is an offer or a request."
     return "This is a refusal." if _REFUSAL.match(sentence) else None
 

@@ -20,3 +20,5 @@ class Claim:
     """The headings, lead-ins and parent bullets above it, nearest first; any of them may credit a source."""
     not_a_claim: str | None = None
     """Why it states nothing, where that is plain without a model."""
+    topic: str = ""
+    """The identifier of the record that its list describes, where only the text above the list gives it."""

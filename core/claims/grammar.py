@@ -89,6 +89,10 @@ def is_person(subject: str) -> bool:
     return bool(_PERSON.fullmatch(subject)) and subject.split()[0].lower() not in _DETERMINERS and not could_be_a_thing
 
 
+def is_a_doctor(subject: str) -> bool:
+    return bool(re.match(r"Dr\b", subject))
+
+
 def clauses(answer: str, start: int, end: int) -> Iterator[tuple[Span, bool]]:
     """The independent clauses of a sentence, each with whether it borrows the subject of the one before."""
     text = blank_markup(answer[start:end])

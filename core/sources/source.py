@@ -19,6 +19,12 @@ NOTHING = "(none)"
 _TOOL_VERBS = word_set(
     "get list fetch read retrieve lookup find query run check describe by full text semantic mcp v1 v2"
 )
+_WRITING_VERBS = word_set(
+    "add adjust amend apply approve assign book cancel change charge close create deactivate delete disable downgrade "
+    "edit enable exchange extend freeze issue modify move patch pay put refund remove renew replace reschedule reset "
+    "resolve return revoke send set submit suspend switch transfer update upgrade withdraw write"
+)
+_READING_VERBS = word_set("get list fetch read retrieve lookup find query check describe search view show status")
 
 
 @dataclass(eq=False)
@@ -138,6 +144,12 @@ class Source:
     @cached_property
     def heading(self) -> str:
         return ", ".join(filter(None, (self.kind, *self.aliases[:3], shorten(self.title or "", 16))))
+
+    @cached_property
+    def writes(self) -> bool:
+        """Its tool's name says that it changes something."""
+        words = set(humanise(re.sub(r"[-./:]", " ", self.tool)).split())
+        return bool(words & _WRITING_VERBS) and not words & _READING_VERBS
 
     @property
     def is_empty(self) -> bool:

@@ -60,12 +60,14 @@ def _in_another_row(query: Query, claimed: Value, piece: Piece) -> Rival | None:
 
 
 def _in_another_field(query: Query, claimed: Value, piece: Piece) -> Rival | None:
-    def fit(field: Piece) -> tuple[frozenset[str], frozenset[str]]:
-        return field.label_terms & query.terms, field.label_terms - query.terms
-
-    named, unnamed = fit(piece)
     for other in piece.row.pieces[:200]:
-        other_named, other_unnamed = fit(other)
+        # Between `fares saver` and `fares standard`, the lead-in decides where the claim names neither.
+        is_undecided = (
+            bool(piece.label_terms & query.terms) and not (piece.label_terms ^ other.label_terms) & query.terms
+        )
+        terms = query.terms | query.scope_terms if is_undecided else query.terms
+        named, unnamed = piece.label_terms & terms, piece.label_terms - terms
+        other_named, other_unnamed = other.label_terms & terms, other.label_terms - terms
         fits_better = other_named > named or (bool(named) and other_named == named and other_unnamed < unnamed)
         is_comparable = not other.is_prose and (bool(other.label_terms & piece.label_terms) or claimed.kind != "number")
         if fits_better and is_comparable and (place := _unmentioned(query, claimed, other)):

@@ -8,12 +8,14 @@ from typing import Literal
 from sourcedesk.core.support import cues, operands
 from sourcedesk.core.support.arithmetic import Derivation, Result, figure, is_precise
 from sourcedesk.core.support.binding import Rival, find_rival
+from sourcedesk.core.support.deeds import done_to_another
+from sourcedesk.core.support.fields import find_wrong_field
 from sourcedesk.core.support.index import Occurrence
 from sourcedesk.core.support.query import Query
 from sourcedesk.core.support.recompute import Recomputer
 from sourcedesk.core.support.routing import Route
 from sourcedesk.core.values.find import is_titled
-from sourcedesk.core.values.match import same_sort
+from sourcedesk.core.values.match import bears_out, same_sort
 from sourcedesk.core.values.units import is_money
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.words import stem, terms_of
@@ -56,7 +58,11 @@ class ValueChecker:
         # One sum may build on another, in either order.
         if self._recomputer.recomputed:
             checks = [self._check(check.value) if check.status == "missing" else check for check in checks]
-        return checks + [check for name in self._query.names if (check := self._check_name(name))]
+        checks += [check for name in self._query.names if (check := self._check_name(name))]
+        # What the user asks for need not be in a record yet.
+        if all(source.role != "user" for source in self._sources) and (wrong := find_wrong_field(self._query)):
+            return [*checks, _replaced(wrong.claimed, wrong.instead)]
+        return checks
 
     def _check(self, value: Value) -> Check:
         query = self._query
@@ -65,6 +71,8 @@ class ValueChecker:
             for place in query.occurrences[value]
             if query.index.source_of[place.piece] in self._sources and self._counts(place, value)
         ]
+        if places and (other := done_to_another(query, value) or self._newer(value, places)):
+            return _replaced(value, other)
         if places:
             rival = (
                 None
@@ -91,6 +99,13 @@ class ValueChecker:
         if isinstance(unprompted, Derivation):
             return Check(value, "derived", derivation=unprompted)
         return self._missing(value, outcome, fits)
+
+    def _newer(self, value: Value, places: Sequence[Occurrence]) -> Occurrence | None:
+        """What a later call put in the value's place, if it did so wherever these sources have the value."""
+        newer = [self._query.successor(place.piece) for place in places]
+        if not newer[0] or not all(newer) or any(bears_out(found, value) for found in newer[0].values):
+            return None
+        return next((Occurrence(newer[0], found) for found in newer[0].values if same_sort(found, value)), None)
 
     def _seems_a_slip(self, value: Value, near_miss: Result | None, fits: StandIns) -> bool:
         """A field or the obvious sum plainly gives another figure, so a sum that happens to match is no excuse."""
@@ -168,6 +183,10 @@ class ValueChecker:
             return None
         is_nowhere = not known and not any(name.text in source.text for source in query.index.sources)
         return Check(name, "missing", is_decisive=is_nowhere and is_titled(query.words, name.start - query.claim.start))
+
+
+def _replaced(value: Value, instead: Occurrence) -> Check:
+    return Check(value, "misplaced", instead=instead, expected=instead.value.text, is_decisive=True)
 
 
 def _is_plain(fits: StandIns) -> bool:

@@ -64,6 +64,15 @@ tells_of_failure = _cue(
     r"timed? timeout refused denied declined rejected blocked tried attempt\w* problem\w* difficult\w* issues?_with "
     r"trouble unsuccessful paywall\w* expired invalid unfortunately no not offline down"
 )
+names_the_old = _cue(
+    r"previous\w* original\w* old former\w* before earlier prior initial\w* opening starting removed? replac\w* first"
+)
+_names_another = _cue("other another last next versus vs compared")
+_PAST = re.compile(
+    r"\b(?:was|were|had|did|paid|held|stood|cost|began|went|read|no longer|instead|refund\w*)\b|\bfrom \W?\d"
+    r"|(?<!\bbeen )(?<!\bis )(?<!\bare )(?<!\bbe )(?<!\bnow )(?<!ly )(?<!\bhave )(?<!\bhas )\b[a-z]{2,}[^e\W]ed\b"
+)
+_DONE = re.compile(r"\b(?:(?:has|have) (?:now )?been|(?:I|[Ww]e)(?:['’]ve| have)?) (?:now |successfully )*([a-z]+ed)\b")
 _REPORTS_AN_ACTION = re.compile(
     r"\b(?:I|we)(?:['’]ve| have)? (?:now |just |already |also |successfully |gone ahead and )*"
     r"(?!check|review|look|search|pull|tried|notic|confirm|verif|locat|retriev|compar|calculat|need|understand|receiv|"
@@ -76,3 +85,18 @@ _REPORTS_AN_ACTION = re.compile(
 def reports_an_action(text: str) -> bool:
     """The agent says that it did something, which only a call that worked can bear out."""
     return bool(_REPORTS_AN_ACTION.search(text))
+
+
+def looks_back(text: str) -> bool:
+    return bool(_PAST.search(text)) or names_the_old(text)
+
+
+def points_elsewhere(text: str) -> bool:
+    """It may speak of another record than the one that its list is about."""
+    return compares(text) or names_the_old(text) or _names_another(text)
+
+
+def deed_in(text: str) -> str:
+    """The verb of "it has been cancelled" or "I have cancelled it", if the text says such a thing."""
+    done = _DONE.search(text)
+    return done[1] if done and not denies(text) else ""

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.support.superseding import find_superseded
 from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.words import terms_of
@@ -25,6 +26,8 @@ class EvidenceIndex:
     def __init__(self, sources: Sequence[Source]) -> None:
         self.sources = sources
         self.source_of = {piece: source for source in sources for piece in source.pieces}
+        self.superseded = find_superseded(sources)
+        self.writers = [source for source in sources if source.writes and not source.is_error]
         self._by_term: dict[str, list[Piece]] = defaultdict(list)
         self._by_field: dict[tuple[str, str], list[Piece]] = defaultdict(list)
         self._by_heading: dict[str, list[Source]] = defaultdict(list)

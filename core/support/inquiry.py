@@ -11,6 +11,7 @@ from sourcedesk.core.support import cues
 from sourcedesk.core.support.arithmetic import Operand
 from sourcedesk.core.support.checks import Check, ValueChecker
 from sourcedesk.core.support.excerpt import naming_fields
+from sourcedesk.core.support.fields import copies_a_field
 from sourcedesk.core.support.index import EvidenceIndex
 from sourcedesk.core.support.joining import Joiner
 from sourcedesk.core.support.naming import Naming
@@ -154,7 +155,8 @@ class Inquiry:
         checks = ValueChecker(self.query, routes, Recomputer(self.query, routes, self.routes, figures)).checks()
         routes = self._widened(routes, checks)
         premise = write_premise(self.query, routes, checks, introduce=bool(self.attribution.named))
-        return Reading(routes, checks, Pair(premise, self.statement))
+        is_a_copy = not any(check.failed for check in checks) and copies_a_field(self.query, routes[0].pieces)
+        return Reading(routes, checks, Pair(premise, self.statement), is_a_copy)
 
 
 def _is_an_identifier(key: Key) -> bool:

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from sourcedesk.core.claims.claim import Claim, Span
 from sourcedesk.core.claims.markup import blank_markup
+from sourcedesk.core.claims.subjects import as_a_field
 from sourcedesk.core.sources import Piece, Row
+from sourcedesk.core.support import cues
 from sourcedesk.core.support.index import EvidenceIndex, Occurrence
-from sourcedesk.core.values.find import find_names, find_values
+from sourcedesk.core.values.find import find_names, find_values, identifies
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.words import terms_of
 
@@ -28,6 +30,7 @@ class Query:
         self._phrases = phrases
         self.words = blank_markup(_blanked(answer[claim.start : claim.end], claim.start, markers))
         """The claim's own words, at their offsets from its start."""
+        self.field = as_a_field(" ".join(self.words.split()))
         self.values = self._placed(find_values(self.words))
         self.names = tuple(name for name in self._placed(find_names(self.words)) if not self._overlaps_a_value(name))
         self.weights: dict[Key, float] = {}
@@ -37,7 +40,12 @@ class Query:
         self.credit_terms = naming = terms_of(self.words) - stated
         self._add(find_values(claim.background), terms_of(claim.background), _BACKGROUND_WEIGHT)
         self._add([value for value in self.values if self.names_a_source(value)], naming, _CREDIT_WEIGHT)
-        self.subject_values = find_values(claim.subject)
+        self.subject_values = find_values(f"{claim.topic} {claim.subject}")
+        self.subject_identifiers = [value for value in self.subject_values if identifies(value)]
+        self.scope_terms = terms_of(claim.background) if claim.scopes else frozenset()
+        self._is_about_now = not (
+            cues.looks_back(self.words) or cues.names_the_old(f"{claim.subject} {claim.background}")
+        )
         stated_values = [value for value in self.values if not self.names_a_source(value)]
         self.terms = terms_of(claim.text) - naming
         self._add([*self.subject_values, *stated_values], self.terms, 1.0)
@@ -54,6 +62,11 @@ class Query:
         """Whether this value of a source is one that the claim gives."""
         places = (place for value in (*self.values, *self.subject_values) for place in self.occurrences[value])
         return any(place.piece is piece and place.value == found for place in places)
+
+    def successor(self, piece: Piece) -> Piece | None:
+        """What a later call put in place of this field, unless the claim is about the past or gives that too."""
+        newer = self.index.superseded.get(piece) if self._is_about_now else None
+        return None if newer is None or any(self.mentions(newer, value) for value in newer.values) else newer
 
     def weight_of(self, keys: Iterable[Key]) -> float:
         # Sorted, because the order of a set varies between processes and the sum must not.

@@ -15,6 +15,8 @@ class Reading:
     routes: Sequence[Route]
     checks: Sequence[Check]
     pair: Pair
+    is_a_copy: bool = False
+    """The claim only repeats one of its fields."""
     scores: Scores | None = None
 
     @property

@@ -13,6 +13,7 @@ from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.support import cues
 from sourcedesk.core.support.excerpt import choose_excerpt
 from sourcedesk.core.support.query import Key, Query
+from sourcedesk.core.values.find import identifies
 from sourcedesk.core.words import shorten, terms_of
 
 Vectors = Mapping[str, NDArray[np.float32]]
@@ -41,6 +42,19 @@ def gist(piece: Piece) -> str:
     return f"{piece.label}: {shorten(piece.text, 16)}" if has_words else piece.label or "value"
 
 
+def _about_other_things(query: Query) -> set[Source]:
+    """Under "Order A-1", the same tool's record of order A-2 is no evidence, unless the claim points to it."""
+    if not query.subject_identifiers or cues.points_elsewhere(query.words):
+        return set()
+    index, named = query.index, terms_of(query.field[0])
+    identifiers = [*query.subject_identifiers, *filter(identifies, query.values)]
+    mentioned = [place.piece for value in identifiers for place in query.occurrences[value]]
+    mentioned += [piece for piece in query.hits if named & piece.text_terms and not piece.is_prose]
+    places = (place for value in query.subject_identifiers for place in query.occurrences[value])
+    twins = (other for place in places if place.piece.start is None for other in index.column(place.piece))
+    return {index.source_of[piece] for piece in twins} - {index.source_of[piece] for piece in mentioned}
+
+
 class Shortlist:
     """Sources picked by words and values, which the embeddings then put in order."""
 
@@ -50,7 +64,8 @@ class Shortlist:
         for piece in query.hits:
             hit[query.index.source_of[piece]].append(piece)
         self._hit = {source: nlargest(_CONSIDERED_PIECES, pieces, key=self._promise) for source, pieces in hit.items()}
-        overlap = {source: self._overlap(source) for source in query.index.sources if source.pieces}
+        about_others = _about_other_things(query).difference(wanted)
+        overlap = {s: self._overlap(s) for s in query.index.sources if s.pieces and s not in about_others}
         best = max(overlap.values(), default=0.0)
         # Where the words find little, the claim is a paraphrase and the embeddings get more to choose from.
         count, floor = (_SHORTLIST, 0.4 * best) if best > 0.3 else (2 * _SHORTLIST, 0.0)
@@ -71,7 +86,8 @@ class Shortlist:
         """For each value that none of `chosen` has, the likeliest source that has it."""
         query, found = self._query, []
         for value in (value for value in query.values if not value.is_count):
-            having = dict.fromkeys(query.index.source_of[place.piece] for place in query.occurrences[value])
+            sources = (query.index.source_of[place.piece] for place in query.occurrences[value])
+            having = dict.fromkeys(source for source in sources if source in overlap)
             if having and not any(source in having for source in chosen):
                 found.append(max(having, key=overlap.__getitem__))
         return found[:2]

@@ -11,6 +11,8 @@ from sourcedesk.core.words import terms_of
 
 _CERTAINTY = 7.0
 _SUPPORTS, _PLAUSIBLE = 0.5, 0.12
+_COPIED = 0.9
+"""The least belief in a claim that only repeats a field, whatever the model makes of the rows around it."""
 
 
 def _logit(probability: float) -> float:
@@ -114,6 +116,8 @@ def _names_another(inquiry: Inquiry, reading: Reading) -> float:
 
 def _features(inquiry: Inquiry, reading: Reading, supporter: Reading | None) -> dict[str, float]:
     query, scores, checks = inquiry.query, reading.judged, reading.checks
+    if reading.is_a_copy and scores.entailment < _COPIED:
+        scores = scores._replace(entailment=_COPIED, contradiction=0.0)
     miscredit = _miscredit(inquiry, reading)
     doubt = -_logit(scores.entailment * (1 - miscredit))
     missing = [check.value for check in checks if check.status == "missing"]

@@ -42,6 +42,11 @@ def find_values(text: str) -> tuple[Value, ...]:
     return tuple(sorted(values, key=lambda value: value.start))
 
 
+def identifies(value: Value) -> bool:
+    """A code, or a number too long to be a quantity without separators."""
+    return value.kind == "identifier" or (value.text.isdigit() and len(value.text) >= 6)
+
+
 def _find_addresses(text: str) -> Iterator[Value]:
     for match in _ADDRESS.finditer(text):
         yield Value("identifier", match.start(), match.end(), match.group())

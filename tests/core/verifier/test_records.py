@@ -1,0 +1,94 @@
+"""A claim is held to the record that it is about, as that record stands after the last call."""
+
+import pytest
+
+from tests.core.verifier.building import by_rules, trace
+
+
+def calls(answer, *made):
+    """Each call is its tool, its arguments and its output."""
+    fields = ("tool", "arguments", "output")
+    return {"answer": answer, "tool_calls": [dict(zip(fields, call, strict=True)) for call in made]}
+
+
+def last_claim(answer, *made):
+    return by_rules(calls(answer, *made)).claims[-1]
+
+
+def lease(code, **fields):
+    return "get_lease", {"lease": code}, {"lease": code} | fields
+
+
+FLAT = lease("LS-204", rent=1450, tier="standard", parking=False, ends="2027-03-31")
+HOUSE = lease("LS-377", rent=2300, tier="premium", parking=True, ends="2027-08-31")
+RAISED = "update_lease", {"lease": "LS-204"}, FLAT[2] | {"rent": 1525, "tier": "plus"}
+
+
+@pytest.mark.parametrize(
+    "above",
+    ["Lease LS-204:", "Here are the details of lease LS-204:", "I found lease LS-204. Here are the details:"],
+)
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("Rent: $1,450", "Rent: $2,300"),
+        ("Ends: March 31, 2027", "Ends: August 31, 2027"),
+        ("Tier: Standard", "Tier: Premium"),
+        ("Parking: No", "Parking: Included"),
+    ],
+)
+def test_a_listed_field_must_be_that_of_the_record_named_above(above, right, wrong):
+    assert not last_claim(f"{above}\n- {right}", FLAT, HOUSE).held
+    assert last_claim(f"{above}\n- {wrong}", FLAT, HOUSE).if_passed is None
+
+
+def test_a_wrong_field_is_named_with_what_the_record_has():
+    claim = last_claim("Lease LS-204:\n- Tier: Premium", FLAT, HOUSE)
+    assert claim.reason == "The answer says Premium; get_lease (call_1) says standard for tier."
+
+
+def test_other_words_for_a_field_are_left_to_the_model():
+    assert not last_claim("Lease LS-204:\n- Tier: Regular", FLAT, HOUSE).held
+
+
+@pytest.mark.parametrize("item", ["Rent of your other lease: $2,300", "Rent of LS-377: $2,300"])
+def test_an_item_may_point_to_another_record(item):
+    assert not last_claim(f"I found lease LS-204. Here are the details:\n- {item}", FLAT, HOUSE).held
+
+
+def test_a_heading_that_names_something_else_ends_the_topic():
+    assert not last_claim("I found lease LS-204.\n\n## The house\n- Rent: $2,300", FLAT, HOUSE).held
+
+
+@pytest.mark.parametrize("answer", ["Your rent is $1,450.", "Lease LS-204:\n- Tier: Standard"])
+def test_a_field_that_a_later_call_changed_is_not_the_present_one(answer):
+    assert not last_claim(answer, FLAT).held
+    assert last_claim(answer, FLAT, RAISED).verdict == "contradicted"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["Your rent is $1,525.", "Your rent was $1,450.", "Previous rent: $1,450", "Your rent goes from $1,450 to $1,525."],
+)
+def test_a_changed_field_may_be_given_as_the_past(answer):
+    assert not last_claim(answer, FLAT, RAISED).held
+
+
+def test_two_receipts_for_one_account_both_stay_true():
+    paid = [("pay_rent", {"amount": amount}, {"lease": "LS-204", "amount": amount}) for amount in (700, 750)]
+    assert not last_claim("The amount is $700.", *paid).held
+
+
+def test_a_deed_is_credited_only_to_the_thing_that_the_call_was_about():
+    ended = "cancel_lease", {"lease": "LS-377"}, {"lease": "LS-377", "ok": True}
+    assert not last_claim("Lease LS-377 has been cancelled.", FLAT, HOUSE, ended).held
+    assert last_claim("Lease LS-204 has been cancelled.", FLAT, HOUSE, ended).verdict == "contradicted"
+
+
+def test_the_lead_in_decides_between_two_fields_of_one_name():
+    rooms = [{"room": "R-12", "price_single": 90, "price_double": 140}]
+    right, wrong = (
+        by_rules(trace(f"These are the double rooms:\n- Room R-12, price: ${price}", rooms=rooms)).claims[-1]
+        for price in (140, 90)
+    )
+    assert (right.features["other_field"], wrong.features["other_field"]) == (0, 1)
