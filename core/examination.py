@@ -8,6 +8,7 @@ from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.report import ClaimReport, Finding
 from sourcedesk.core.sources import read_sources
 from sourcedesk.core.support.findings import by_rule, report_claim
+from sourcedesk.core.support.focus import Focus
 from sourcedesk.core.support.index import EvidenceIndex
 from sourcedesk.core.support.inquiry import Inquiry
 from sourcedesk.core.trace import Trace
@@ -26,10 +27,10 @@ class Examination:
         if len(self._claims) > options.max_claims:
             raise options.exceeded("max_claims", f"the answer has {len(self._claims):,} claims")
         index = EvidenceIndex(self.sources)
-        attributor = Attributor(trace, index)
+        attributor, focus = Attributor(trace, index), Focus(index, trace.answer, trace.question)
         self._settled = {claim: finding for claim in self._claims if (finding := _settle(claim, attributor))}
         self.inquiries = [
-            Inquiry(trace.answer, claim, attributor.attribution(claim), index)
+            Inquiry(trace.answer, claim, attributor.attribution(claim), index, focus)
             for claim in self._claims
             if claim not in self._settled
         ]

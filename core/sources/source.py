@@ -19,6 +19,11 @@ NOTHING = "(none)"
 _TOOL_VERBS = word_set(
     "get list fetch read retrieve lookup find query run check describe by full text semantic mcp v1 v2"
 )
+_NUMBERED_NAME = re.compile(r"\d+(?: [A-Z][a-z]+\.?){2,}|[A-Z][a-z]+ \d+")
+_ABOUT_TIME = re.compile(
+    r"year|date|\b(?:yr|fy|since|from|to|until|start|end|built|born|period|season|term|vintage|cohort|class|edition|"
+    r"model|version|time|exp\w*|\w+ed)\b"
+)
 _WRITING_VERBS = word_set(
     "add adjust amend apply approve assign book cancel change charge close create deactivate delete disable downgrade "
     "edit enable exchange extend freeze issue modify move patch pay put refund remove renew replace reschedule reset "
@@ -84,6 +89,11 @@ class Piece:
         months = {stem(MONTHS[month - 1].lower()) for value in self.values for _, month, _ in value.dates}
         return terms_of(self.text) | months
 
+    @property
+    def is_a_numbered_name(self) -> bool:
+        """Such as `Vela 7` or `141 Alder Road`, whose number measures nothing."""
+        return not self.is_prose and bool(_NUMBERED_NAME.fullmatch(self.text))
+
     @cached_property
     def size(self) -> int:
         """Roughly its length in a model's tokens."""
@@ -96,6 +106,8 @@ class Piece:
         if self.is_prose:
             return replace(value, readings=value.readings + tuple(value.number * scale for scale in scales))
         unit = value.unit or self.unit or unit_in_label(self.label)
+        if value.looks_like_a_year and self.label and value.text == self.text:
+            value = replace(value, is_a_measure=bool(unit and is_money(unit)) or not _ABOUT_TIME.search(self.label))
         scales += [
             SCALES[word]
             for word in re.findall(r"\b(k|m|mn|bn|thousand|million|billion)(?:s|usd|eur|gbp)?\b", self.label)

@@ -13,6 +13,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from sourcedesk.core.sources import Piece
+from sourcedesk.core.support import cues
 from sourcedesk.core.values.match import equals, roundness, tolerance
 from sourcedesk.core.values.units import comparable, is_money
 from sourcedesk.core.values.value import Unit, Value
@@ -33,7 +34,14 @@ class Operand(NamedTuple):
     @property
     def is_figure(self) -> bool:
         is_a_number = self.value.kind == "number" and self.value.number != 0 and not self.value.is_year
-        return is_a_number and not _NAMES_SOMETHING.search(self.label)
+        is_in_a_name = bool(self.piece and self.piece.is_a_numbered_name and not self.value.unit)
+        return is_a_number and not is_in_a_name and not _NAMES_SOMETHING.search(self.label)
+
+    @property
+    def is_a_tally(self) -> bool:
+        """A field that counts things, and so is no amount of money."""
+        value = self.value
+        return not value.unit and value.step == 1 and cues.is_a_tally(self.label) and not cues.is_a_sum(self.label)
 
     def __str__(self) -> str:
         return self.value.text if self.value.kind != "number" else figure(self.value.number)
@@ -115,7 +123,9 @@ def _suits(result: Result, claimed: Value) -> bool:
         return True
     # A field may leave its unit out, but a sentence does not.
     fields = {operand.piece for operand in result.operands if operand.label}
-    return bool(fields) if is_money(claimed.unit) else len(fields) > 1
+    if is_money(claimed.unit):
+        return bool(fields) and not all(operand.is_a_tally for operand in result.operands)
+    return len(fields) > 1
 
 
 def is_precise(claimed: Value) -> bool:

@@ -21,7 +21,6 @@ from sourcedesk.core.values.value import Value
 from sourcedesk.core.words import stem, terms_of
 
 _NEARBY_CHARACTERS = 40
-_NUMBERED_NAME = re.compile(r"\d+(?: [A-Z][a-z]+\.?){2,}|[A-Z][a-z]+ \d+")
 
 StandIns = list[tuple[float, Occurrence]]
 
@@ -71,7 +70,7 @@ class ValueChecker:
             for place in query.occurrences[value]
             if query.index.source_of[place.piece] in self._sources and self._counts(place, value)
         ]
-        if places and (other := done_to_another(query, value) or self._newer(value, places)):
+        if other := done_to_another(query, value) or self._newer(value, places):
             return _replaced(value, other)
         if places:
             rival = (
@@ -103,7 +102,7 @@ class ValueChecker:
     def _newer(self, value: Value, places: Sequence[Occurrence]) -> Occurrence | None:
         """What a later call put in the value's place, if it did so wherever these sources have the value."""
         newer = [self._query.successor(place.piece) for place in places]
-        if not newer[0] or not all(newer) or any(bears_out(found, value) for found in newer[0].values):
+        if not newer or not newer[0] or not all(newer) or any(bears_out(found, value) for found in newer[0].values):
             return None
         return next((Occurrence(newer[0], found) for found in newer[0].values if same_sort(found, value)), None)
 
@@ -116,7 +115,7 @@ class ValueChecker:
     def _counts(self, place: Occurrence, claimed: Value) -> bool:
         """A figure that the agent typed into a free-text argument is its own, and one in a name measures nothing."""
         piece = place.piece
-        if claimed.unit and not place.value.unit and not piece.is_prose and _NUMBERED_NAME.fullmatch(piece.text):
+        if claimed.unit and not place.value.unit and piece.is_a_numbered_name:
             return False
         is_free_text = piece.start is None and piece.label != "title" and len(piece.text.split()) > 2
         return not (is_free_text and place.value.kind == "number" and not place.value.is_year)
@@ -166,7 +165,7 @@ class ValueChecker:
                 shared = around & (piece.label_terms | _around(piece.text, found.start, found.end))
                 likeness = (found.unit == value.unit is not None) + 2 * (found.number == value.number != 0)
                 fit = len(shared) + likeness + query.share(query.keys_about(piece.row))
-                if shared or likeness or not value.unit or is_money(value.unit):
+                if shared or likeness or not value.unit or (is_money(value.unit) and not operand.is_a_tally):
                     fits.append((fit, Occurrence(piece, found)))
         return sorted(fits, key=lambda fit: -fit[0])
 

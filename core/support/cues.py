@@ -52,7 +52,14 @@ is_about_paying = _cue(
 is_a_sum = _cue(
     r"amount\w* \w*total\w* price\w* cost\w* fees? fares? balance\w* charge\w* \w*pay\w* paid due tax\w* rate"
 )
-tells_of_change = _cue(r"(?:rose|fell|dropped|grew|up|down|increased|decreased|declined)(?:_by)?(?:_about)?_[\d.]+")
+is_a_tally = _cue(
+    r"count qty quantity number num no units items seats? places spaces stock available left guests people points id"
+)
+tells_of_change = _cue(
+    r"(?:rose|risen|fell|fallen|dropped|grew|grown|climbed|jumped|up|down|increased|decreased|declined|rise_of|"
+    r"increase_of|drop_of)(?:_by)?(?:_about|_roughly)?_[\d.]+"
+)
+means_two = _cue("both pair couple the_two twice")
 counts_days = _cue("nights? days? left to_go")
 sets_a_time = _cue(
     r"by until till through up_to due deadline expir\w* ends? ended runs? lapse\w* next works_out before after within "
@@ -67,7 +74,11 @@ tells_of_failure = _cue(
 names_the_old = _cue(
     r"previous\w* original\w* old former\w* before earlier prior initial\w* opening starting removed? replac\w* first"
 )
-_names_another = _cue("other another last next versus vs compared")
+_names_another = _cue(r"others? another versus vs compared (?:last|next)_(?:week|month|quarter|year|time|one)\w*")
+spans_records = _cue(
+    r"also too as_well both each either neither rest second third they them their these those separate\w* "
+    r"combined together altogether across all \w+er_one"
+)
 _PAST = re.compile(
     r"\b(?:was|were|had|did|paid|held|stood|cost|began|went|read|no longer|instead|refund\w*)\b|\bfrom \W?\d"
     r"|(?<!\bbeen )(?<!\bis )(?<!\bare )(?<!\bbe )(?<!\bnow )(?<!ly )(?<!\bhave )(?<!\bhas )\b[a-z]{2,}[^e\W]ed\b"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
-from itertools import combinations, product
+from itertools import chain, combinations, product
 
 from dateutil.relativedelta import relativedelta
 
@@ -21,7 +21,8 @@ def derive_elapsed(claimed: Value, statement: str, pool: Sequence[Operand]) -> D
     moments = [[o for o in pool if o.value.kind == kind][:_MOST_OPERANDS] for kind in ("date", "time")]
     if claimed.kind == "number":
         is_a_duration = claimed.unit.dimension == "duration" if claimed.unit else cues.counts_days(statement)
-        found = (gap for alike in moments for gap in _gaps(claimed, alike)) if is_a_duration else iter(())
+        gaps = chain(_gaps_between_stamps(claimed, moments[0]), *(_gaps(claimed, alike) for alike in moments))
+        found: Iterator[Derivation] = gaps if is_a_duration else iter(())
     else:
         durations = [o for o in pool if o.value.unit and o.value.unit.dimension == "duration"][:_MOST_OPERANDS]
         found = _shifts(claimed, moments[claimed.kind == "time"], durations if cues.sets_a_time(statement) else [])
@@ -51,6 +52,22 @@ def _gaps(claimed: Value, moments: Sequence[Operand]) -> Iterator[Derivation]:
             matches = days > 0 and (equals(claimed, days, DAY) or is_an_age)
         if matches:
             yield Derivation(f"{one} to {other} = {claimed.text}", (one, other), chance=0.02 * len(moments))
+
+
+def _gaps_between_stamps(claimed: Value, dates: Sequence[Operand]) -> Iterator[Derivation]:
+    """Hours or minutes between moments on different days."""
+    stamps = [(operand, *stamp) for operand in dates if (stamp := _stamp(operand))]
+    if claimed.unit and claimed.unit.factor < DAY.factor:
+        for (one, start, start_text), (other, end, end_text) in combinations(stamps, 2):
+            if equals(claimed, abs(end - start), MINUTE):
+                yield Derivation(f"{start_text} to {end_text} = {claimed.text}", (one, other), 0.02 * len(stamps))
+
+
+def _stamp(operand: Operand) -> tuple[float, str] | None:
+    """In minutes and in words, where a time stands right after the date."""
+    day, values = _day(operand.value), operand.piece.values if operand.piece else ()
+    time = next((v for v in values if v.kind == "time" and 0 <= v.start - operand.value.end <= len(" at ")), None)
+    return (day.toordinal() * _MINUTES_A_DAY + time.number, f"{operand} {time.text}") if day and time else None
 
 
 def _shifts(claimed: Value, starts: Sequence[Operand], durations: Sequence[Operand]) -> Iterator[Derivation]:

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from sourcedesk.core.sources import Piece, Row, Source
 from sourcedesk.core.support.cues import denies, generalises
 from sourcedesk.core.support.query import Query
+from sourcedesk.core.values.match import same_sort
 from sourcedesk.core.words import terms_of
 
 _BUDGET = 110
 _SHOWN_WHOLE, _MORE_FOR_A_PARAPHRASE = 40, 25
 _SMALL_ROW = 36
-_MOST_SIBLINGS = 6
+_MOST_SIBLINGS, _MOST_SISTERS = 6, 2
 _LEAST_GAIN = 0.05
 _RELATED = 0.3
 _REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|She|This|These|That|Those|However|But|Otherwise)\b")
@@ -99,8 +100,19 @@ def _context(query: Query, source: Source, chosen: list[Piece], similarity: Mapp
             yield from (piece for child in row.children[:12] for piece in naming_fields(child))
     fields = [p for p in nearest if p not in chosen and not p.is_prose and (p.row in rows or not p.row.parent)]
     yield from [piece for piece in fields if coverage < 0.6 or not piece.values][: min(2 * unmatched, 5)]
+    yield from _sisters(query, chosen, nearest)
     if unmatched > 1:
         yield from [piece for piece in nearest[:3] if piece.is_prose and similarity[piece] > _RELATED]
+
+
+def _sisters(query: Query, chosen: Sequence[Piece], nearest: Sequence[Piece]) -> Iterator[Piece]:
+    """Where the claim does not name the field that has its date or amount, it may mean another that has one."""
+    for piece in chosen:
+        claimed = [value for value in query.values if value in query.hits.get(piece, ()) and not value.is_count]
+        if claimed and not piece.is_prose and not piece.label_terms <= query.terms:
+            others = (p for p in nearest if p.row is piece.row and p not in chosen and not p.is_prose)
+            alike = [p for p in others if any(same_sort(value, claimed[0]) for value in p.values)]
+            yield from alike[:_MOST_SISTERS]
 
 
 def naming_fields(row: Row) -> list[Piece]:

@@ -12,6 +12,7 @@ from sourcedesk.core.support.arithmetic import Operand
 from sourcedesk.core.support.checks import Check, ValueChecker
 from sourcedesk.core.support.excerpt import naming_fields
 from sourcedesk.core.support.fields import copies_a_field
+from sourcedesk.core.support.focus import Focus
 from sourcedesk.core.support.index import EvidenceIndex
 from sourcedesk.core.support.joining import Joiner
 from sourcedesk.core.support.naming import Naming
@@ -30,7 +31,7 @@ _FAINT_RIVAL = 0.3
 
 
 class Inquiry:
-    def __init__(self, answer: str, claim: Claim, attribution: Attribution, index: EvidenceIndex) -> None:
+    def __init__(self, answer: str, claim: Claim, attribution: Attribution, index: EvidenceIndex, focus: Focus) -> None:
         self.claim = claim
         self.attribution = attribution
         self.statement = attribution.statement(answer, claim)
@@ -38,7 +39,7 @@ class Inquiry:
         phrases = [(named.phrase.start, named.phrase.end) for named in attribution.likely]
         self.query = Query(answer, claim, index, markers, phrases)
         best_named = [max(named.fit, key=named.fit.__getitem__) for named in attribution.likely if named.fit]
-        self._shortlist = Shortlist(self.query, [*attribution.cited, *best_named])
+        self._shortlist = Shortlist(self.query, [*attribution.cited, *best_named], focus.passed_over(self.query))
         self.naming = Naming(self.query)
         self._joiner = Joiner(self.query, self.naming)
         self.figures: list[Operand] = grounded(self.query, self.query.values)

@@ -147,10 +147,18 @@ class _Writer:
         for piece, value in shown:
             peers = [v.number for other in self._query.index.column(piece) for v in other.values[:1] if _is_figure(v)]
             if len(set(peers)) < 2:
+                peers = [v.number for other in _parts_of_the_same(piece) for v in other.values[:1] if _is_figure(v)]
+            if len(set(peers)) < 2:
                 peers = [v.number for _, v in shown if v.unit == value.unit and value.unit]
             if len(set(peers)) > 1 and value.number in (min(peers), max(peers)):
                 marks[piece, value] = " (high)" if value.number == max(peers) else " (low)"
         return marks
+
+
+def _parts_of_the_same(piece: Piece) -> list[Piece]:
+    """The fields of a breakdown, such as `reasons: {"late": 9, "damaged": 4, "other": 2}`."""
+    whole, space, _ = piece.label.partition(" ")
+    return [other for other in piece.row.pieces[:200] if space and other.label.startswith(whole + space)]
 
 
 def _keeps_its_meaning(place: Occurrence, claimed: Value) -> bool:

@@ -40,7 +40,7 @@ class Query:
         self.credit_terms = naming = terms_of(self.words) - stated
         self._add(find_values(claim.background), terms_of(claim.background), _BACKGROUND_WEIGHT)
         self._add([value for value in self.values if self.names_a_source(value)], naming, _CREDIT_WEIGHT)
-        self.subject_values = find_values(f"{claim.topic} {claim.subject}")
+        self.subject_values = find_values(f"{'' if cues.points_elsewhere(self.words) else claim.topic} {claim.subject}")
         self.subject_identifiers = [value for value in self.subject_values if identifies(value)]
         self.scope_terms = terms_of(claim.background) if claim.scopes else frozenset()
         self._is_about_now = not (
@@ -62,6 +62,10 @@ class Query:
         """Whether this value of a source is one that the claim gives."""
         places = (place for value in (*self.values, *self.subject_values) for place in self.occurrences[value])
         return any(place.piece is piece and place.value == found for place in places)
+
+    def words_between(self, first: Value | None, second: Value) -> str:
+        """From the claim's start, without `first`."""
+        return self.words[first.end - self.claim.start if first else 0 : second.start - self.claim.start]
 
     def successor(self, piece: Piece) -> Piece | None:
         """What a later call put in place of this field, unless the claim is about the past or gives that too."""

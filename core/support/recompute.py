@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from sourcedesk.core.sources.weekly import week_of
 from sourcedesk.core.support import cues, operands
@@ -12,10 +12,11 @@ from sourcedesk.core.support.operations import Operations, in_two_steps, of_colu
 from sourcedesk.core.support.query import Query
 from sourcedesk.core.support.routing import Route
 from sourcedesk.core.values.match import same_sort, satisfies_bound
-from sourcedesk.core.values.units import DAY
+from sourcedesk.core.values.units import DAY, PERCENT
 from sourcedesk.core.values.value import Value
 
 _EVERY = re.compile(r"\b(?:all|every|each|both|always|never)\b", re.IGNORECASE)
+_TWO = Value("number", 0, 0, "2", number=2)
 _MOST_OTHER_ROUTES = 3
 _MOST_FOR_A_PRECISE_FIGURE = 32
 _MOST_VALUES = 20
@@ -40,6 +41,8 @@ class Recomputer:
         query = self._query
         if len(query.values) > _MOST_VALUES:
             return None
+        if change := self._stated_change(value):
+            return self._accepted(value, derive(value, [[change]], ()) or change)
         stated = self._stated_beside(value)
         own = [*operands.grounded(query, stated), *self.recomputed]
         excerpts = operands.in_excerpts(self._routes)
@@ -50,18 +53,17 @@ class Recomputer:
                 value, query.claim.text, operands.distinct([*own, *excerpts, *self._nearby[:4]], extra)
             )
         if not found and is_an_amount(value):
-            own += [Operand(other) for other in stated if other.is_count]
+            own += self._counts(stated)
             found = derive(value, *self._stages(value, own, excerpts, elsewhere))
         return self._accepted(value, found)
 
     def recompute_unprompted(self, value: Value) -> Derivation | Result | None:
         """By any operation, on any figures of the likely sources."""
         query = self._query
-        if len(query.values) > _MOST_VALUES or value.is_count:
+        if len(query.values) > _MOST_VALUES or value.is_count or self._stated_change(value):
             return None
         stated = self._stated_beside(value)
-        counts = [Operand(other) for other in stated if other.is_count]
-        own = [*operands.grounded(query, stated), *self.recomputed, *counts, *self._nearby[:3]]
+        own = [*operands.grounded(query, stated), *self.recomputed, *self._counts(stated), *self._nearby[:3]]
         here = operands.in_sources(self._routes)
         there = [operands.in_sources([route]) for route in (*self._others, *self._unlikely())]
         pools = [own, own + here, *(operands.distinct(own + here, other) for other in there)]
@@ -69,6 +71,23 @@ class Recomputer:
         if not found and is_an_amount(value):
             found = derive_unprompted(value, self._unprompted_stages(value, list(map(operands.figures, pools))))
         return self._accepted(value, found)
+
+    def _counts(self, stated: Sequence[Value]) -> list[Operand]:
+        both = [_TWO] if cues.means_two(self._query.words) else []
+        return [Operand(value) for value in (*stated, *both) if value.is_count]
+
+    def _stated_change(self, value: Value) -> Result | None:
+        """In "up 25%, from 80 to 100" the percentage is of those two figures, and of no others."""
+        query = self._query
+        percentages = [other for other in query.values if other.unit == PERCENT]
+        if percentages != [value] or not cues.tells_of_change(query.words):
+            return None
+        for old, new in pairwise(operands.figures(operands.grounded(query, query.values))):
+            before, between = query.words_between(None, old.value), query.words_between(old.value, new.value)
+            if before.endswith("from ") and between == " to " and old.value.unit == new.value.unit:
+                change = 100 * (new.value.number - old.value.number) / old.value.number
+                return Result(change, PERCENT, "({1} − {0}) / {0}", (old, new))
+        return None
 
     def _unlikely(self) -> list[Route]:
         """The source of a base or a starting date often shares no word with the claim."""

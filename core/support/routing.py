@@ -13,7 +13,6 @@ from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.support import cues
 from sourcedesk.core.support.excerpt import choose_excerpt
 from sourcedesk.core.support.query import Key, Query
-from sourcedesk.core.values.find import identifies
 from sourcedesk.core.words import shorten, terms_of
 
 Vectors = Mapping[str, NDArray[np.float32]]
@@ -42,29 +41,16 @@ def gist(piece: Piece) -> str:
     return f"{piece.label}: {shorten(piece.text, 16)}" if has_words else piece.label or "value"
 
 
-def _about_other_things(query: Query) -> set[Source]:
-    """Under "Order A-1", the same tool's record of order A-2 is no evidence, unless the claim points to it."""
-    if not query.subject_identifiers or cues.points_elsewhere(query.words):
-        return set()
-    index, named = query.index, terms_of(query.field[0])
-    identifiers = [*query.subject_identifiers, *filter(identifies, query.values)]
-    mentioned = [place.piece for value in identifiers for place in query.occurrences[value]]
-    mentioned += [piece for piece in query.hits if named & piece.text_terms and not piece.is_prose]
-    places = (place for value in query.subject_identifiers for place in query.occurrences[value])
-    twins = (other for place in places if place.piece.start is None for other in index.column(place.piece))
-    return {index.source_of[piece] for piece in twins} - {index.source_of[piece] for piece in mentioned}
-
-
 class Shortlist:
     """Sources picked by words and values, which the embeddings then put in order."""
 
-    def __init__(self, query: Query, wanted: Collection[Source]) -> None:
+    def __init__(self, query: Query, wanted: Collection[Source], passed_over: Collection[Source]) -> None:
         self._query = query
         hit: dict[Source, list[Piece]] = defaultdict(list)
         for piece in query.hits:
             hit[query.index.source_of[piece]].append(piece)
         self._hit = {source: nlargest(_CONSIDERED_PIECES, pieces, key=self._promise) for source, pieces in hit.items()}
-        about_others = _about_other_things(query).difference(wanted)
+        about_others = set(passed_over).difference(wanted)
         overlap = {s: self._overlap(s) for s in query.index.sources if s.pieces and s not in about_others}
         best = max(overlap.values(), default=0.0)
         # Where the words find little, the claim is a paraphrase and the embeddings get more to choose from.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sourcedesk.core.attribution.phrases import STRONG
 from sourcedesk.core.support import cues
+from sourcedesk.core.support.deeds import done_to_another
 from sourcedesk.core.support.inquiry import Inquiry
 from sourcedesk.core.support.reading import Reading
 from sourcedesk.core.words import terms_of
@@ -51,7 +52,8 @@ def _is_misnamed(inquiry: Inquiry, reading: Reading) -> bool:
     tools = {source.tool for source in reading.sources}
     twins = [keys for source, keys in inquiry.naming.keys.items() if source.tool in tools]
     wrong = [check.value for check in reading.wrong_values]
-    return bool(wrong) and all(any(value in keys for keys in twins) for value in wrong)
+    names_twins = bool(wrong) and all(any(value in keys for keys in twins) for value in wrong)
+    return names_twins and not any(done_to_another(inquiry.query, value) for value in wrong)
 
 
 def _truth(inquiry: Inquiry, reading: Reading) -> float:

@@ -25,7 +25,9 @@ _MONTH = (
     + r"|Sept\.?)(?![A-Za-z])"
 )
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
-_LAST_DAY = r"(?:(?:[–-]| ?– ?| to | and | through )(?P<last>[0-3]?\d)(?:st|nd|rd|th)?(?![\d%]|[.,:]\d| ?[ap]\.?m\b))?"
+_LAST_DAY = (
+    r"(?:(?:[–-]| ?– ?| to | and | or | through )(?P<last>[0-3]?\d)(?:st|nd|rd|th)?(?![\d%]|[.,:]\d| ?[ap]\.?m\b))?"
+)
 _YEAR = r"(?P<year>(?:1[5-9]|20)\d\d)(?!\d)"
 _DATES = tuple(
     re.compile(pattern)
@@ -38,6 +40,12 @@ _DATES = tuple(
         r"(?<![\w/.-])(?P<either>[0-3]?\d)/(?P<other>[0-3]?\d)/(?P<year>\d\d)(?![\w/])",
         rf"(?<![\w-]){_YEAR}-(?P<month>0[1-9]|1[0-2])(?![\w-])",
     )
+)
+_A_DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
+_DAYS = rf"(?P<days>{_A_DAY}(?:, {_A_DAY}){{1,12}},? (?:and|or) {_A_DAY})"
+_LISTS_OF_DAYS = (
+    re.compile(rf"\b{_MONTH} {_DAYS}(?![\w%]|[.,:]\d| ?[ap]\.?m\b)(?:,? {_YEAR})?"),
+    re.compile(rf"(?<![\w:$£€.,]){_DAYS}(?: of)? {_MONTH}(?:,? {_YEAR})?"),
 )
 _HALF = r" ?(?P<half>[AaPp])\.?[Mm]\b"
 _TIMES = tuple(
@@ -54,9 +62,26 @@ _HALF_DAY = 720
 
 
 def find_dates(text: str) -> Iterator[Value]:
+    for pattern in _LISTS_OF_DAYS:
+        for match in pattern.finditer(text):
+            yield from _listed_dates(match)
     for pattern in _DATES:
         for match in pattern.finditer(text):
             yield from _dates_of(match)
+
+
+def _listed_dates(match: re.Match[str]) -> Iterator[Value]:
+    """`May 3, 5 and 9`. The first and the last take in the month and the year beside them."""
+    year, month = int(match["year"] or 0), _month_number(match["month"])
+    days = list(re.compile(_A_DAY).finditer(match.string, *match.span("days")))
+    for day in days:
+        start, end = match.start() if day is days[0] else day.start(), match.end() if day is days[-1] else day.end()
+        number = int(day.group().rstrip("stndrh"))
+        yield Value("date", start, end, match.string[start:end], dates=((year, month, number),))
+
+
+def _month_number(name: str) -> int:
+    return int(name) if name.isdigit() else [month[:3] for month in MONTHS].index(name[:3].title()) + 1
 
 
 def _dates_of(match: re.Match[str]) -> Iterator[Value]:
@@ -68,9 +93,7 @@ def _dates_of(match: re.Match[str]) -> Iterator[Value]:
         either, other = int(parts["either"]), int(parts["other"])
         readings = [(year, either, other), (year, other, either)]
     else:
-        name = parts["month"]
-        month = int(name) if name.isdigit() else [m[:3] for m in MONTHS].index(name[:3].title()) + 1
-        readings = [(year, month, int(parts.get("day") or 0))]
+        readings = [(year, _month_number(parts["month"]), int(parts.get("day") or 0))]
     dates = tuple(date for date in readings if 1 <= date[1] <= 12 and date[2] <= 31)
     if not dates:
         return

@@ -131,7 +131,7 @@ def same_sort(found: Value, claimed: Value) -> bool:
         return _shape(found.text) == _shape(claimed.text) or (len(found.text) == len(claimed.text) > 4)
     if found.unit and claimed.unit:
         return comparable(found.unit, claimed.unit)
-    return found.is_year == claimed.is_year
+    return claimed.is_year in (found.is_year, found.looks_like_a_year)
 
 
 def _shape(text: str) -> str:

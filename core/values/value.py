@@ -31,6 +31,8 @@ class Value:
     """What else the number or time may mean: cents as dollars, a ratio as a percentage, 9:00 as 21:00."""
     in_cents: bool = False
     """Its source counts money in cents, so as an amount it can only be one of its readings."""
+    is_a_measure: bool = False
+    """Its field is not about time, so 1950 there is no year."""
     dates: tuple[tuple[int, int, int], ...] = ()
     """Year, month and day, with 0 for a part not given; two where 01/02 may be read either way."""
 
@@ -55,4 +57,8 @@ class Value:
 
     @property
     def is_year(self) -> bool:
+        return self.looks_like_a_year and not self.is_a_measure
+
+    @property
+    def looks_like_a_year(self) -> bool:
         return self.kind == "number" and self.text.isdigit() and 1800 <= self.number <= 2100

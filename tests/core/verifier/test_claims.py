@@ -27,6 +27,11 @@ def test_a_pronoun_is_resolved():
     assert statements("Nia Brandt is in ward 4. She takes Corvex.")[1] == "Nia Brandt takes Corvex."
 
 
+def test_a_pronoun_is_not_given_to_a_doctor_where_it_may_mean_the_patient():
+    answer = "Nia Brandt is in ward 4. Dr. Quill signed the order. The dose is low. Nurses say that she takes Corvex."
+    assert "Quill" not in statements(answer)[-1]
+
+
 def test_a_bullet_takes_its_subject_from_the_line_above():
     assert statements("### Order K-2\n- Status: shipped")[-1] == "Order K-2: Status: shipped"
 
@@ -57,6 +62,10 @@ def test_abbreviations_and_decimals_end_no_sentence():
     assert len(split_claims("Dr. Quill ordered 2.5 mg b.i.d. for Mr. Oduya.")) == 1
 
 
+def test_a_month_that_is_no_abbreviation_ends_its_sentence():
+    assert statements("The lease ends in May. Keys are due then.") == ["The lease ends in May.", "Keys are due then."]
+
+
 @pytest.mark.parametrize(
     "sentence",
     [
@@ -77,6 +86,7 @@ def test_conversation_stays_visible_and_is_no_claim(sentence):
         "I have issued your refund.",
         "Would you like me to refund the $40?",
         "Would you like a new card, since the old one is blocked?",
+        "If you'd like to appeal, forms go to the registrar.",
         "Yes, it is.",
     ],
 )

@@ -54,3 +54,10 @@ def test_a_doubted_conclusion_is_read_against_two_sources_together():
     both = premises(trace("Your tier means that postage is free.", **outputs), DoubtingJudge())[-1]
     assert "tier: gold" in both
     assert "from the gold level up" in both
+
+
+def test_a_date_is_shown_beside_the_other_dates_that_the_claim_might_mean():
+    parcel = {f"note_{n}": f"handled with care at depot {n}" for n in "abcdefghijkl"}
+    parcel |= {"dispatched": "2026-05-03", "received": "2026-05-09"}
+    (premise,) = premises(trace("It arrived on May 3.", parcel=parcel))
+    assert "received" in premise

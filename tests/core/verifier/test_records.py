@@ -92,3 +92,13 @@ def test_the_lead_in_decides_between_two_fields_of_one_name():
         for price in (140, 90)
     )
     assert (right.features["other_field"], wrong.features["other_field"]) == (0, 1)
+
+
+def test_a_value_is_not_taken_from_a_record_that_nobody_speaks_of():
+    def verdict(answer):
+        return by_rules(calls(answer, FLAT, HOUSE) | {"question": "What do I pay on LS-204?"}).claims[-1].verdict
+
+    assert verdict("Your rent is $1,450.") == "supported"
+    assert verdict("Your rent is $2,300.") == "contradicted"
+    assert verdict("The rent on your other lease is $2,300.") == "supported"
+    assert verdict("The premium lease has a rent of $2,300.") == "supported"

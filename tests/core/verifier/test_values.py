@@ -28,6 +28,10 @@ SAME = [
     ("Hemoglobin is 10.7 g/dL.", {"hemoglobin_g_dl": 10.7}),
     ("A run costs $0.60.", {"costPerRunCents": 60}),
     ("The trip takes 2 hours 5 minutes.", {"trip_minutes": 125}),
+    ("Slots are open on June 3, 9 and 17.", {"open": ["2026-06-03", "2026-06-09", "2026-06-17"]}),
+    ("You can come on 3, 9 or 17 June.", {"open": ["2026-06-03", "2026-06-09", "2026-06-17"]}),
+    ("The kiln dates from 1987.", {"built": 1987}),
+    ("The kiln dates from 1987.", {"origin": 1987}),
 ]
 DIFFERENT = [
     ("Hemoglobin is 10.7 mg/dL.", {"hemoglobin_g_dl": 10.7}),
@@ -50,6 +54,10 @@ DIFFERENT = [
     ("The ticket is R-88.", {"ticket": "R-881"}),
     ("The prescriber is Dr. Amsel.", {"prescriber": "Dr. Okoro"}),
     ("The deposit is $200.", {"plan": "Basic"}),
+    ("Slots are open on June 3, 8 and 17.", {"open": ["2026-06-03", "2026-06-09", "2026-06-17"]}),
+    ("The total is $17.", {"model": "Vela 7", "fee": 10}),
+    ("The total is $23.", {"seats_left": 14, "guests": 9}),
+    ("Sales rose 10%, from 800 to 1,000.", {"before": 800, "after": 1000, "cost_before": 50, "cost_after": 55}),
 ]
 
 
@@ -105,6 +113,14 @@ LINES = [{"item": "lamp", "price": 49}, {"item": "desk", "price": 310}, {"item":
         ("The stay lasts 17 days.", "The stay lasts 19 days.", {"from": "2026-05-03", "to": "2026-05-20"}, " to "),
         ("It has 21 spare hours.", "It has 26 spare hours.", {"hours_offered": 192, "hours_taken": 171}, "192 − 171"),
         ("You'd get $1,063 back.", "You'd get $1,073 back.", {"paid_usd": 1152, "fee_usd": 89}, "1,152 − 89"),
+        ("Rent went up by $300.", "Rent went up by $350.", {"old_rent": 1800, "new_rent": 2100}, "2,100 − 1,800"),
+        ("Both passes cost $274 in total.", "Both passes cost $284 in total.", {"pass_price": 137}, "137"),
+        (
+            "The outage lasted 53 hours.",
+            "The outage lasted 57 hours.",
+            {"began": "2026-05-03T22:00:00", "ended": "2026-05-06T03:00:00"},
+            "22:00",
+        ),
         (
             "Upgrading costs $476 more.",
             "Upgrading costs $486 more.",
