@@ -6,7 +6,7 @@ Rows go to `NAME.partial`, which takes the sidecar's name once it is whole; `NAM
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -32,7 +32,7 @@ def write_sidecar(source: Path, sidecar: Path, verifier: Verifier, on_row: OnRow
             for path in (sidecar, partial, done, lock):
                 _require_replaceable(path, source)
             sidecar.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(lock, blocking=False):
+            with _locked(lock):
                 lines = read_lines(stream, str(source), verifier.options)
                 # An input that cannot be read at all leaves an earlier sidecar as it is.
                 if (first := next(lines, None)) is None:
@@ -45,13 +45,21 @@ def write_sidecar(source: Path, sidecar: Path, verifier: Verifier, on_row: OnRow
                     _append(rest, rows, verifier, on_row)
                 partial.replace(sidecar)
                 done.touch()
-                with suppress(OSError):  # Windows removes it only on release.
-                    lock.unlink()
                 return kept
     except Timeout:
         raise InputError(f"{sidecar} is being written by another run.") from None
     except OSError as error:
         raise InputError(f"{error.filename or partial} cannot be used: {error.strerror}") from None
+
+
+@contextmanager
+def _locked(lock: Path) -> Iterator[None]:
+    with FileLock(lock, blocking=False):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes it only on release.
+                lock.unlink()
 
 
 def _require_replaceable(path: Path, source: Path) -> None:

@@ -127,6 +127,13 @@ def test_two_runs_do_not_write_one_sidecar(source, sidecar):
         write(source, sidecar)
 
 
+def test_a_refused_input_leaves_no_file_behind(source, sidecar):
+    source.write_text("")
+    with pytest.raises(InputError):
+        write(source, sidecar)
+    assert not list(sidecar.parent.glob(f"{sidecar.name}*"))
+
+
 def test_a_model_that_does_not_load_stops_the_run(source, sidecar):
     with pytest.raises(ModelError):
         write_sidecar(source, sidecar, Verifier(VerifierOptions(embedding_model="python:absent:Model")), pytest.fail)
