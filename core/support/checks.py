@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sourcedesk.core.support import cues, operands
 from sourcedesk.core.support.arithmetic import Derivation, Result, figure, is_precise
@@ -22,7 +22,17 @@ from sourcedesk.core.words import stem, terms_of
 
 _NEARBY_CHARACTERS = 40
 
-StandIns = list[tuple[float, Occurrence]]
+
+class StandIn(NamedTuple):
+    """A value of the source that the claim may have meant."""
+
+    fit: float
+    place: Occurrence
+    is_described: bool
+    """It has the claim's words around it, or the claim's very number in another unit."""
+
+
+StandIns = list[StandIn]
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,8 @@ class Check:
     rival: Rival | None = None
     is_decisive: bool = False
     """It holds the claim whatever the model says."""
+    is_a_guess: bool = False
+    """`instead` is only the nearest figure, and may be about something else."""
 
     @property
     def failed(self) -> bool:
@@ -128,18 +140,20 @@ class ValueChecker:
             return Check(
                 value, "missing", expected=right, working=f"{near_miss.expression} = {right}", is_decisive=not is_soft
             )
-        if not fits or (value.is_count and fits[0][0] < 1):
+        if not fits or (value.is_count and fits[0].fit < 1):
             # `Q2` and `H1` often abbreviate what the source spells out.
             is_shorthand = value.kind == "identifier" and len(value.key) < 4
             return Check(value, "missing", is_decisive=not (is_soft or value.is_count or is_shorthand))
-        rivals = {place.value.text for fit, place in fits if fit > fits[0][0] - 0.5}
-        instead = fits[0][1]
+        best, text = fits[0], self._query.claim.text
+        rivals = {other.place.value.text for other in fits if other.fit > best.fit - 0.5}
+        may_be_a_sum = value.kind == "number" and (len(fits) > 1 or cues.adds(text) or cues.subtracts(text))
         return Check(
             value,
             "missing",
-            instead=instead,
-            expected=_in_full(instead.value, value) if len(rivals) == 1 else None,
+            instead=best.place,
+            expected=_in_full(best.place.value, value) if len(rivals) == 1 else None,
             is_decisive=not is_soft,
+            is_a_guess=may_be_a_sum and not best.is_described,
         )
 
     def _is_idiom(self, value: Value) -> bool:
@@ -166,8 +180,8 @@ class ValueChecker:
                 likeness = (found.unit == value.unit is not None) + 2 * (found.number == value.number != 0)
                 fit = len(shared) + likeness + query.share(query.keys_about(piece.row))
                 if shared or likeness or not value.unit or (is_money(value.unit) and not operand.is_a_tally):
-                    fits.append((fit, Occurrence(piece, found)))
-        return sorted(fits, key=lambda fit: -fit[0])
+                    fits.append(StandIn(fit, Occurrence(piece, found), bool(shared) or likeness > 1))
+        return sorted(fits, key=lambda stand_in: -stand_in.fit)
 
     def _check_name(self, name: Value) -> Check | None:
         query = self._query
@@ -189,7 +203,7 @@ def _replaced(value: Value, instead: Occurrence) -> Check:
 
 
 def _is_plain(fits: StandIns) -> bool:
-    return bool(fits) and fits[0][0] >= 2
+    return bool(fits) and fits[0].fit >= 2
 
 
 def _around(text: str, start: int, end: int) -> frozenset[str]:

@@ -114,11 +114,9 @@ def _if_held(weighing: Weighing) -> Finding:
         return unreadable
     faults = [check for check in faults if check.value.kind != "name" or not _was_said(check.value.text, sources)]
     if faults and (faults[0].is_decisive or reading.judged.contradiction < 0.5):
-        return Finding(
-            verdict="unsupported",
-            reason=f"The answer says {faults[0].value.text}, which is not in {names}.",
-            source_id=source_id,
-        )
+        unworked = " and could not be worked out" if faults[0].is_a_guess else ""
+        reason = f"The answer says {faults[0].value.text}, which is not in {names}{unworked}."
+        return Finding(verdict="unsupported", reason=reason, source_id=source_id)
     if reading.shows_no_success:
         return Finding(verdict="unsupported", reason="No tool call shows that this was done.", source_id=source_id)
     if reading.judged.contradiction > reading.judged.neutral:
@@ -168,7 +166,7 @@ def _faults(reading: Reading) -> list[Check]:
 def _differs(inquiry: Inquiry, check: Check) -> str | None:
     if check.working:
         return f"The answer says {check.value.text}; the evidence gives {check.working}."
-    if check.instead is None:
+    if check.instead is None or check.is_a_guess:
         return None
     piece, index = check.instead.piece, inquiry.query.index
     field = f" for {piece.label}" if piece.label and not piece.is_prose else ""

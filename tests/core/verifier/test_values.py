@@ -163,3 +163,9 @@ def test_a_chance_sum_of_many_figures_does_not_pass():
     readings = [{"reading": 11 + 7 * n % 89} for n in range(60)]
     claims = [only_claim(f"The total is {guess}.", lookup=readings) for guess in range(101, 141)]
     assert sum(claim.held for claim in claims) >= 30
+
+
+def test_an_unrelated_figure_is_not_said_to_contradict_a_sum():
+    claim = only_claim("Selling would bring in $6,714 in total.", get_position={"shares": 650, "average_cost": 10.35})
+    assert claim.verdict == "unsupported"
+    assert claim.reason == "The answer says $6,714, which is not in get_position and could not be worked out."
