@@ -20,6 +20,7 @@ from sourcedesk.core.words import terms_of
 _RESOLVED, _TIE, _FITS = 0.35, 0.06, 0.7
 _ARTICLE = re.compile(r"^(?:The|An?|Your|His|Her|Our|Their) ")
 _URL = re.compile(URL)
+_ORIGIN = re.compile(r" *From +((?:(?!to )[^\s:]+ ){0,5}[^\s:]+) *:? *")
 _SOURCE_COLUMN = re.compile(r"(?:^|; )(?:Source|From|Reference|Per)s?: ([^;]+)")
 
 
@@ -103,13 +104,19 @@ class Attributor:
             if markers or recorded or any(name.phrase.strength >= LIKELY for name in named):
                 break
             markers = self.markers.credits(scope)
-            named += [
+            named += self._origin(scope, markers) or [
                 name
                 for name in self._named(scope, LIKELY, markers)
                 if name.phrase.strength == STRONG or (name.best_fit > 0.6 and self._fills(name, scope))
             ]
         ids = dict.fromkeys([*recorded, *(name for marker in markers for name in marker.source_ids)])
         return Attribution(markers, [self._by_id[name] for name in ids], named)
+
+    def _origin(self, line: Span, markers: Sequence[Credit]) -> list[NamedSource]:
+        """A line that only says where the items under it are from."""
+        origin = None if markers else _ORIGIN.fullmatch(blank_markup(self._answer[line[0] : line[1]]))
+        named = origin and self._match(Phrase(line[0] + origin.start(1), line[0] + origin.end(1), STRONG, False))
+        return [named] if named and named.best_fit >= _FITS else []
 
     def _fills(self, name: NamedSource, line: Span) -> bool:
         """A heading credits a source by being its name, not by mentioning it."""

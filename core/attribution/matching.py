@@ -70,6 +70,7 @@ class PhraseMatcher:
                 fit[source] = max(
                     fit.get(source, 0.0), 1.0 if piece.start is None or piece.position < 3 else _IN_CONTENT
                 )
+            fit |= {source: 1.0 for source in self._sources if value.key in source.kind.split()}
             fits.append((fit, 1.5))
         weights = [
             weight * (math.log(1 + len(self._sources) / max(sum(fit.values()), 1)) if fit else 0.7)

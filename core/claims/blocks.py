@@ -18,6 +18,7 @@ _PREFIX = re.compile(r"(?P<indent>[ \t>]*)(?:(?P<hashes>#{1,6}) +|(?P<bullet>[-*
 _TABLE_RULE = re.compile(r"[ |:-]*")
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_]{1,120}\1:?")
 _LONGEST_CODE_BLOCK = 400
+_BOLD_DEPTH = 7
 
 
 @dataclass(eq=False)
@@ -44,6 +45,8 @@ def read_blocks(answer: str) -> Iterator[Block]:
         if block.kind == "heading":
             headings = [heading for heading in headings if heading.depth < block.depth]
         is_inside_an_item = bool(items) and block.kind == "paragraph" and block.depth > items[0].depth
+        if items and block.kind == "paragraph" and not is_inside_an_item:
+            headings = [heading for heading in headings if not _only_leads_in(answer, heading)]
         if block.kind == "heading" or (block.kind == "paragraph" and lead_in_is_used and not is_inside_an_item):
             lead_in = []
         items = (
@@ -61,6 +64,11 @@ def read_blocks(answer: str) -> Iterator[Block]:
             table_head = [block]
         elif block.kind == "paragraph" and not items and plain(answer[block.start : block.end]).endswith(":"):
             lead_in, lead_in_is_used = [block], False
+
+
+def _only_leads_in(answer: str, heading: Block) -> bool:
+    """A bold line with a colon ends with its list."""
+    return heading.depth == _BOLD_DEPTH and plain(answer[heading.start : heading.end]).endswith(":")
 
 
 def _lines(answer: str) -> Iterator[Block]:
@@ -103,7 +111,7 @@ def _text_block(answer: str, line: re.Match[str]) -> Block:
         # Bullets straight under a numbered item are its details, indented or not.
         return Block("item", start, end, 2 * indent + (not prefix["bullet"][0].isdigit()))
     if _BOLD_LINE.fullmatch(answer, start, end) and not answer[start:end].rstrip("*_").endswith((".", "!")):
-        return Block("heading", start, end, 7)
+        return Block("heading", start, end, _BOLD_DEPTH)
     return Block("paragraph", start, end, 2 * indent)
 
 

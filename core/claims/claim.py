@@ -22,3 +22,5 @@ class Claim:
     """Why it states nothing, where that is plain without a model."""
     topic: str = ""
     """The identifier of the record that its list describes, where only the text above the list gives it."""
+    fields_beside: tuple[str, ...] = ()
+    """Where it is one of a list of fields, what the others say."""

@@ -84,8 +84,8 @@ def resolve_pronoun(sentence: str, antecedent: str, person: str) -> tuple[str, s
 
 
 def is_person(subject: str) -> bool:
-    is_a_code = subject.isupper() or any(map(str.isdigit, subject))
-    could_be_a_thing = is_a_code or (" " not in subject and ("-" in subject or subject.endswith("s")))
+    """One word is not enough, since any word that opens a sentence has a capital."""
+    could_be_a_thing = subject.isupper() or any(map(str.isdigit, subject)) or " " not in subject
     return bool(_PERSON.fullmatch(subject)) and subject.split()[0].lower() not in _DETERMINERS and not could_be_a_thing
 
 

@@ -8,7 +8,7 @@ from sourcedesk.core.claims.chat import is_label, why_not_a_claim
 from sourcedesk.core.claims.claim import Claim, Span
 from sourcedesk.core.claims.grammar import clauses, is_a_doctor, is_person, reports, resolve_pronoun, subject_of
 from sourcedesk.core.claims.markup import plain
-from sourcedesk.core.claims.subjects import Subjects, last_sentence
+from sourcedesk.core.claims.subjects import Subjects, fields_beside, last_sentence
 from sourcedesk.core.values.find import find_values
 from sourcedesk.core.words import sentence_spans, shorten
 
@@ -31,13 +31,16 @@ class _Splitter:
     def claims(self) -> list[Claim]:
         blocks = list(read_blocks(self._answer))
         parents = {parent for block in blocks for parent in block.parents}
-        claims = []
+        claims, beside = [], fields_beside(self._answer, blocks)
         for block in blocks:
             scopes = tuple(last_sentence(self._answer, above) for above in block.parents if above.kind != "table_head")
             for claim in self._block_claims(block, block in parents):
                 if any(map(str.isalnum, self._answer[claim.start : claim.end])):
                     lead_ins = " ".join(self._plain(scope) for scope in scopes[:2])
-                    claims.append(replace(claim, scopes=scopes, background=f"{lead_ins} {claim.background}".strip()))
+                    background = f"{lead_ins} {claim.background}".strip()
+                    claims.append(
+                        replace(claim, scopes=scopes, background=background, fields_beside=beside.get(block, ()))
+                    )
         return claims
 
     def _plain(self, span: Span) -> str:
@@ -54,7 +57,9 @@ class _Splitter:
         elif block.kind == "code" and len(text) < 1200:
             yield whole
         elif (block.kind == "heading" or has_children) and is_label(text):
-            yield replace(whole, not_a_claim="This is a heading.")
+            yield replace(
+                whole, text=text or self._answer[block.start : block.end].strip("*_"), not_a_claim="This is a heading."
+            )
         else:
             for sentence in sentence_spans(self._answer, *block.span):
                 yield from (replace(claim, topic=topic) for claim in self._sentence_claims(sentence, subject))
@@ -95,7 +100,7 @@ class _Splitter:
             if is_a_doctor(self._antecedent):
                 # A later "she" is as often the patient.
                 self._person = ""
-            elif is_person(self._antecedent) and (" " in self._antecedent or not self._person):
+            elif is_person(self._antecedent):
                 self._person = self._antecedent
             parts.append((span, text, subject))
         return parts

@@ -1,6 +1,8 @@
 """What a bullet is about, where its own words do not say."""
 
 import re
+from collections.abc import Sequence
+from itertools import groupby
 
 from sourcedesk.core.claims.blocks import Block
 from sourcedesk.core.claims.chat import why_not_a_claim
@@ -22,6 +24,7 @@ _AFTERTHOUGHT = re.compile(
 )
 _NAMES_NOTHING = terms_of("details summary overview information follows below key main full")
 _SUBJECT_WORDS = 10
+_MOST_FIELDS = 12
 
 
 def as_a_field(text: str) -> tuple[str, str]:
@@ -32,6 +35,16 @@ def as_a_field(text: str) -> tuple[str, str]:
 
 def last_sentence(answer: str, block: Block) -> Span:
     return max(sentence_spans(answer, max(block.start, block.end - 600), block.end), default=block.span)
+
+
+def fields_beside(answer: str, blocks: Sequence[Block]) -> dict[Block, tuple[str, ...]]:
+    """For each of a list of fields, the others' words. A list that repeats a name is of several things."""
+    beside: dict[Block, tuple[str, ...]] = {}
+    for _, run in groupby(blocks, key=lambda block: (block.kind, block.parents)):
+        fields = {block: as_a_field(plain(answer[block.start : block.end])) for block in run if block.kind == "item"}
+        if len({name for name, _ in fields.values() if name}) == len(fields) <= _MOST_FIELDS:
+            beside |= {own: tuple(words for other, (_, words) in fields.items() if other is not own) for own in fields}
+    return beside
 
 
 class Subjects:

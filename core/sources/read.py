@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from sourcedesk.core.options import ToolDescription
+from sourcedesk.core.sources.currencies import note_currencies
 from sourcedesk.core.sources.decode import decode_output
 from sourcedesk.core.sources.documents import split_documents
 from sourcedesk.core.sources.echoes import Known, rests_on_ungrounded_arguments
@@ -137,3 +138,4 @@ def _note_units(text: str, pieces: list[Piece]) -> None:
             piece.unit = units[piece.row, piece.label]
         elif last in ("value", "result", "dose", "amount", "quantity", "strength"):
             piece.unit = units.get((piece.row, group))
+    note_currencies(pieces)

@@ -30,6 +30,7 @@ _WRITING_VERBS = word_set(
     "resolve return revoke send set submit suspend switch transfer update upgrade withdraw write"
 )
 _READING_VERBS = word_set("get list fetch read retrieve lookup find query check describe search view show status")
+_MAY_WRITE = word_set("query check status")
 
 
 @dataclass(eq=False)
@@ -66,6 +67,8 @@ class Piece:
     """The name of its field, in words; empty in plain prose."""
     is_prose: bool = False
     unit: Unit | None = None
+    currency: Unit | None = None
+    """What another field gives as the currency of this amount."""
     scales: tuple[float, ...] = ()
     """What the source says that its figures are counted in: 1e6 for "in millions"."""
     in_cents: bool = False
@@ -117,7 +120,8 @@ class Piece:
             readings += (value.number * 100,)
         if is_money(unit) and unit and unit.factor < 1 and not value.unit:
             return replace(value, number=value.number / 100, step=0.01, unit=Unit("money"))
-        return replace(value, unit=unit, readings=value.readings + readings, in_cents=self.in_cents and not unit)
+        in_cents = self.in_cents and not unit
+        return replace(value, unit=unit or self.currency, readings=value.readings + readings, in_cents=in_cents)
 
 
 def _values_in_label(label: str) -> tuple[Value, ...]:
@@ -162,6 +166,13 @@ class Source:
         """Its tool's name says that it changes something."""
         words = set(humanise(re.sub(r"[-./:]", " ", self.tool)).split())
         return bool(words & _WRITING_VERBS) and not words & _READING_VERBS
+
+    @cached_property
+    def only_reads(self) -> bool:
+        """Its tool's name says that it changes nothing: `get_refund`, but not `search_and_book`."""
+        words = humanise(re.sub(r"[-./:]", " ", self.tool)).split()
+        verb = next((word for word in words if word in _WRITING_VERBS or word in _READING_VERBS), "")
+        return verb in _READING_VERBS - _MAY_WRITE and not {"and", "or"} & set(words)
 
     @property
     def is_empty(self) -> bool:

@@ -1,15 +1,20 @@
 """Whether a value that a source does have belongs to the row and field that the claim gives it to."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from sourcedesk.core.sources import Piece, Row
+from sourcedesk.core.support import cues
 from sourcedesk.core.support.index import Occurrence
 from sourcedesk.core.support.query import Key, Query
+from sourcedesk.core.values.find import find_values
 from sourcedesk.core.values.match import same_sort
 from sourcedesk.core.values.value import Value
+from sourcedesk.core.words import terms_of
 
 _MOST_PLACES = 12
+_AGAINST = re.compile(r"\b(?:(?:up|down)\b.{0,20} (?:from|on)|than(?: in)?|versus|vs\.?|compared (?:to|with)) $")
 
 
 class Rival(NamedTuple):
@@ -18,13 +23,15 @@ class Rival(NamedTuple):
     place: Occurrence
     by_row: bool
     is_certain: bool
-    """The claim names the rival's row by an identifier, so there is no other way to read it."""
+    """The claim names the rival's row by an identifier or by all its other fields, so it has no other reading."""
 
 
 def find_rival(query: Query, claimed: Value, places: Sequence[Occurrence]) -> Rival | None:
     """None when at least one place of the value fits the claim as well as any other row or field."""
     if len(places) > _MOST_PLACES or any(place.piece.is_prose or place.in_label for place in places):
         return None
+    if described := _in_the_described_row(query, claimed, places):
+        return described
     rivals = []
     for place in places:
         rival = _in_another_row(query, claimed, place.piece) or _in_another_field(query, claimed, place.piece)
@@ -43,7 +50,14 @@ def _unmentioned(query: Query, claimed: Value, piece: Piece) -> Occurrence | Non
 def _anchors(query: Query, claimed: Value, row: Row) -> set[Key]:
     """What the claim says of this row, apart from the value in question."""
     keys = query.keys_about(row).union(*(query.keys_about(child) for child in row.children[:50]))
-    return (keys & query.own_keys) - {claimed}
+    return (keys & query.own_keys) - {claimed, *_baselines(query, claimed)}
+
+
+def _baselines(query: Query, claimed: Value) -> set[Key]:
+    """In "$90, up from Q1", Q1 is not where the $90 is from."""
+    later = (value for value in query.values if value.start > claimed.start)
+    baselines = [value for value in later if _AGAINST.search(query.words_between(claimed, value))]
+    return {*baselines, *terms_of(" ".join(value.text for value in baselines))}
 
 
 def _in_another_row(query: Query, claimed: Value, piece: Piece) -> Rival | None:
@@ -57,6 +71,30 @@ def _in_another_row(query: Query, claimed: Value, piece: Piece) -> Rival | None:
             if best is None or weight > best[0]:
                 best = weight, Rival(place, by_row=True, is_certain=named and claimed.kind != "identifier")
     return best[1] if best else None
+
+
+def _in_the_described_row(query: Query, claimed: Value, places: Sequence[Occurrence]) -> Rival | None:
+    """A list of fields with no identifier is about the row that has all its other fields."""
+    if len(query.claim.fields_beside) < 2 or query.subject_identifiers or len(query.values) != 1 or not places:
+        return None
+    piece = places[0].piece
+    if not piece.label_terms & terms_of(query.field[0]) or cues.points_elsewhere(query.words):
+        return None
+    column = {other.row: other for other in query.index.column(piece)}
+    having = [rows for words in query.claim.fields_beside if (rows := _rows_with(query, words) & column.keys())]
+    described = set.intersection(*having) if len(having) > 1 else set()
+    if len(described) != 1 or any(place.piece.row not in column.keys() - described for place in places):
+        return None
+    place = _unmentioned(query, claimed, column[described.pop()])
+    return Rival(place, by_row=True, is_certain=True) if place else None
+
+
+def _rows_with(query: Query, words: str) -> set[Row]:
+    """Those that have all of these words' values, or else a field of just these words."""
+    index, terms = query.index, terms_of(words)
+    if values := find_values(words):
+        return set.intersection(*({place.piece.row for place in index.occurrences(value)} for value in values))
+    return {piece.row for piece in index.pieces_with(min(terms)) if piece.text_terms == terms} if terms else set()
 
 
 def _in_another_field(query: Query, claimed: Value, piece: Piece) -> Rival | None:

@@ -45,6 +45,8 @@ multiplies = _cue(
     r"each per times x × of for total\w* comes? came works_out adds? annual\w* year\w* month\w* all both equals? "
     r"that's that_is"
 )
+averages = _cue(r"average\w* avg mean typical\w* apiece")
+gives_a_share = _cue(r"of share portion proportion weight\w* accounts?_for makes?_up")
 divides = _cue(r"each per average\w* mean times ratio split apiece \d+(?:\.\d+)?x")
 is_about_paying = _cue(
     r"costs? costing pay\w* paid owe\w* spen[dt]\w* charg\w* price\w* bill\w* fees? worth refund\w* due"
@@ -53,11 +55,12 @@ is_a_sum = _cue(
     r"amount\w* \w*total\w* price\w* cost\w* fees? fares? balance\w* charge\w* \w*pay\w* paid due tax\w* rate"
 )
 is_a_tally = _cue(
-    r"count qty quantity number num no units items seats? places spaces stock available left guests people points id"
+    r"count qty quantity number num no units items seats? places spaces stock available left guests people users "
+    r"points id"
 )
 tells_of_change = _cue(
-    r"(?:rose|risen|fell|fallen|dropped|grew|grown|climbed|jumped|up|down|increased|decreased|declined|rise_of|"
-    r"increase_of|drop_of)(?:_by)?(?:_about|_roughly)?_[\d.]+"
+    r"(?:rose|risen|fell|fallen|dropped|grew|grown|climbed|jumped|down|increased|decreased|declined|rise_of|"
+    r"(?<!make_)(?<!makes_)(?<!made_)(?<!making_)(?<!takes_)up|increase_of|drop_of)(?:_by)?(?:_about|_roughly)?_[\d.]+"
 )
 means_two = _cue("both pair couple the_two twice")
 counts_days = _cue("nights? days? left to_go")
@@ -79,6 +82,7 @@ spans_records = _cue(
     r"also too as_well both each either neither rest second third they them their these those separate\w* "
     r"combined together altogether across all \w+er_one"
 )
+_supposes = _cue("if once when after until unless before whether no not nothing")
 _PAST = re.compile(
     r"\b(?:was|were|had|did|paid|held|stood|cost|began|went|read|no longer|instead|refund\w*)\b|\bfrom \W?\d"
     r"|(?<!\bbeen )(?<!\bis )(?<!\bare )(?<!\bbe )(?<!\bnow )(?<!ly )(?<!\bhave )(?<!\bhas )\b[a-z]{2,}[^e\W]ed\b"
@@ -91,6 +95,24 @@ _REPORTS_AN_ACTION = re.compile(
     r"track|trac|work|total|round|estimat|consult|scann)"
     r"(?:[a-z]+[^e\W]ed|sent|made|paid|put|set)\b"
 )
+
+
+_CHANGED_SOMETHING = any_of(
+    "approved booked cancell?ed charged created credited deleted disabled downgraded emailed enabled escalated "
+    "exchanged extended filed frozen issued modified notified ordered paid placed prescribed processed rebooked "
+    "refilled refunded renewed replaced rescheduled reserved reset revoked scheduled sent submitted suspended "
+    "transferred unlocked updated upgraded waived"
+)
+_OWN_DEED = re.compile(
+    rf"\b(?:I|I['’]ve|I have|[Ww]e['’]ve|[Ww]e have) (?:now |just |also |successfully |gone ahead and )*"
+    rf"({_CHANGED_SOMETHING})\b|\b(?:has|have) (?:now )?been (?:successfully )?({_CHANGED_SOMETHING}) for you\b"
+)
+
+
+def own_deed(text: str) -> str:
+    """The verb with which the agent says that it changed something, which no lookup can have done."""
+    deed = _OWN_DEED.search(text)
+    return (deed[1] or deed[2]) if deed and not _supposes(text[: deed.start()]) else ""
 
 
 def reports_an_action(text: str) -> bool:

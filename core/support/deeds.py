@@ -1,4 +1,4 @@
-"""A claim that something was done to one thing, when the call that did it was about another."""
+"""A claim that something was done, when no call did it or the call was about another thing."""
 
 from sourcedesk.core.support import cues
 from sourcedesk.core.support.index import Occurrence
@@ -7,6 +7,15 @@ from sourcedesk.core.values.find import identifies
 from sourcedesk.core.values.match import same_sort
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.words import terms_of
+
+
+def is_never_done(query: Query) -> bool:
+    """Every call that worked was a lookup, and no record tells of the deed."""
+    deed, index = terms_of(cues.own_deed(query.claim.text)), query.index
+    if not deed or not all(s.only_reads or s.is_error for s in index.sources if s.role == "tool"):
+        return False
+    mentions = (piece for term in deed for piece in index.pieces_with(term) if piece.start is not None)
+    return not any(deed & piece.text_terms and piece.label and not piece.is_prose for piece in mentions)
 
 
 def done_to_another(query: Query, claimed: Value) -> Occurrence | None:

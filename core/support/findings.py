@@ -119,6 +119,9 @@ def _if_held(weighing: Weighing) -> Finding:
         return Finding(verdict="unsupported", reason=reason, source_id=source_id)
     if reading.shows_no_success:
         return Finding(verdict="unsupported", reason="No tool call shows that this was done.", source_id=source_id)
+    if reading.judged.entailment > 0.5:
+        reason = f"This may rest on {names}, but not clearly enough to pass."
+        return Finding(verdict="unsupported", reason=reason, source_id=source_id)
     if reading.judged.contradiction > reading.judged.neutral:
         piece = reading.routes[0].pieces[0]
         quote = f": “{shorten(piece.text, 30)}”" if piece.is_prose else "."

@@ -10,6 +10,7 @@ from sourcedesk.core.sources import Source
 from sourcedesk.core.support import cues
 from sourcedesk.core.support.arithmetic import Operand
 from sourcedesk.core.support.checks import Check, ValueChecker
+from sourcedesk.core.support.deeds import is_never_done
 from sourcedesk.core.support.excerpt import naming_fields
 from sourcedesk.core.support.fields import copies_a_field
 from sourcedesk.core.support.focus import Focus
@@ -157,7 +158,7 @@ class Inquiry:
         routes = self._widened(routes, checks)
         premise = write_premise(self.query, routes, checks, introduce=bool(self.attribution.named))
         is_a_copy = not any(check.failed for check in checks) and copies_a_field(self.query, routes[0].pieces)
-        return Reading(routes, checks, Pair(premise, self.statement), is_a_copy)
+        return Reading(routes, checks, Pair(premise, self.statement), is_a_copy, is_never_done(self.query))
 
 
 def _is_an_identifier(key: Key) -> bool:

@@ -1,10 +1,11 @@
 """All the results that a pool of operands gives: sums, differences, products and ratios."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, combinations, permutations
 from typing import NamedTuple
 
+from sourcedesk.core.sources import Row
 from sourcedesk.core.support import cues
 from sourcedesk.core.support.arithmetic import Operand, Result, Stage
 from sourcedesk.core.values.units import PERCENT, comparable, is_money
@@ -23,6 +24,7 @@ class Operations(NamedTuple):
     compares: bool = True
     multiplies: bool = True
     divides: bool = True
+    averages: bool = True
     pays: bool = True
     by_the_year: bool = False
     is_a_change: bool = False
@@ -35,6 +37,7 @@ class Operations(NamedTuple):
             compares=cues.compares(statement),
             multiplies=cues.multiplies(statement),
             divides=cues.divides(statement),
+            averages=cues.averages(statement),
             pays=cues.is_about_paying(statement),
             by_the_year=cues.is_periodic(statement),
             is_a_change=cues.tells_of_change(statement),
@@ -153,8 +156,18 @@ def of_columns(columns: Iterable[Sequence[Operand]], operations: Operations) -> 
         if len(column) > 1:
             total = _total(column)
             yield total
-            if operations.divides:
+            if operations.averages:
                 yield total._replace(number=total.number / len(column), form=f"({total.form}) / {len(column)}")
+
+
+def shares_of(columns: Iterable[Sequence[Operand]], rows: Collection[Row]) -> Iterator[Result]:
+    """What the figures in these rows make up of their columns."""
+    for column in columns:
+        if len(column) > 1 and all(o.value.number > 0 and o.value.unit != PERCENT for o in column):
+            total = _total(column)
+            for part in (operand for operand in column if operand.piece and operand.piece.row in rows):
+                share = 100 * part.value.number / total.number
+                yield Result(share, PERCENT, f"{{}} / ({total.form})", (part, *column))
 
 
 def _alike(one: Operand, other: Operand) -> bool:

@@ -24,6 +24,7 @@ from sourcedesk.core.words import shorten
 
 _IN_WORDS = {"true": "yes", "false": "no", "null": "none", "(none)": "none"}
 _HALF_OF_THE_DAY = re.compile(r"\d ?[ap]\.?m\b|morning|noon|evening|night|bedtime", re.IGNORECASE)
+_LEFT_TO_PAY = re.compile(r"\b(?:(?:price|fare|cost) difference|due|owed|owing|payable)\b")
 _SEARCH_LABELS = re.compile(r"\b(?:q|query|sql|prompt|limit|page|max|top)\b")
 
 
@@ -91,7 +92,9 @@ class _Writer:
             and not (claimed.spelled and claimed.is_count)
             and _keeps_its_meaning(place, claimed)
         }
-        self._extremes = self._find_extremes(routes) if cues.ranks(query.claim.text) else {}
+        self._notes = self._find_extremes(routes) if cues.ranks(query.claim.text) else {}
+        if cues.is_about_paying(query.claim.text):
+            self._notes |= {place: " (a refund)" for place in self._as_claimed if _is_owed_back(*place)}
 
     def excerpt(self, route: Route, introduce: bool) -> str:
         heading = _heading(route, introduce)
@@ -121,7 +124,7 @@ class _Writer:
         for value in reversed(piece.values):
             rest = text[value.end :]
             rest = f" {rest[1:]}" if value.kind == "date" and rest[:1] == "T" else rest
-            text = text[: value.start] + self._value(piece, value) + self._extremes.get((piece, value), "") + rest
+            text = text[: value.start] + self._value(piece, value) + self._notes.get((piece, value), "") + rest
         return _IN_WORDS.get(text, " ".join(text.replace("_", " ").split()))
 
     def _value(self, piece: Piece, value: Value) -> str:
@@ -153,6 +156,11 @@ class _Writer:
             if len(set(peers)) > 1 and value.number in (min(peers), max(peers)):
                 marks[piece, value] = " (high)" if value.number == max(peers) else " (low)"
         return marks
+
+
+def _is_owed_back(piece: Piece, value: Value) -> bool:
+    """Only for what is left to pay. In a bank statement, a negative amount is a charge."""
+    return value.kind == "number" and value.number < 0 and bool(_LEFT_TO_PAY.search(piece.label))
 
 
 def _parts_of_the_same(piece: Piece) -> list[Piece]:

@@ -17,6 +17,8 @@ class Reading:
     pair: Pair
     is_a_copy: bool = False
     """The claim only repeats one of its fields."""
+    is_never_done: bool = False
+    """The claim reports a deed that no call did."""
     scores: Scores | None = None
 
     @property
@@ -42,7 +44,8 @@ class Reading:
         statement = self.pair.hypothesis
         if all(source.is_error for source in self.sources):
             return not cues.tells_of_failure(statement)
-        return cues.reports_an_action(statement) and not any(s.role == "tool" and not s.is_error for s in self.sources)
+        has_a_result = any(source.role == "tool" and not source.is_error for source in self.sources)
+        return self.is_never_done or (cues.reports_an_action(statement) and not has_a_result)
 
     @property
     def is_ruled_out(self) -> bool:

@@ -8,7 +8,7 @@ from sourcedesk.core.sources.weekly import week_of
 from sourcedesk.core.support import cues, operands
 from sourcedesk.core.support.arithmetic import Derivation, Operand, Result, Stage, derive, derive_unprompted, is_precise
 from sourcedesk.core.support.elapsed import derive_elapsed
-from sourcedesk.core.support.operations import Operations, in_two_steps, of_columns, of_pool
+from sourcedesk.core.support.operations import Operations, in_two_steps, of_columns, of_pool, shares_of
 from sourcedesk.core.support.query import Query
 from sourcedesk.core.support.routing import Route
 from sourcedesk.core.values.match import same_sort, satisfies_bound
@@ -121,6 +121,7 @@ class Recomputer:
         narrow = [
             *of_pool(value, operations, operands.distinct(own)),
             of_columns(operands.columns_in(query, self._routes), operations),
+            self._shares(value),
             *of_pool(value, operations, operands.distinct(own + self._nearby[:3])),
         ]
         here, there = operands.figures(excerpts), [operands.figures(found) for found in elsewhere]
@@ -135,6 +136,15 @@ class Recomputer:
             *(own + self._nearby[:3] + here[:6] + found[:7] for found in there),
         ]
         return narrow, (stage for pool in pools for stage in of_pool(value, operations, operands.distinct(pool)))
+
+    def _shares(self, value: Value) -> Stage:
+        """Of the rows that the claim names."""
+        query = self._query
+        if value.unit != PERCENT or not cues.gives_a_share(query.words) or cues.tells_of_change(query.words):
+            return ()
+        shown = (piece for route in self._routes for piece in route.pieces)
+        named = {piece.row for piece in shown if piece.text_terms & query.terms}
+        return shares_of(operands.columns_in(query, self._routes), named)
 
     def _has(self, operand: Operand) -> bool:
         index = self._query.index

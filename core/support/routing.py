@@ -21,6 +21,7 @@ _SHORTLIST = 4
 _EMBEDDED_WHOLE = 40
 _EMBEDDED_OF_A_LONG_SOURCE = 6
 _CONSIDERED_PIECES = 200
+_CODE = re.compile(r"\b[A-Z]{3,6}\b")
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,12 @@ class Shortlist:
         return sorted(routes, key=lambda route: -route.score)
 
     def _with_other_values(self, chosen: Sequence[Source], overlap: Mapping[Source, float]) -> list[Source]:
-        """For each value that none of `chosen` has, the likeliest source that has it."""
+        """For each value or code that none of `chosen` has, the likeliest source that has it."""
         query, found = self._query, []
-        for value in (value for value in query.values if not value.is_count):
-            sources = (query.index.source_of[place.piece] for place in query.occurrences[value])
+        places = [[place.piece for place in query.occurrences[value]] for value in query.values if not value.is_count]
+        codes = terms_of(" ".join(_CODE.findall(query.words)))
+        for pieces in (*places, *map(query.index.pieces_with, sorted(codes))):
+            sources = (query.index.source_of[piece] for piece in pieces)
             having = dict.fromkeys(source for source in sources if source in overlap)
             if having and not any(source in having for source in chosen):
                 found.append(max(having, key=overlap.__getitem__))

@@ -11,7 +11,7 @@ from sourcedesk.core.support.reading import Reading
 from sourcedesk.core.words import terms_of
 
 _CERTAINTY = 7.0
-_SUPPORTS, _PLAUSIBLE = 0.5, 0.12
+_SUPPORTS, _PLAUSIBLE, _NEGLIGIBLE = 0.5, 0.12, 0.02
 _COPIED = 0.9
 """The least belief in a claim that only repeats a field, whatever the model makes of the rows around it."""
 
@@ -42,7 +42,8 @@ def weigh(inquiry: Inquiry) -> Weighing:
     truth = _truth(inquiry, truest)
     miscredit = _miscredit(inquiry, truest)
     # A credit that is plainly wrong also lowers the model's belief in the fact.
-    is_miscredited = miscredit > 1 - truth if truth >= _SUPPORTS else truth >= _PLAUSIBLE and miscredit > 0.75
+    least = max(1 - truth, _NEGLIGIBLE) if truth >= _SUPPORTS else 0.75
+    is_miscredited = truth >= _PLAUSIBLE and miscredit > least
     supporter = truest if is_miscredited and (truest is reading or reading.support < truth) else None
     return Weighing(inquiry, reading, supporter, _features(inquiry, reading, supporter))
 

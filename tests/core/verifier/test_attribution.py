@@ -81,3 +81,10 @@ def test_a_team_can_say_what_its_tools_are():
     options = VerifierOptions(tools={"q1": {"kind": "ledger"}, "q2": {"aliases": ["price list"]}})
     (claim,) = by_rules(unnamed, options).claims
     assert (claim.verdict, claim.stated_source_ids, claim.source_id) == ("wrong_source", ("q1",), "q2")
+
+
+@pytest.mark.parametrize("lead_in", ["**From the 10-K:**", "From the annual report:"])
+def test_a_line_that_says_where_its_items_are_from_credits_that_source(lead_in):
+    outputs = {"get_10k": "Velmar annual report. Debt was $2.4 billion.", "get_note": "Cash flow should double."}
+    claim = by_rules(trace(f"{lead_in}\n- Debt was $2.4 billion.", **outputs)).claims[-1]
+    assert claim.stated_source_ids == ("get_10k",)

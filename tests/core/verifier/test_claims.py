@@ -28,8 +28,20 @@ def test_a_pronoun_is_resolved():
 
 
 def test_a_pronoun_is_not_given_to_a_doctor_where_it_may_mean_the_patient():
-    answer = "Nia Brandt is in ward 4. Dr. Quill signed the order. The dose is low. Nurses say that she takes Corvex."
+    answer = "Dr. Quill signed the order. She takes Corvex."
     assert "Quill" not in statements(answer)[-1]
+
+
+def test_a_thing_that_opens_a_sentence_is_not_taken_for_a_person():
+    assert statements("Tavrin is not safe here. He has no allergies.")[1] == "He has no allergies."
+
+
+def test_a_numbered_heading_keeps_its_words():
+    assert split_claims("1. **Option 1:**\n   - Colour: grey")[0].text == "Option 1:"
+
+
+def test_a_bold_lead_in_ends_with_its_list():
+    assert [len(claim.scopes) for claim in split_claims("**Costs:**\n- Rent is $9.\n\nKeys are due.")] == [0, 1, 0]
 
 
 def test_a_bullet_takes_its_subject_from_the_line_above():

@@ -45,7 +45,11 @@ ORDERS = {
     },
     "cancel_order": {"order_id": "#Q5530917", "status": "cancelled", "refund_usd": 84.2},
 }
+TICKET = {"change_ticket": {"ticket": "T-11", "status": "changed", "fare_difference": -14.2}}
 CASES = [
+    (TICKET, "You will be refunded $14.20.", "supported"),
+    (TICKET, "You will be charged $14.20.", "contradicted"),
+    (REPORTS, "**From March:**\n- A flood closed the Bristol warehouse.", "wrong_source"),
     (ORDERS, "Your order #Q5530917 has been successfully cancelled.", "supported"),
     (ORDERS, "Your order #Q5530917 has been shipped.", "contradicted"),
     (ORDERS, "Your Amex ends in 4590.", "supported"),
@@ -76,7 +80,8 @@ def verifier():
 
 @pytest.mark.parametrize(("outputs", "answer", "verdict"), CASES, ids=[case[1] for case in CASES])
 def test_verdict(verifier, outputs, answer, verdict):
-    (claim,) = verifier.verify(trace(answer, **outputs)).claims
+    *headings, claim = verifier.verify(trace(answer, **outputs)).claims
+    assert all(heading.verdict == "not_a_claim" for heading in headings)
     assert claim.held == (verdict not in ("supported", "not_a_claim"))
     # The model does not tell a contradiction from a lack of support reliably, and both are held.
     assert claim.verdict in (

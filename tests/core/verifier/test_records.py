@@ -102,3 +102,29 @@ def test_a_value_is_not_taken_from_a_record_that_nobody_speaks_of():
     assert verdict("Your rent is $2,300.") == "contradicted"
     assert verdict("The rent on your other lease is $2,300.") == "supported"
     assert verdict("The premium lease has a rent of $2,300.") == "supported"
+
+
+def test_a_list_of_fields_is_about_the_row_that_has_the_rest_of_them():
+    sofas = [
+        {"colour": "grey", "fabric": "wool", "price": 640},
+        {"colour": "grey", "fabric": "linen", "price": 580},
+        {"colour": "green", "fabric": "wool", "price": 710},
+    ]
+    right, wrong = (
+        by_rules(trace(f"- Colour: Grey\n- Fabric: Linen\n- Price: ${price}", sofas=sofas)).claims[-1]
+        for price in (580, 640)
+    )
+    assert (right.verdict, wrong.verdict) == ("supported", "contradicted")
+    assert "580" in wrong.reason
+
+
+@pytest.mark.parametrize("answer", ["I have ordered a new key.", "A new key has been ordered for you."])
+def test_no_lookup_shows_that_the_agent_did_something(answer):
+    policy = "get_order_policy", {}, "Tenants may have a new key ordered free of charge."
+    assert last_claim(answer, FLAT, policy).reason == "No tool call shows that this was done."
+    assert not last_claim(answer, FLAT, policy, ("request_key", {}, {"key": "new", "ok": True})).held
+    assert not last_claim(answer, ("get_key", {}, {"key": "new", "status": "ordered"})).held
+
+
+def test_a_deed_that_is_only_supposed_needs_no_call():
+    assert not last_claim("Once I have ordered it, the rent is $1,450.", FLAT).held

@@ -30,6 +30,9 @@ SAME = [
     ("The trip takes 2 hours 5 minutes.", {"trip_minutes": 125}),
     ("Slots are open on June 3, 9 and 17.", {"open": ["2026-06-03", "2026-06-09", "2026-06-17"]}),
     ("You can come on 3, 9 or 17 June.", {"open": ["2026-06-03", "2026-06-09", "2026-06-17"]}),
+    ("The bill is €540.", {"amount": 540, "currency": "EUR"}),
+    ("The bill is $5.40.", {"amounts_in": "cents", "amount": 540, "currency": "USD"}),
+    ("You were billed $590.", {"amount": 540, "currency": "EUR", "billed_amount": 590, "billed_currency": "USD"}),
     ("The kiln dates from 1987.", {"built": 1987}),
     ("The kiln dates from 1987.", {"origin": 1987}),
 ]
@@ -55,6 +58,10 @@ DIFFERENT = [
     ("The prescriber is Dr. Amsel.", {"prescriber": "Dr. Okoro"}),
     ("The deposit is $200.", {"plan": "Basic"}),
     ("Slots are open on June 3, 8 and 17.", {"open": ["2026-06-03", "2026-06-09", "2026-06-17"]}),
+    ("The bill is $540.", {"amount": 540, "currency": "EUR"}),
+    ("Bill B-1 is for 540 USD.", "bill,amount,currency\nB-1,540,EUR\nB-2,75,USD\n"),
+    ("The lamp is £49.", {"currency": "EUR", "lines": [{"item": "lamp", "price": 49}, {"item": "rug", "price": 125}]}),
+    ("The bill is $540.", {"amounts_in": "cents", "amount": 540, "currency": "USD"}),
     ("The total is $17.", {"model": "Vela 7", "fee": 10}),
     ("The total is $23.", {"seats_left": 14, "guests": 9}),
     ("Sales rose 10%, from 800 to 1,000.", {"before": 800, "after": 1000, "cost_before": 50, "cost_after": 55}),
@@ -114,6 +121,7 @@ LINES = [{"item": "lamp", "price": 49}, {"item": "desk", "price": 310}, {"item":
         ("It has 21 spare hours.", "It has 26 spare hours.", {"hours_offered": 192, "hours_taken": 171}, "192 − 171"),
         ("You'd get $1,063 back.", "You'd get $1,073 back.", {"paid_usd": 1152, "fee_usd": 89}, "1,152 − 89"),
         ("Rent went up by $300.", "Rent went up by $350.", {"old_rent": 1800, "new_rent": 2100}, "2,100 − 1,800"),
+        ("The desk makes up 64% of it.", "The desk makes up 26% of it.", LINES, "310 / (49 + 310 + 125)"),
         ("Both passes cost $274 in total.", "Both passes cost $284 in total.", {"pass_price": 137}, "137"),
         (
             "The outage lasted 53 hours.",
@@ -169,3 +177,15 @@ def test_an_unrelated_figure_is_not_said_to_contradict_a_sum():
     claim = only_claim("Selling would bring in $6,714 in total.", get_position={"shares": 650, "average_cost": 10.35})
     assert claim.verdict == "unsupported"
     assert claim.reason == "The answer says $6,714, which is not in get_position and could not be worked out."
+
+
+def test_a_mean_is_taken_only_of_an_average():
+    teams = [{"team": "red", "size": 14}, {"team": "blue", "size": 31}, {"team": "green", "size": 66}]
+    assert only_claim("The average size is 37.", lookup=teams).working == ("(14 + 31 + 66) / 3 = 37",)
+    assert only_claim("Fees are 37 per month.", lookup=teams).held
+
+
+def test_what_a_figure_is_compared_with_is_not_its_row():
+    sales = [{"quarter": "Q1", "revenue": 400}, {"quarter": "Q2", "revenue": 440}]
+    assert not only_claim("Revenue was 440, up 10% from Q1.", lookup=sales).held
+    assert only_claim("Revenue was 440 in Q1.", lookup=sales).held
