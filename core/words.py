@@ -30,7 +30,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LINE = re.compile(r"[^\n]+")
 _RUN_ON = re.compile(r"(?<=[a-z]{3}[.!?])(?=[A-Z][a-z])|(?<=[a-z]{4}\.) (?=[a-z]{3})")
-_NO_ABBREVIATION = re.compile(r" (?:May|no|me|ID|OK|HR|\d+ ?(?:[ghs]|min|mm))\. (?=[A-Z][a-z])")
+_NO_ABBREVIATION = re.compile(r" (?:May|no|me|ID|OK|HR|\d+ ?(?:[ghs]|min|mm)|\w+/\w{1,3})\. (?=[A-Z][a-z])")
 """The splitter takes these for abbreviations, which end no sentence."""
 _INITIAL = re.compile(r"\b[A-Z]\. (?=[a-z])")
 _TAIL = re.compile(r"(?:(?<=[.!?])[*_]{1,3}(?![\w*]))?(?:(?:\s{0,3}\[\^?[^\[\]\n]{1,40}\](?!\())+\.?)?")

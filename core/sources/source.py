@@ -16,6 +16,8 @@ from sourcedesk.core.values.value import Unit, Value
 from sourcedesk.core.words import humanise, shorten, stem, terms_of, word_set
 
 NOTHING = "(none)"
+_LARGEST_AMOUNT = 1e13
+"""A figure that its source's scale would take past this is written in full."""
 _TOOL_VERBS = word_set(
     "get list fetch read retrieve lookup find query run check describe by full text semantic mcp v1 v2"
 )
@@ -121,7 +123,10 @@ class Piece:
         if is_money(unit) and unit and unit.factor < 1 and not value.unit:
             return replace(value, number=value.number / 100, step=0.01, unit=Unit("money"))
         in_cents = self.in_cents and not unit
-        return replace(value, unit=unit or self.currency, readings=value.readings + readings, in_cents=in_cents)
+        stated = {scale for scale in scales if scale > 1 and abs(value.number) * scale < _LARGEST_AMOUNT}
+        scale = stated.pop() if len(stated) == 1 else 1.0
+        readings = value.readings + readings
+        return replace(value, unit=unit or self.currency, readings=readings, in_cents=in_cents, scale=scale)
 
 
 def _values_in_label(label: str) -> tuple[Value, ...]:

@@ -92,7 +92,7 @@ def _search(
     tried: set[float] = set()
     near_miss = None
     for at, stage in enumerate(chain(narrow, wide)):
-        results = [result for result in stage if _suits(result, claimed)]
+        results = [_in_full(result, claimed) for result in stage if _suits(result, claimed)]
         with_these = tried | {round(abs(r.number), 6) for r in results if 0.5 <= abs(r.number) / size <= 2}
         chance = max(len(with_these) - 1, 0) * width / (1.5 * size)
         if chance > most_chance:
@@ -104,6 +104,14 @@ def _search(
         if at < len(narrow):
             near_miss = near_miss or _only_near(claimed, results)
     return near_miss
+
+
+def _in_full(result: Result, claimed: Value) -> Result:
+    """A sum of figures that are counted in millions is in millions."""
+    if not claimed.has_a_scale_word or "×" in result.form or "/" in result.form:
+        return result
+    scales = {operand.value.scale for operand in result.operands}
+    return result._replace(number=result.number * scales.pop()) if len(scales) == 1 else result
 
 
 def _is_just_past(claimed: Value, number: float) -> bool:

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from sourcedesk.core.sources import Piece, Row
 from sourcedesk.core.support import cues
+from sourcedesk.core.support.arithmetic import Operand
+from sourcedesk.core.support.dated import later_rows
 from sourcedesk.core.support.index import Occurrence
 from sourcedesk.core.support.query import Key, Query
 from sourcedesk.core.values.find import find_values
 from sourcedesk.core.values.match import same_sort
+from sourcedesk.core.values.units import is_money
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.words import terms_of
 
@@ -23,7 +26,7 @@ class Rival(NamedTuple):
     place: Occurrence
     by_row: bool
     is_certain: bool
-    """The claim names the rival's row by an identifier or by all its other fields, so it has no other reading."""
+    """The claim names the rival's row beyond doubt: by an identifier, by its other fields, or as the latest."""
 
 
 def find_rival(query: Query, claimed: Value, places: Sequence[Occurrence]) -> Rival | None:
@@ -34,7 +37,8 @@ def find_rival(query: Query, claimed: Value, places: Sequence[Occurrence]) -> Ri
         return described
     rivals = []
     for place in places:
-        rival = _in_another_row(query, claimed, place.piece) or _in_another_field(query, claimed, place.piece)
+        finders = (_in_a_later_row, _in_another_row, _in_another_field)
+        rival = next(filter(None, (find(query, claimed, place.piece) for find in finders)), None)
         if rival is None:
             return None
         rivals.append(rival)
@@ -73,6 +77,21 @@ def _in_another_row(query: Query, claimed: Value, piece: Piece) -> Rival | None:
     return best[1] if best else None
 
 
+def _in_a_later_row(query: Query, claimed: Value, piece: Piece) -> Rival | None:
+    """What is called the most recent, where a later row fits the claim as well."""
+    before = query.words_between(None, claimed)
+    if claimed.kind != "number" or not cues.means_the_latest(before) or cues.looks_past_the_latest(before):
+        return None
+    own = _anchors(query, claimed, piece.row)
+    is_named = any(key in query.own_keys for field in piece.row.pieces[:40] for key in field.text_terms)
+    if not is_named and not piece.label_terms & query.terms:
+        return None
+    measure = {key for key in own if not isinstance(key, Value) or key.kind == "identifier"}
+    alike = (other for other in later_rows(query.index, piece) if _anchors(query, claimed, other.row) >= measure)
+    place = next((_unmentioned(query, claimed, other) for other in alike), None)
+    return Rival(place, by_row=True, is_certain=True) if place else None
+
+
 def _in_the_described_row(query: Query, claimed: Value, places: Sequence[Occurrence]) -> Rival | None:
     """A list of fields with no identifier is about the row that has all its other fields."""
     if len(query.claim.fields_beside) < 2 or query.subject_identifiers or len(query.values) != 1 or not places:
@@ -108,6 +127,7 @@ def _in_another_field(query: Query, claimed: Value, piece: Piece) -> Rival | Non
         other_named, other_unnamed = other.label_terms & terms, other.label_terms - terms
         fits_better = other_named > named or (bool(named) and other_named == named and other_unnamed < unnamed)
         is_comparable = not other.is_prose and (bool(other.label_terms & piece.label_terms) or claimed.kind != "number")
-        if fits_better and is_comparable and (place := _unmentioned(query, claimed, other)):
+        place = _unmentioned(query, claimed, other) if fits_better and is_comparable else None
+        if place and not (is_money(claimed.unit) and Operand(place.value, other).is_a_tally):
             return Rival(place, by_row=False, is_certain=False)
     return None

@@ -9,11 +9,13 @@ from sourcedesk.core.support import cues, operands
 from sourcedesk.core.support.arithmetic import Derivation, Result, figure, is_precise
 from sourcedesk.core.support.binding import Rival, find_rival
 from sourcedesk.core.support.deeds import done_to_another
+from sourcedesk.core.support.direction import reversal
 from sourcedesk.core.support.fields import find_wrong_field
 from sourcedesk.core.support.index import Occurrence
 from sourcedesk.core.support.query import Query
 from sourcedesk.core.support.recompute import Recomputer
 from sourcedesk.core.support.routing import Route
+from sourcedesk.core.support.statuses import find_wrong_status
 from sourcedesk.core.values.find import is_titled
 from sourcedesk.core.values.match import bears_out, same_sort
 from sourcedesk.core.values.units import is_money
@@ -71,7 +73,8 @@ class ValueChecker:
             checks = [self._check(check.value) if check.status == "missing" else check for check in checks]
         checks += [check for name in self._query.names if (check := self._check_name(name))]
         # What the user asks for need not be in a record yet.
-        if all(source.role != "user" for source in self._sources) and (wrong := find_wrong_field(self._query)):
+        is_on_record = all(source.role != "user" for source in self._sources)
+        if is_on_record and (wrong := find_wrong_field(self._query) or find_wrong_status(self._query)):
             return [*checks, _replaced(wrong.claimed, wrong.instead)]
         return checks
 
@@ -104,12 +107,17 @@ class ValueChecker:
             )
         outcome = self._recomputer.recompute(value) if value.kind != "identifier" else None
         if isinstance(outcome, Derivation):
-            return Check(value, "derived", derivation=outcome)
+            return self._derived(value, outcome)
         fits = self._stand_ins(value)
         unprompted = None if self._seems_a_slip(value, outcome, fits) else self._recomputer.recompute_unprompted(value)
         if isinstance(unprompted, Derivation):
-            return Check(value, "derived", derivation=unprompted)
+            return self._derived(value, unprompted)
         return self._missing(value, outcome, fits)
+
+    def _derived(self, value: Value, derivation: Derivation) -> Check:
+        if opposite := reversal(self._query, value, derivation):
+            return Check(value, "missing", working=opposite, is_decisive=True)
+        return Check(value, "derived", derivation=derivation)
 
     def _newer(self, value: Value, places: Sequence[Occurrence]) -> Occurrence | None:
         """What a later call put in the value's place, if it did so wherever these sources have the value."""

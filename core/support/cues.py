@@ -62,6 +62,9 @@ tells_of_change = _cue(
     r"(?:rose|risen|fell|fallen|dropped|grew|grown|climbed|jumped|down|increased|decreased|declined|rise_of|"
     r"(?<!make_)(?<!makes_)(?<!made_)(?<!making_)(?<!takes_)up|increase_of|drop_of)(?:_by)?(?:_about|_roughly)?_[\d.]+"
 )
+means_the_latest = _cue("most_recent(?:ly)? (?<!at_the_)latest newest")
+looks_past_the_latest = _cue(r"before prior previous\w* earlier second two three from than versus vs")
+judges_a_level = _cue(r"\w*normal range target high low elevated raised reduced \w*therapeutic limits?")
 means_two = _cue("both pair couple the_two twice")
 counts_days = _cue("nights? days? left to_go")
 sets_a_time = _cue(

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from sourcedesk.core.sources import Piece, Row
@@ -28,7 +27,7 @@ def find_wrong_field(query: Query) -> WrongField | None:
     name, words = query.field
     if query.values or not _SHORT_WORDS.fullmatch(words) or words not in query.words:
         return None
-    column = _fields_named(query, terms_of(name))
+    column = _fields_named(query, _label_meant(query, name))
     current = [piece for piece in column if not query.successor(piece)]
     if query.subject_identifiers:
         current = [piece for piece in current if piece.row in _subject_rows(query)]
@@ -37,22 +36,21 @@ def find_wrong_field(query: Query) -> WrongField | None:
         return None
     if len({piece.text for piece in current}) != 1 or not _differs(words, current[0], column):
         return None
-    start, field = query.claim.start + query.words.rindex(words), current[0]
-    claimed = Value("name", start, start + len(words), words)
-    return WrongField(claimed, Occurrence(field, replace(claimed, start=0, end=len(field.text), text=field.text)))
+    start = query.claim.start + query.words.rindex(words)
+    return WrongField(Value("name", start, start + len(words), words), whole_field(current[0]))
 
 
 def copies_a_field(query: Query, shown: Sequence[Piece]) -> bool:
     """All that the claim says is one of these fields, by its name, in the row that the claim identifies."""
     name, words = query.field
-    rows, named = _subject_rows(query), terms_of(name)
+    rows, named = _subject_rows(query), _label_meant(query, name)
     fields = [piece for piece in shown if piece.row in rows and not piece.is_prose and not query.successor(piece)]
     return any(named and named <= piece.label_terms and _says(query, words, piece) for piece in fields)
 
 
 def _says(query: Query, words: str, field: Piece) -> bool:
     if (flag := _FLAGS.get(field.text.lower())) is not None:
-        return terms_of(query.field[0]) == field.label_terms and _as_a_flag(words) == flag
+        return _label_meant(query, query.field[0]) == field.label_terms and _as_a_flag(words) == flag
     # `prices economy` is the price only if the answer is about economy.
     if not field.label_terms <= query.terms | query.scope_terms:
         return False
@@ -61,6 +59,20 @@ def _says(query: Query, words: str, field: Piece) -> bool:
     value = query.values[0]
     is_whole = len(field.values) == 1 and field.values[0].text == field.text and not value.hedge
     return is_whole and _TIME_ZONE.sub("", words) == value.text and query.mentions(field, field.values[0])
+
+
+def whole_field(field: Piece) -> Occurrence:
+    return Occurrence(field, Value("name", 0, len(field.text), field.text))
+
+
+def _label_meant(query: Query, name: str) -> frozenset[str]:
+    """`Travel insurance` is the field `insurance`, if the evidence speaks of travel insurance and has no such field."""
+    terms, head = terms_of(name), terms_of(name.rpartition(" ")[2])
+    if len(terms) != 2 or not _fields_named(query, head):
+        return terms
+    having = [piece for term in terms - head for piece in query.index.pieces_with(term)]
+    is_its_full_name = any(piece.is_prose and name.lower() in piece.text.lower() for piece in having)
+    return head if is_its_full_name and not any(piece.label_terms & (terms - head) for piece in having) else terms
 
 
 def _subject_rows(query: Query) -> set[Row]:

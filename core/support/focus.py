@@ -10,53 +10,66 @@ from sourcedesk.core.support.query import Query
 from sourcedesk.core.values.find import identifies
 from sourcedesk.core.words import terms_of
 
+Lookup = dict[str, set[Source]]
+"""The records that one tool returned for each identifier in one of its arguments."""
+
 
 class Focus:
     def __init__(self, index: EvidenceIndex, answer: str, question: str) -> None:
-        self._named_instead: dict[Source, set[Source]] = {}
-        """For each record that goes unnamed, those of the one identifier that is named."""
-        for calls in _lookups(index):
-            named = _named_in(answer, calls) or _named_in(question, calls)
-            if len(named) == 1:
-                subject = calls[named[0]]
-                self._named_instead |= {other: subject for others in calls.values() for other in others - subject}
+        self._answer = answer
+        self._lookups = [(calls, _named_in(answer, calls) or _named_in(question, calls)) for calls in _lookups(index)]
 
     def passed_over(self, query: Query) -> set[Source]:
         if cues.points_elsewhere(query.words):
             return set()
-        return _about_other_things(query) if query.subject_identifiers else self._unnamed(query)
-
-    def _unnamed(self, query: Query) -> set[Source]:
-        """A claim can pick out a record without its identifier, but not by the one value that is in question."""
-        claim = query.claim
-        has_its_own_subject = claim.scopes[1:] or (claim.scopes and claim.subject) or any(map(identifies, query.values))
-        if not self._named_instead or has_its_own_subject or cues.spans_records(claim.text):
+        if query.subject_identifiers:
+            return _about_other_things(query)
+        if cues.spans_records(query.claim.text):
             return set()
-        hit: dict[Source, list[Piece]] = defaultdict(list)
-        for piece in query.hits:
-            hit[query.index.source_of[piece]].append(piece)
-        passed_over = set()
-        for other, subject in self._named_instead.items():
-            shared = query.keys_in(piece for source in subject for piece in hit[source])
-            own = (query.keys_in(hit[other]) & query.own_keys) - shared
-            telling = {piece.label for piece in hit[other] if query.hits[piece] & own}
-            labels = {piece.label for source in subject for piece in source.pieces[:200] if not piece.is_prose}
-            if len(telling) <= 1 and telling <= labels:
-                passed_over.add(other)
-        return passed_over
+        subjects = ((calls, self._subject(query, calls, overall)) for calls, overall in self._lookups)
+        return {other for calls, name in subjects if name for other in _unnamed(query, calls, name)}
+
+    def _subject(self, query: Query, calls: Lookup, overall: list[str]) -> str | None:
+        """The one identifier that the nearest words name: a line above, the sentence before, or all that was said."""
+        claim = query.claim
+        if _named_in(claim.text, calls):
+            return None
+        above = [self._answer[start:end] for start, end in claim.scopes]
+        if above and (named := _named_in(above[0], calls)):
+            return named[0] if len(named) == 1 else None
+        has_its_own_subject = above[1:] or (above and claim.subject)
+        # Several values may pick out another record than that of the sentence before.
+        before = _named_in(claim.background, calls) if len(query.values) < 2 else []
+        named = [] if has_its_own_subject else before or overall
+        return named[0] if len(named) == 1 else None
 
 
-def _lookups(index: EvidenceIndex) -> Iterator[dict[str, set[Source]]]:
-    """For each tool and argument, the records that came back for each identifier."""
-    calls: dict[tuple[str, str], dict[str, set[Source]]] = defaultdict(lambda: defaultdict(set))
+def _unnamed(query: Query, calls: Lookup, name: str) -> Iterator[Source]:
+    """A claim can pick out a record without its identifier, but not by the one value that is in question."""
+    hit: dict[Source, list[Piece]] = defaultdict(list)
+    for piece in query.hits:
+        hit[query.index.source_of[piece]].append(piece)
+    subject = calls[name]
+    shared = query.keys_in(piece for source in subject for piece in hit[source])
+    labels = {piece.label for source in subject for piece in source.pieces[:200] if not piece.is_prose}
+    for other in set().union(*calls.values()) - subject:
+        own = (query.keys_in(hit[other]) & query.own_keys) - shared
+        telling = {piece.label for piece in hit[other] if query.hits[piece] & own}
+        if len(telling) <= 1 and telling <= labels:
+            yield other
+
+
+def _lookups(index: EvidenceIndex) -> Iterator[Lookup]:
+    calls: dict[tuple[str, str], Lookup] = defaultdict(lambda: defaultdict(set))
     for piece, source in index.source_of.items():
         is_a_record = source.layout == "record" and source.document_id is None and not source.is_error
-        if is_a_record and piece.start is None and any(identifies(v) and v.text == piece.text for v in piece.values):
-            calls[source.tool, piece.label][piece.text].add(source)
+        name = piece.text.removeprefix("#")
+        if is_a_record and piece.start is None and any(identifies(v) and v.text == name for v in piece.values):
+            calls[source.tool, piece.label][name].add(source)
     return (by_identifier for by_identifier in calls.values() if len(by_identifier) > 1)
 
 
-def _named_in(text: str, calls: dict[str, set[Source]]) -> list[str]:
+def _named_in(text: str, calls: Lookup) -> list[str]:
     folded = text.casefold()
     return [identifier for identifier in calls if identifier.casefold() in folded]
 

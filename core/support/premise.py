@@ -1,7 +1,7 @@
 """The text that the NLI model reads for a claim.
 
 A small model cannot tell that `13:00:00` is 1 pm or which figure is larger. So values that were
-matched are written as the claim writes them, and sums and extremes are spelled out.
+matched are written as the claim writes them, and sums are spelled out.
 """
 
 import math
@@ -11,10 +11,11 @@ from itertools import groupby
 
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.sources.weekly import runs_of, week_of
-from sourcedesk.core.support import cues, operands
+from sourcedesk.core.support import operands
 from sourcedesk.core.support.arithmetic import Derivation
 from sourcedesk.core.support.checks import Check
 from sourcedesk.core.support.index import Occurrence
+from sourcedesk.core.support.notes import notes_on
 from sourcedesk.core.support.query import Query
 from sourcedesk.core.support.routing import Route
 from sourcedesk.core.values.calendar import MONTHS
@@ -24,7 +25,6 @@ from sourcedesk.core.words import shorten
 
 _IN_WORDS = {"true": "yes", "false": "no", "null": "none", "(none)": "none"}
 _HALF_OF_THE_DAY = re.compile(r"\d ?[ap]\.?m\b|morning|noon|evening|night|bedtime", re.IGNORECASE)
-_LEFT_TO_PAY = re.compile(r"\b(?:(?:price|fare|cost) difference|due|owed|owing|payable)\b")
 _SEARCH_LABELS = re.compile(r"\b(?:q|query|sql|prompt|limit|page|max|top)\b")
 
 
@@ -54,7 +54,7 @@ def introduction(source: Source, shown: Sequence[Piece] = ()) -> str:
     asked = [
         _with_dates_in_words(p)
         for p in source.pieces[-12:]
-        if p.start is None and p.label != "title" and not _SEARCH_LABELS.search(p.label)
+        if p.start is None and not (p.label == "title" and source.title) and not _SEARCH_LABELS.search(p.label)
     ]
     opening = "".join(p.text for p in source.pieces[:1] if p.is_prose and not source.title and p not in shown)
     return "; ".join(filter(None, (shorten(", ".join(asked), 9)[:60], shorten(opening, 12))))
@@ -92,9 +92,7 @@ class _Writer:
             and not (claimed.spelled and claimed.is_count)
             and _keeps_its_meaning(place, claimed)
         }
-        self._notes = self._find_extremes(routes) if cues.ranks(query.claim.text) else {}
-        if cues.is_about_paying(query.claim.text):
-            self._notes |= {place: " (a refund)" for place in self._as_claimed if _is_owed_back(*place)}
+        self._notes = notes_on(query, [piece for route in routes for piece in route.pieces])
 
     def excerpt(self, route: Route, introduce: bool) -> str:
         heading = _heading(route, introduce)
@@ -125,7 +123,7 @@ class _Writer:
             rest = text[value.end :]
             rest = f" {rest[1:]}" if value.kind == "date" and rest[:1] == "T" else rest
             text = text[: value.start] + self._value(piece, value) + self._notes.get((piece, value), "") + rest
-        return _IN_WORDS.get(text, " ".join(text.replace("_", " ").split()))
+        return _IN_WORDS.get(text, " ".join(text.replace("_", " ").split())) + self._notes.get((piece, None), "")
 
     def _value(self, piece: Piece, value: Value) -> str:
         claimed = self._as_claimed.get((piece, value))
@@ -141,32 +139,6 @@ class _Writer:
         if value.kind == "time" and not value.readings and not piece.is_prose:
             return _clock(int(value.number), by_halves=bool(_HALF_OF_THE_DAY.search(self._query.claim.text)))
         return value.text[:80]
-
-    def _find_extremes(self, routes: Sequence[Route]) -> dict[tuple[Piece, Value], str]:
-        shown = [
-            (piece, value) for route in routes for piece in route.pieces for value in piece.values if _is_figure(value)
-        ]
-        marks = {}
-        for piece, value in shown:
-            peers = [v.number for other in self._query.index.column(piece) for v in other.values[:1] if _is_figure(v)]
-            if len(set(peers)) < 2:
-                peers = [v.number for other in _parts_of_the_same(piece) for v in other.values[:1] if _is_figure(v)]
-            if len(set(peers)) < 2:
-                peers = [v.number for _, v in shown if v.unit == value.unit and value.unit]
-            if len(set(peers)) > 1 and value.number in (min(peers), max(peers)):
-                marks[piece, value] = " (high)" if value.number == max(peers) else " (low)"
-        return marks
-
-
-def _is_owed_back(piece: Piece, value: Value) -> bool:
-    """Only for what is left to pay. In a bank statement, a negative amount is a charge."""
-    return value.kind == "number" and value.number < 0 and bool(_LEFT_TO_PAY.search(piece.label))
-
-
-def _parts_of_the_same(piece: Piece) -> list[Piece]:
-    """The fields of a breakdown, such as `reasons: {"late": 9, "damaged": 4, "other": 2}`."""
-    whole, space, _ = piece.label.partition(" ")
-    return [other for other in piece.row.pieces[:200] if space and other.label.startswith(whole + space)]
 
 
 def _keeps_its_meaning(place: Occurrence, claimed: Value) -> bool:
@@ -190,7 +162,3 @@ def _clock(minutes: int, by_halves: bool) -> str:
     if not by_halves:
         return f"{hour}:{minute:02}"
     return f"{hour % 12 or 12}{f':{minute:02}' if minute else ''} {'am' if hour < 12 else 'pm'}"
-
-
-def _is_figure(value: Value) -> bool:
-    return value.kind == "number" and not value.is_year and not value.spelled

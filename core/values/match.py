@@ -21,7 +21,8 @@ def bears_out(found: Value, claimed: Value) -> bool:
         return found.kind == "time" and bool({found.number, *found.readings} & {claimed.number, *claimed.readings})
     if found.kind == "number":
         is_an_amount = claimed.unit is not None and is_money(claimed.unit) and claimed.unit.factor == 1
-        numbers = found.readings if found.in_cents and is_an_amount else (found.number, *found.readings)
+        is_counted_otherwise = found.in_cents or (found.scale > 1 and claimed.has_a_scale_word)
+        numbers = found.readings if is_counted_otherwise and is_an_amount else (found.number, *found.readings)
         return any(equals(claimed, number, found.unit) for number in numbers)
     return _is_part_of(found, claimed)
 

@@ -92,7 +92,7 @@ def comparable(one: Unit, other: Unit) -> bool:
 
 def unit_in_label(label: str) -> Unit | None:
     """The unit that a field's name gives, as in `weight kg` or `copay cents 30d`."""
-    words = label.lower().replace("(", " ").replace(")", " ").split()
+    words = label.lower().replace("mm hg", "mmhg").replace("(", " ").replace(")", " ").split()
     if "per" in words:
         # What follows is the unit of something else, except in `cost per run cents`.
         after = words[words.index("per") + 2 :]

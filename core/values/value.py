@@ -31,6 +31,8 @@ class Value:
     """What else the number or time may mean: cents as dollars, a ratio as a percentage, 9:00 as 21:00."""
     in_cents: bool = False
     """Its source counts money in cents, so as an amount it can only be one of its readings."""
+    scale: float = 1.0
+    """What its record says that amounts are counted in: 1e3 for "in thousands"."""
     is_a_measure: bool = False
     """Its field is not about time, so 1950 there is no year."""
     dates: tuple[tuple[int, int, int], ...] = ()
@@ -45,6 +47,10 @@ class Value:
     def is_count(self) -> bool:
         """A small whole number with no unit, which often counts things that the source only lists."""
         return self.kind == "number" and self.unit is None and self.step == 1 and 0 <= self.number <= 12
+
+    @property
+    def has_a_scale_word(self) -> bool:
+        return self.step > 1 and self.text[-1].isalpha()
 
     @property
     def is_ordinal(self) -> bool:

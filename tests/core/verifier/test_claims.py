@@ -74,6 +74,10 @@ def test_abbreviations_and_decimals_end_no_sentence():
     assert len(split_claims("Dr. Quill ordered 2.5 mg b.i.d. for Mr. Oduya.")) == 1
 
 
+def test_a_unit_ends_its_sentence():
+    assert len(split_claims("The ratio is 620 mg/g. Tavrin lowers it.")) == 2
+
+
 def test_a_month_that_is_no_abbreviation_ends_its_sentence():
     assert statements("The lease ends in May. Keys are due then.") == ["The lease ends in May.", "Keys are due then."]
 

@@ -1,5 +1,7 @@
 """What the NLI model is given to read."""
 
+import pytest
+
 from sourcedesk import Verifier
 from sourcedesk.core.models.protocols import Scores
 from tests.core.verifier.building import GullibleJudge, trace
@@ -66,3 +68,27 @@ def test_a_date_is_shown_beside_the_other_dates_that_the_claim_might_mean():
 def test_a_negative_amount_is_called_a_refund_only_where_it_is_left_to_pay():
     assert "(a refund)" in premises(trace("You pay $14.", change={"amount_due": -14}))[0]
     assert "(a refund)" not in premises(trace("You paid $14.", statement={"amount": -14}))[0]
+
+
+@pytest.mark.parametrize(
+    ("answer", "output", "note"),
+    [
+        ("Zinc is normal.", {"test": "zinc", "value": 23.4, "reference_range": "15-20"}, "23.4 (high, above"),
+        ("Zinc is normal.", {"test": "zinc", "value": 17, "reference_range": "15-20"}, "17 (normal, within"),
+        ("Zinc is normal.", {"test": "zinc", "value": 3, "reference_range": ">4"}, "3 (low, below"),
+        ("Reply within a week.", "Reply within 7 days.", "7 days (a week)"),
+        ("Tavrin is taken at bedtime.", {"drug": "tavrin", "frequency": "QHS"}, "QHS (at bedtime)"),
+        ("It is susceptible to tavrin.", {"drug": "tavrin", "interpretation": "R"}, "R (resistant)"),
+    ],
+)
+def test_what_the_claim_turns_on_is_spelled_out(answer, output, note):
+    assert note in premises(trace(answer, lookup=output))[0]
+
+
+def test_shorthand_is_not_spelled_out_for_a_claim_about_something_else():
+    assert "oral" not in premises(trace("The document is a PO.", lookup={"document": "PO"}))[0]
+
+
+def test_a_page_that_was_asked_for_by_title_is_introduced_by_it():
+    call = {"tool": "get_page", "arguments": {"title": "Fire plan"}, "output": "Drills are held in May."}
+    assert "Fire plan" in premises({"answer": "The fire plan says drills are in May.", "tool_calls": [call]})[0]

@@ -46,7 +46,10 @@ ORDERS = {
     "cancel_order": {"order_id": "#Q5530917", "status": "cancelled", "refund_usd": 84.2},
 }
 TICKET = {"change_ticket": {"ticket": "T-11", "status": "changed", "fare_difference": -14.2}}
+LAB = {"get_results": [{"test": "Zinc", "value": 23.4, "unit": "umol/L", "reference_range": "11-20"}]}
 CASES = [
+    (LAB, "Zinc is above the normal range.", "supported"),
+    (LAB, "Zinc is within the normal range.", "contradicted"),
     (TICKET, "You will be refunded $14.20.", "supported"),
     (TICKET, "You will be charged $14.20.", "contradicted"),
     (REPORTS, "**From March:**\n- A flood closed the Bristol warehouse.", "wrong_source"),

@@ -128,3 +128,17 @@ def test_no_lookup_shows_that_the_agent_did_something(answer):
 
 def test_a_deed_that_is_only_supposed_needs_no_call():
     assert not last_claim("Once I have ordered it, the rent is $1,450.", FLAT).held
+
+
+@pytest.mark.parametrize("above", ["Both are let. One is LS-204. ", "**The flat (LS-204)**\n- "])
+def test_a_sentence_is_about_the_record_named_just_before_it(above):
+    def verdict(rent):
+        return last_claim(f"LS-377 is the house.\n\n{above}The rent is ${rent}.", FLAT, HOUSE).verdict
+
+    assert (verdict("1,450"), verdict("2,300")) == ("supported", "contradicted")
+
+
+def test_a_field_may_go_by_the_fuller_name_that_the_evidence_uses():
+    terms = "get_terms", {}, "Covered parking is let by the month."
+    assert last_claim("Lease LS-204:\n- Covered parking: Yes", FLAT, HOUSE, terms).verdict == "contradicted"
+    assert not last_claim("Lease LS-204:\n- Street parking: Yes", FLAT, HOUSE, terms).held
