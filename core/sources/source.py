@@ -129,6 +129,10 @@ class Piece:
         return replace(value, unit=unit or self.currency, readings=readings, in_cents=in_cents, scale=scale)
 
 
+def _words_in_name(name: str) -> list[str]:
+    return humanise(re.sub(r"[-./:]", " ", name)).split()
+
+
 def _values_in_label(label: str) -> tuple[Value, ...]:
     return (*find_values(re.sub(r"(?<=\d)d\b", " days", label)), *find_implied_durations(label)) if label else ()
 
@@ -159,7 +163,7 @@ class Source:
         """What its server and tool say that it is: `ehr medications` for `ehr.get_medications`."""
         if self.role != "tool":
             return "the user" if self.role == "user" else "agent policy"
-        words = humanise(re.sub(r"[-./:]", " ", f"{self.server or ''} {self.tool}")).split()
+        words = _words_in_name(f"{self.server or ''} {self.tool}")
         return shorten(" ".join(dict.fromkeys(word for word in words if word not in _TOOL_VERBS)) or self.tool, 8)
 
     @cached_property
@@ -169,13 +173,13 @@ class Source:
     @cached_property
     def writes(self) -> bool:
         """Its tool's name says that it changes something."""
-        words = set(humanise(re.sub(r"[-./:]", " ", self.tool)).split())
+        words = set(_words_in_name(self.tool))
         return bool(words & _WRITING_VERBS) and not words & _READING_VERBS
 
     @cached_property
     def only_reads(self) -> bool:
         """Its tool's name says that it changes nothing: `get_refund`, but not `search_and_book`."""
-        words = humanise(re.sub(r"[-./:]", " ", self.tool)).split()
+        words = _words_in_name(self.tool)
         verb = next((word for word in words if word in _WRITING_VERBS or word in _READING_VERBS), "")
         return verb in _READING_VERBS - _MAY_WRITE and not {"and", "or"} & set(words)
 

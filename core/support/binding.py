@@ -51,24 +51,24 @@ def _unmentioned(query: Query, claimed: Value, piece: Piece) -> Occurrence | Non
     return next((Occurrence(piece, value) for value in piece.values if same_sort(value, claimed)), None)
 
 
-def _anchors(query: Query, claimed: Value, row: Row) -> set[Key]:
-    """What the claim says of this row, apart from the value in question."""
-    keys = query.keys_about(row).union(*(query.keys_about(child) for child in row.children[:50]))
-    return (keys & query.own_keys) - {claimed, *_baselines(query, claimed)}
+def _anchors(query: Query, said: frozenset[Key], row: Row) -> set[Key]:
+    """What the claim says of this row."""
+    return query.keys_about(row).union(*(query.keys_about(child) for child in row.children[:50])) & said
 
 
-def _baselines(query: Query, claimed: Value) -> set[Key]:
-    """In "$90, up from Q1", Q1 is not where the $90 is from."""
+def _said_about(query: Query, claimed: Value) -> frozenset[Key]:
+    """The keys that may name the value's row. In "$90, up from Q1", Q1 is not where the $90 is from."""
     later = (value for value in query.values if value.start > claimed.start)
     baselines = [value for value in later if _AGAINST.search(query.words_between(claimed, value))]
-    return {*baselines, *terms_of(" ".join(value.text for value in baselines))}
+    return query.own_keys - {claimed, *baselines, *terms_of(" ".join(value.text for value in baselines))}
 
 
 def _in_another_row(query: Query, claimed: Value, piece: Piece) -> Rival | None:
-    own = _anchors(query, claimed, piece.row)
+    said = _said_about(query, claimed)
+    own = _anchors(query, said, piece.row)
     best: tuple[float, Rival] | None = None
     for other in query.index.column(piece):
-        anchors = _anchors(query, claimed, other.row) if other.row is not piece.row else own
+        anchors = _anchors(query, said, other.row) if other.row is not piece.row else own
         if anchors > own and (place := _unmentioned(query, claimed, other)):
             named = any(isinstance(key, Value) and key.kind == "identifier" for key in anchors - own)
             weight = query.weight_of(anchors - own)
@@ -82,12 +82,14 @@ def _in_a_later_row(query: Query, claimed: Value, piece: Piece) -> Rival | None:
     before = query.words_between(None, claimed)
     if claimed.kind != "number" or not cues.means_the_latest(before) or cues.looks_past_the_latest(before):
         return None
-    own = _anchors(query, claimed, piece.row)
     is_named = any(key in query.own_keys for field in piece.row.pieces[:40] for key in field.text_terms)
     if not is_named and not piece.label_terms & query.terms:
         return None
-    measure = {key for key in own if not isinstance(key, Value) or key.kind == "identifier"}
-    alike = (other for other in later_rows(query.index, piece) if _anchors(query, claimed, other.row) >= measure)
+    said = _said_about(query, claimed)
+    measure = {
+        key for key in _anchors(query, said, piece.row) if not isinstance(key, Value) or key.kind == "identifier"
+    }
+    alike = (other for other in later_rows(query.index, piece) if _anchors(query, said, other.row) >= measure)
     place = next((_unmentioned(query, claimed, other) for other in alike), None)
     return Rival(place, by_row=True, is_certain=True) if place else None
 

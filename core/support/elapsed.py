@@ -56,8 +56,8 @@ def _gaps(claimed: Value, moments: Sequence[Operand]) -> Iterator[Derivation]:
 
 def _gaps_between_stamps(claimed: Value, dates: Sequence[Operand]) -> Iterator[Derivation]:
     """Hours or minutes between moments on different days."""
-    stamps = [(operand, *stamp) for operand in dates if (stamp := _stamp(operand))]
     if claimed.unit and claimed.unit.factor < DAY.factor:
+        stamps = [(operand, *stamp) for operand in dates if (stamp := _stamp(operand))]
         for (one, start, start_text), (other, end, end_text) in combinations(stamps, 2):
             if equals(claimed, abs(end - start), MINUTE):
                 yield Derivation(f"{start_text} to {end_text} = {claimed.text}", (one, other), 0.02 * len(stamps))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.sources import Source
 from sourcedesk.core.support import cues
 from sourcedesk.core.support.index import EvidenceIndex
 from sourcedesk.core.support.query import Query
@@ -46,15 +46,13 @@ class Focus:
 
 def _unnamed(query: Query, calls: Lookup, name: str) -> Iterator[Source]:
     """A claim can pick out a record without its identifier, but not by the one value that is in question."""
-    hit: dict[Source, list[Piece]] = defaultdict(list)
-    for piece in query.hits:
-        hit[query.index.source_of[piece]].append(piece)
     subject = calls[name]
-    shared = query.keys_in(piece for source in subject for piece in hit[source])
+    shared = query.keys_in(piece for source in subject for piece in query.hits_by_source.get(source, ()))
     labels = {piece.label for source in subject for piece in source.pieces[:200] if not piece.is_prose}
     for other in set().union(*calls.values()) - subject:
-        own = (query.keys_in(hit[other]) & query.own_keys) - shared
-        telling = {piece.label for piece in hit[other] if query.hits[piece] & own}
+        hit = query.hits_by_source.get(other, [])
+        own = (query.keys_in(hit) & query.own_keys) - shared
+        telling = {piece.label for piece in hit if query.hits[piece] & own}
         if len(telling) <= 1 and telling <= labels:
             yield other
 

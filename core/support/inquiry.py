@@ -41,6 +41,7 @@ class Inquiry:
         self.query = Query(answer, claim, index, markers, phrases)
         best_named = [max(named.fit, key=named.fit.__getitem__) for named in attribution.likely if named.fit]
         self._shortlist = Shortlist(self.query, [*attribution.cited, *best_named], focus.passed_over(self.query))
+        self._is_never_done = is_never_done(self.query)
         self.naming = Naming(self.query)
         self._joiner = Joiner(self.query, self.naming)
         self.figures: list[Operand] = grounded(self.query, self.query.values)
@@ -158,7 +159,7 @@ class Inquiry:
         routes = self._widened(routes, checks)
         premise = write_premise(self.query, routes, checks, introduce=bool(self.attribution.named))
         is_a_copy = not any(check.failed for check in checks) and copies_a_field(self.query, routes[0].pieces)
-        return Reading(routes, checks, Pair(premise, self.statement), is_a_copy, is_never_done(self.query))
+        return Reading(routes, checks, Pair(premise, self.statement), is_a_copy, self._is_never_done)
 
 
 def _is_an_identifier(key: Key) -> bool:

@@ -31,8 +31,10 @@ def notes_on(query: Query, shown: Sequence[Piece]) -> dict[Place, str]:
 
 
 def _extremes(query: Query, shown: Sequence[Piece]) -> Notes:
+    if not cues.ranks(query.claim.text):
+        return
     figures = [(piece, value) for piece in shown for value in piece.values if _is_figure(value)]
-    for piece, value in figures if cues.ranks(query.claim.text) else ():
+    for piece, value in figures:
         peers = _figures_in(query.index.column(piece))
         if len(peers) < 2:
             peers = _figures_in(_parts_of_the_same(piece))

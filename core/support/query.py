@@ -7,7 +7,7 @@ from dataclasses import replace
 from sourcedesk.core.claims.claim import Claim, Span
 from sourcedesk.core.claims.markup import blank_markup
 from sourcedesk.core.claims.subjects import as_a_field
-from sourcedesk.core.sources import Piece, Row
+from sourcedesk.core.sources import Piece, Row, Source
 from sourcedesk.core.support import cues
 from sourcedesk.core.support.index import EvidenceIndex, Occurrence
 from sourcedesk.core.values.find import find_names, find_values, identifies
@@ -52,8 +52,10 @@ class Query:
         self.own_keys: frozenset[Key] = frozenset({*self.terms, *naming, *self.values, *self.subject_values})
         self._total = self.weight_of(self.weights) or 1.0
         self._row_keys: dict[Row, set[Key]] = defaultdict(set)
+        self.hits_by_source: dict[Source, list[Piece]] = {}
         for piece, keys in self.hits.items():
             self._row_keys[piece.row] |= keys
+            self.hits_by_source.setdefault(index.source_of[piece], []).append(piece)
 
     def names_a_source(self, value: Value) -> bool:
         return any(start <= value.start < end for start, end in self._phrases)

@@ -1,7 +1,6 @@
 """Routing: the few sources most likely to bear on a claim, each with its own excerpt."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
@@ -47,9 +46,7 @@ class Shortlist:
 
     def __init__(self, query: Query, wanted: Collection[Source], passed_over: Collection[Source]) -> None:
         self._query = query
-        hit: dict[Source, list[Piece]] = defaultdict(list)
-        for piece in query.hits:
-            hit[query.index.source_of[piece]].append(piece)
+        hit = query.hits_by_source
         self._hit = {source: nlargest(_CONSIDERED_PIECES, pieces, key=self._promise) for source, pieces in hit.items()}
         about_others = set(passed_over).difference(wanted)
         overlap = {s: self._overlap(s) for s in query.index.sources if s.pieces and s not in about_others}

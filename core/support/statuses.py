@@ -47,14 +47,15 @@ def _ended(query: Query) -> tuple[re.Match[str], Piece] | None:
     goes_on = _GOES_ON.search(query.words)
     if not goes_on or cues.denies(query.words) or query.terms & _ENDED or _REPLACES.search(query.words):
         return None
-    ended = _statuses(query, _ENDED)
+    ended, said = _statuses(query, _ENDED), terms_of(query.words)
+    ended_rows = {piece.row for piece in ended}
     for piece in ended:
         name = naming_fields(piece.row)[-1]
-        if name is not piece and name.text_terms and name.text_terms <= terms_of(query.words):
+        if name is not piece and name.text_terms and name.text_terms <= said:
             # Any other mention may be the one that is meant.
             mentions = set.intersection(*(set(query.index.pieces_with(term)) for term in name.text_terms))
             rows = {other.row for other in mentions if other.start is not None and not other.is_prose}
-            if rows <= {other.row for other in ended}:
+            if rows <= ended_rows:
                 return goes_on, piece
     return None
 
