@@ -14,6 +14,8 @@ from sourcedesk.core.models.quantised import Int8Linear, Samples, has_cpu_kernel
 _TOKENS_A_BATCH = 1024
 # Few shapes mean few compiled kernels, which keeps memory flat. Smaller products would also round differently.
 _ROW_MULTIPLE = 32
+# Where there is no bfloat16 to spare a layer from int8, these halve the error of the scores. More gain little.
+_FLOAT_CHANNELS = 16
 
 
 def batches(sequences: Sequence[list[int]]) -> Iterator[list[list[int]]]:
@@ -66,7 +68,9 @@ class PackedLayer:
         def linear(*names: str, samples: Samples | None = samples) -> PackedLinear | Int8Linear:
             parts = [layer.get_submodule(name) for name in names]
             weight, bias = (torch.cat([getattr(part, kind).detach() for part in parts]) for kind in ("weight", "bias"))
-            return Int8Linear(weight, bias, samples[parts[0]], dtype) if samples else PackedLinear(weight, bias, dtype)
+            if not samples:
+                return PackedLinear(weight, bias, dtype)
+            return Int8Linear(weight, bias, samples[parts[0]], dtype, _FLOAT_CHANNELS if dtype == torch.float32 else 0)
 
         self.project = linear(*(f"attention.self.{name}" for name in projections))
         self._mix, self._widen = linear("attention.output.dense"), linear("intermediate.dense")

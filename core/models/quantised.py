@@ -2,7 +2,8 @@
 
 Stock dynamic quantisation gives a whole batch one scale, and a few huge channels then flatten the rest. Here each
 channel is centred, part of its range is moved into the weights (SmoothQuant, Xiao et al. 2023), and each token has a
-scale of its own, so that no result depends on its batch.
+scale of its own, so that no result depends on its batch. The widest channels may stay in floats (LLM.int8, Dettmers et
+al. 2022), which leaves finer steps for all the others.
 """
 
 from collections.abc import Mapping
@@ -41,14 +42,19 @@ def sample_inputs(model: torch.nn.Module, batch: Mapping[str, Any]) -> Samples:
 
 
 class Int8Linear:
-    def __init__(self, weight: torch.Tensor, bias: torch.Tensor, sample: torch.Tensor, dtype: torch.dtype) -> None:
-        """`dtype` is that of its results."""
+    def __init__(
+        self, weight: torch.Tensor, bias: torch.Tensor, sample: torch.Tensor, dtype: torch.dtype, in_floats: int = 0
+    ) -> None:
+        """`dtype` is that of its results. `in_floats` is the number of channels that are not rounded."""
         # What follows GELU has a floor, so its integers need no sign.
         self._has_a_floor = bool(sample.min() >= _LEAST_GELU - 1e-3)
         origin = torch.full_like(sample[0], _LEAST_GELU) if self._has_a_floor else sample.mean(0)
         spread = _extent(sample - origin)
         smoothing = (spread.clamp(min=spread.median() / 2) / _extent(weight).clamp(min=1e-6)).sqrt()
-        self._gain, self._shift = 1 / smoothing, -origin / smoothing
+        self._widest = (spread / smoothing).topk(in_floats).indices
+        self._widest_weight = weight[:, self._widest].T.to(dtype).contiguous()
+        weight = weight.index_fill(1, self._widest, 0)
+        self._gain, self._shift = (part.index_fill(0, self._widest, 0) for part in (1 / smoothing, -origin / smoothing))
         smoothed = weight * smoothing
         self._steps = smoothed.abs().amax(1).clamp(min=1e-12) / _TOP_WEIGHT
         integers = smoothed.div_(self._steps[:, None]).round_()
@@ -58,9 +64,11 @@ class Int8Linear:
         self._weight = torch.ops.onednn.qlinear_prepack(integers.to(torch.int8), None)
         self._no_offsets = torch.zeros(len(weight), dtype=torch.long)
         self._zero = 0 if self._has_a_floor else _TOP_INPUT // 2
-        self._rounding = torch.tensor(self._zero + 0.5)
+        # A whole row, since PyTorch vectorises only if at most one operand is constant along it.
+        self._rounding = torch.full_like(origin, self._zero + 0.5)
 
     def __call__(self, rows: torch.Tensor, gelu: bool = False) -> torch.Tensor:
+        widest = rows[:, self._widest].to(self._bias.dtype)
         rows = torch.addcmul(self._shift, rows, self._gain)
         largest = rows.amax(1, keepdim=True)
         step = largest / _TOP_INPUT if self._has_a_floor else largest.maximum(-rows.amin(1, keepdim=True)) / self._zero
@@ -72,6 +80,8 @@ class Int8Linear:
             1.0, 0, self._bias.dtype, "none", [], "",
         )  # fmt: skip
         torch.addcmul(self._bias, result, step, out=result)
+        if len(self._widest):
+            result.addmm_(widest, self._widest_weight)
         if gelu:
             torch.ops.aten.gelu_(result)
         return result

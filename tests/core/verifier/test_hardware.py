@@ -31,3 +31,16 @@ def test_integers_keep_small_channels_beside_huge_ones(dtype):
     weight, bias = torch.randn(64, 256) / sizes, torch.randn(64)
     exact = rows @ weight.T + bias
     assert (Int8Linear(weight, bias, sample, dtype)(rows) - exact).norm() < 0.03 * exact.norm()
+
+
+@pytest.mark.skipif(not has_cpu_kernels(torch.device("cpu")), reason="needs an x86 CPU with AVX2")
+@pytest.mark.parametrize("activation", [torch.nn.Identity(), torch.nn.GELU()], ids=["signed", "with a floor"])
+def test_wide_channels_in_floats_leave_finer_steps_for_the_rest(activation):
+    torch.manual_seed(0)
+    sizes = torch.ones(256).index_fill(0, torch.tensor([3, 77]), 200.0)
+    sample, rows = (activation(torch.randn(128, 256) * sizes) for _ in range(2))
+    weight, bias = torch.randn(64, 256), torch.randn(64)
+    exact = rows @ weight.T + bias
+    rounded, spared = (Int8Linear(weight, bias, sample, torch.float32, in_floats) for in_floats in (0, 2))
+    assert (spared(rows) - exact).norm() < (rounded(rows) - exact).norm() / 4
+    assert torch.equal(spared(rows[:32]), spared(rows)[:32])
