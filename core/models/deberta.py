@@ -34,12 +34,14 @@ def rows_by_distance(encoder: Any, length: int) -> torch.Tensor:
 class PackedDeberta:
     @torch.no_grad()
     def __init__(self, model: Any, dtype: torch.dtype, samples: Samples | None = None) -> None:
+        """Takes the word table out of `model`, so that it is not held twice while the layers are packed."""
         encoder, embeddings = model.deberta.encoder, model.deberta.embeddings
         self._heads = model.config.num_attention_heads
         self._scale: float = (3 * model.config.hidden_size // self._heads) ** -0.5
         self._longest = model.config.max_position_embeddings
         self._dtype, self._device = dtype, model.device
         self._words, self._word_norm = _compact(embeddings.word_embeddings.weight), embeddings.LayerNorm
+        del embeddings.word_embeddings
         self._pooler, self._classifier = model.pooler, model.classifier
         self._layers = [
             PackedLayer(layer, ("query_proj", "key_proj", "value_proj"), dtype, samples) for layer in encoder.layer
