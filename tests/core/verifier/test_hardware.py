@@ -6,6 +6,10 @@ import torch
 from sourcedesk.core.models.hardware import fastest_dtype, usable_cpus
 from sourcedesk.core.models.quantised import Int8Linear, has_cpu_kernels
 
+needs_integer_kernels = pytest.mark.skipif(
+    not has_cpu_kernels(torch.device("cpu")), reason="needs an x86 CPU with AVX2"
+)
+
 
 @pytest.mark.parametrize(
     "files", [{"cpu.max": "100000 100000"}, {"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}]
@@ -22,7 +26,7 @@ def test_without_a_limit_every_cpu_is_used(tmp_path):
     assert usable_cpus(tmp_path) == len(os.sched_getaffinity(0))
 
 
-@pytest.mark.skipif(not has_cpu_kernels(torch.device("cpu")), reason="needs an x86 CPU with AVX2")
+@needs_integer_kernels
 @pytest.mark.parametrize("dtype", [torch.float32, fastest_dtype(torch.device("cpu"))], ids=["float32", "fastest"])
 def test_integers_keep_small_channels_beside_huge_ones(dtype):
     torch.manual_seed(0)
@@ -33,7 +37,7 @@ def test_integers_keep_small_channels_beside_huge_ones(dtype):
     assert (Int8Linear(weight, bias, sample, dtype)(rows) - exact).norm() < 0.03 * exact.norm()
 
 
-@pytest.mark.skipif(not has_cpu_kernels(torch.device("cpu")), reason="needs an x86 CPU with AVX2")
+@needs_integer_kernels
 @pytest.mark.parametrize("activation", [torch.nn.Identity(), torch.nn.GELU()], ids=["signed", "with a floor"])
 def test_wide_channels_in_floats_leave_finer_steps_for_the_rest(activation):
     torch.manual_seed(0)
