@@ -12,9 +12,9 @@ from typing import Any
 from benchmarks.tables import table
 from benchmarks.variants import AGENT_SUITES, SUITES, VARIANTS, Json, read_lines, reports_of, script, suite_file
 from sourcedesk import Calibration, Report
-from sourcedesk.core.calibration import shipped_calibration
-from sourcedesk.core.decision import decide
+from sourcedesk.core.calibration.model import shipped_calibration
 from sourcedesk.core.report import Policy
+from sourcedesk.core.verify.decision import decide
 
 Reports = dict[str, list[Json]]
 

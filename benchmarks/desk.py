@@ -19,10 +19,10 @@ from sqlalchemy import func, select
 
 from benchmarks.large_desk import as_records, fill, synthetic_trace
 from benchmarks.tables import print_table
-from sourcedesk.db.actors import SYSTEM
-from sourcedesk.db.ingest import ingest
-from sourcedesk.db.status import counts
+from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.tables.verification import ClaimRow
+from sourcedesk.db.traces.ingest import ingest
+from sourcedesk.db.traces.status import counts
 from tests.browser.pages import Queue, Review
 from tests.browser.serving import ServedDesk, launch_chromium
 from tests.factories import add_verified, make_trace

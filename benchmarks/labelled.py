@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from sourcedesk.cli.scoring import verify_all
-from sourcedesk.core.calibration import Calibration
-from sourcedesk.core.decision import decide
+from sourcedesk.core.calibration.labelled import Example, Labelled, same_scoring
+from sourcedesk.core.calibration.model import Calibration
+from sourcedesk.core.calibration.split import evidence_key
 from sourcedesk.core.models.names import model_names
 from sourcedesk.core.report import Report
 from sourcedesk.core.trace import Trace
-from sourcedesk.core.tuning.labelled import Example, Labelled, same_scoring
-from sourcedesk.core.tuning.split import evidence_key
+from sourcedesk.core.verify.decision import decide
 from sourcedesk.settings import load_settings
 
 T = TypeVar("T")

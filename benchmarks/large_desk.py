@@ -11,17 +11,17 @@ from sqlalchemy import Column, ColumnElement, Table, Text, cast, func, insert, l
 
 from sourcedesk.core.readers import Record
 from sourcedesk.core.trace import Trace
-from sourcedesk.db import jobs
-from sourcedesk.db.actors import SYSTEM, Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.ingest import ingest
-from sourcedesk.db.outcomes import apply_report
-from sourcedesk.db.review_options import ReviewOptions
+from sourcedesk.db.access.actors import SYSTEM, Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.queue import jobs
 from sourcedesk.db.reviews.decisions import decide
 from sourcedesk.db.reviews.opening import open_answer
+from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.reviews.sampling import draw_sample
 from sourcedesk.db.tables.base import Base
-from sourcedesk.db.traces import get_trace
+from sourcedesk.db.traces.ingest import ingest
+from sourcedesk.db.traces.lookup import get_trace
+from sourcedesk.db.traces.outcomes import apply_report
 from tests.factories import make_report
 
 CLAIMS_A_TRACE = 10

@@ -28,22 +28,23 @@ from benchmarks.labelled import (
 )
 from benchmarks.tables import print_table
 from sourcedesk.cli import app
-from sourcedesk.core.calibration import Calibration, shipped_calibration
-from sourcedesk.core.decision import decide as decide_report
+from sourcedesk.core.calibration.figures import figures, outcomes
+from sourcedesk.core.calibration.matching import overlap
+from sourcedesk.core.calibration.model import Calibration, shipped_calibration
+from sourcedesk.core.calibration.promise import UnsupportedRateError
 from sourcedesk.core.report import Report
 from sourcedesk.core.trace import MUST_HOLD, Trace
-from sourcedesk.core.tuning.figures import figures, outcomes
-from sourcedesk.core.tuning.matching import overlap
-from sourcedesk.core.tuning.promise import UnsupportedRateError
-from sourcedesk.core.verifier import Verifier
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.calibrations import in_force
-from sourcedesk.db.database import Database, open_database
-from sourcedesk.db.ingest import submit
-from sourcedesk.db.review_options import ReviewOptions
+from sourcedesk.core.verify.decision import decide as decide_report
+from sourcedesk.core.verify.verifier import Verifier
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.calibrations.activation import in_force
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.schema import open_database
 from sourcedesk.db.reviews.decisions import decide
 from sourcedesk.db.reviews.labels import GivenLabel
 from sourcedesk.db.reviews.opening import open_next
+from sourcedesk.db.reviews.options import ReviewOptions
+from sourcedesk.db.traces.ingest import submit
 from sourcedesk.settings import Settings, load_settings
 from sourcedesk.worker.run import work_until_idle
 

@@ -16,11 +16,11 @@ from benchmarks.labelled import (
     unzipped,
 )
 from benchmarks.tables import print_table
-from sourcedesk.core.calibration import shipped_calibration
-from sourcedesk.core.tuning.arrays import Estimate
-from sourcedesk.core.tuning.candidate import Candidate, fit_candidate
-from sourcedesk.core.tuning.figures import figures, intervals
-from sourcedesk.core.tuning.promise import Promise, UnsupportedRateError
+from sourcedesk.core.calibration.arrays import Estimate
+from sourcedesk.core.calibration.candidate import Candidate, fit_candidate
+from sourcedesk.core.calibration.figures import figures, intervals
+from sourcedesk.core.calibration.model import shipped_calibration
+from sourcedesk.core.calibration.promise import Promise, UnsupportedRateError
 
 
 def _calibrate(cases: Sequence[Case], rate: float) -> Candidate:

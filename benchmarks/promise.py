@@ -14,12 +14,12 @@ import numpy as np
 
 from benchmarks.labelled import argument_parser, decided, for_each_seed, load_cases
 from benchmarks.tables import print_table
-from sourcedesk.core.calibration import shipped_calibration
+from sourcedesk.core.calibration.candidate import fit_candidate, preview
+from sourcedesk.core.calibration.labelled import Example, Sampling
+from sourcedesk.core.calibration.matching import overlap
+from sourcedesk.core.calibration.model import shipped_calibration
+from sourcedesk.core.calibration.promise import Promise, UnsupportedRateError
 from sourcedesk.core.trace import MUST_HOLD
-from sourcedesk.core.tuning.candidate import fit_candidate, preview
-from sourcedesk.core.tuning.labelled import Example, Sampling
-from sourcedesk.core.tuning.matching import overlap
-from sourcedesk.core.tuning.promise import Promise, UnsupportedRateError
 
 
 class Design(NamedTuple):

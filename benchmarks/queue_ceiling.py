@@ -16,10 +16,10 @@ from sqlalchemy import func, select, text
 
 from benchmarks.large_desk import synthetic_trace
 from benchmarks.tables import print_table
-from sourcedesk.core.verifier import Verifier
-from sourcedesk.db.database import open_database
-from sourcedesk.db.status import counts
+from sourcedesk.core.verify.verifier import Verifier
+from sourcedesk.db.engine.schema import open_database
 from sourcedesk.db.tables.jobs import JobRow
+from sourcedesk.db.traces.status import counts
 from sourcedesk.settings import load_settings
 from sourcedesk.worker.run import Worker
 from tests.factories import make_report

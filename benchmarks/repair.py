@@ -16,10 +16,10 @@ from sourcedesk.core.repair.diff import word_changes, word_diff
 from sourcedesk.core.repair.edits import Change, changes_of, moved_span
 from sourcedesk.core.repair.loop import repair_answer
 from sourcedesk.core.repair.result import Repair
+from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.trace import MUST_HOLD, Label, Trace
 from sourcedesk.core.values.find import find_values
-from sourcedesk.core.verifier import Verifier
-from sourcedesk.core.words import terms_of
+from sourcedesk.core.verify.verifier import Verifier
 from sourcedesk.settings import load_settings
 
 VALUE_KINDS = {"number", "date", "identifier", "unit", "binding", "arithmetic"}

@@ -18,20 +18,20 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import func, select
 
 from benchmarks.tables import print_table
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.failures import StorageUnavailableError
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.failures import StorageUnavailableError
 from sourcedesk.db.outbound.announcing import announce_due
-from sourcedesk.db.review_options import ReviewOptions
+from sourcedesk.db.queue.workers import live_workers
 from sourcedesk.db.reviews.decisions import decide
 from sourcedesk.db.reviews.opening import open_next
-from sourcedesk.db.states import StaleError
-from sourcedesk.db.status import counts
+from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.tables.announcements import AnnouncementRow
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.jobs import JobRow
 from sourcedesk.db.tables.reviews import ReviewRow
 from sourcedesk.db.tables.traces import TraceRow
-from sourcedesk.db.workers import live_workers
+from sourcedesk.db.traces.states import StaleError
+from sourcedesk.db.traces.status import counts
 from sourcedesk.settings import Settings
 from tests.accounting import discrepancies
 from tests.factories import make_trace

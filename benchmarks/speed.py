@@ -21,7 +21,7 @@ import numpy as np
 from benchmarks.tables import table
 from benchmarks.variants import SUITES, Json, read_lines, script, suite_file
 from sourcedesk import Verifier
-from sourcedesk.core.verifier import BATCH_SIZE
+from sourcedesk.core.verify.verifier import BATCH_SIZE
 from sourcedesk.settings import load_settings
 
 _WARM_UP = {
@@ -114,7 +114,7 @@ def matrix_rates() -> dict[str, float]:
     import torch
 
     from sourcedesk.core.models.hardware import fastest_dtype, set_threads
-    from sourcedesk.core.models.packing import PackedLinear
+    from sourcedesk.core.models.kernels.packing import PackedLinear
 
     set_threads(load_settings())
     rows, weight = torch.randn(1024, 768), torch.randn(3072, 768)

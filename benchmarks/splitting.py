@@ -11,8 +11,8 @@ import time
 from pathlib import Path
 
 from benchmarks.tables import print_table
+from sourcedesk.core.claims.model_split import split_sentence
 from sourcedesk.core.claims.split import split_claims
-from sourcedesk.core.language_claims import split_sentence
 from sourcedesk.core.models.language import load_language_model
 from sourcedesk.core.trace import Trace
 from sourcedesk.settings import load_settings

@@ -18,8 +18,8 @@ from sourcedesk.core.attribution.credited import Attribution
 from sourcedesk.core.claims.claim import Claim
 from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.sources import read
-from sourcedesk.core.support.inquiry import Inquiry
-from sourcedesk.core.words import sentence_spans
+from sourcedesk.core.text.words import sentence_spans
+from sourcedesk.core.verify.claim_check import ClaimCheck
 from sourcedesk.settings import load_settings
 
 Json = dict[str, Any]
@@ -48,23 +48,26 @@ def _bare_sentences() -> AbstractContextManager[object]:
         spans = [span for span in sentence_spans(answer) if any(map(str.isalpha, answer[slice(*span)]))]
         return [Claim(*span, plain(answer[slice(*span)]), span) for span in spans]
 
-    return patch("sourcedesk.core.examination.split_claims", split)
+    return patch("sourcedesk.core.verify.trace_check.split_claims", split)
 
 
 @contextmanager
 def _no_attribution() -> Iterator[None]:
     with (
         patch("sourcedesk.core.attribution.credited.Attributor.attribution", lambda *_: Attribution()),
-        patch("sourcedesk.core.support.naming.Naming.weight_elsewhere", lambda *_: 0.0),
-        patch("sourcedesk.core.support.reading.Reading.judged", property(lambda r: r.scores._replace(miscredit=None))),
+        patch("sourcedesk.core.verify.retrieval.source_names.Naming.weight_elsewhere", lambda *_: 0.0),
+        patch(
+            "sourcedesk.core.verify.scored_pair.ScoredPair.judged",
+            property(lambda r: r.scores._replace(miscredit=None)),
+        ),
     ):
         yield
 
 
 def _no_embeddings() -> AbstractContextManager[object]:
-    begin = Inquiry.begin
+    begin = ClaimCheck.begin
     return patch.object(
-        Inquiry, "begin", lambda inquiry, _: begin(inquiry, defaultdict(lambda: np.zeros(1, np.float32)))
+        ClaimCheck, "begin", lambda inquiry, _: begin(inquiry, defaultdict(lambda: np.zeros(1, np.float32)))
     )
 
 
@@ -74,11 +77,12 @@ VARIANTS = {
     "claims": Variant("Claims: bare sentences", patched=_bare_sentences),
     "embeddings": Variant("Routing: no embeddings", patched=_no_embeddings),
     "candidates": Variant(
-        "Routing: one candidate", patched=lambda: patch("sourcedesk.core.support.inquiry.Inquiry.widen", lambda _: [])
+        "Routing: one candidate",
+        patched=lambda: patch("sourcedesk.core.verify.claim_check.ClaimCheck.widen", lambda _: []),
     ),
     "values": Variant(
         "Values: not compared",
-        patched=lambda: patch("sourcedesk.core.support.checks.ValueChecker.checks", lambda _: []),
+        patched=lambda: patch("sourcedesk.core.verify.rules.checks.ValueChecker.checks", lambda _: []),
     ),
     "attribution": Variant("Attribution: credits ignored", patched=_no_attribution),
     "adapter": Variant("Support: the stock NLI model", adapter="none"),

@@ -21,8 +21,8 @@ import psutil
 from sqlalchemy import select
 
 from benchmarks.tables import print_table
-from sourcedesk.db.status import counts
 from sourcedesk.db.tables.jobs import JobRow
+from sourcedesk.db.traces.status import counts
 from tests.factories import add_trace, make_trace
 from tests.processes import Desk, wait_for
 

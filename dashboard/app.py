@@ -12,7 +12,7 @@ from sourcedesk.dashboard.sign_in import show_account
 from sourcedesk.dashboard.static import add_styles
 from sourcedesk.dashboard.text import friendly_errors
 from sourcedesk.dashboard.views.calibration_policy import policy_badge
-from sourcedesk.db.actors import Role
+from sourcedesk.db.access.actors import Role
 from sourcedesk.db.reviews.entries import leave_desk
 from sourcedesk.db.reviews.listing import has_traces
 

@@ -6,7 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from sourcedesk.core.tuning.arrays import Estimate
+from sourcedesk.core.calibration.arrays import Estimate
 from sourcedesk.dashboard.links import go_to
 
 MUTED = "#8b93a1"

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import streamlit as st
 
 from sourcedesk.dashboard.sign_in import current_actor
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database, open_database
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.schema import open_database
 from sourcedesk.settings import Settings, load_settings
 
 

@@ -11,12 +11,12 @@ from starlette.routing import Route
 
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.trace import describe_validation_error
+from sourcedesk.db.access.actors import NotAllowedError
 from sourcedesk.db.access.sessions import SESSION_COOKIE, identify
-from sourcedesk.db.actors import NotAllowedError
-from sourcedesk.db.database import Database
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.failures import StorageUnavailableError
 from sourcedesk.db.export import export
 from sourcedesk.db.export.selection import ExportFilter, ExportFormat, record_download
-from sourcedesk.db.failures import StorageUnavailableError
 from sourcedesk.db.tables.traces import State
 from sourcedesk.settings import Settings
 

@@ -8,11 +8,11 @@ import streamlit as st
 
 from sourcedesk.dashboard.text import escape, friendly_errors, notice, show_text
 from sourcedesk.db.access.accounts import needs_sign_in
+from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.access.oidc import admit
 from sourcedesk.db.access.passwords import SignInError, change_own_password
 from sourcedesk.db.access.sessions import SESSION_COOKIE, end_session, identify
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
+from sourcedesk.db.engine.database import Database
 from sourcedesk.settings import Settings
 
 START_OIDC = "single_sign_on"

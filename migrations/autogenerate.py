@@ -28,8 +28,7 @@ OPTIONS: dict[str, Any] = {"include_name": _is_ours, "render_item": _render_plai
 def main(message: str) -> None:
     from alembic import command
 
-    from sourcedesk.db.database import open_database
-    from sourcedesk.db.schema import alembic_config, known_revisions
+    from sourcedesk.db.engine.schema import alembic_config, known_revisions, open_database
 
     with (
         tempfile.TemporaryDirectory() as folder,

@@ -4,22 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sourcedesk.core.calibration import Calibration
+    from sourcedesk.core.calibration.model import Calibration
     from sourcedesk.core.errors import SourcedeskError
     from sourcedesk.core.options import VerifierOptions
     from sourcedesk.core.report import Report
     from sourcedesk.core.trace import Trace
-    from sourcedesk.core.verifier import Verifier
+    from sourcedesk.core.verify.verifier import Verifier
 
 __all__ = ["Calibration", "Report", "SourcedeskError", "Trace", "Verifier", "VerifierOptions"]
 
 # Imported on first use, so that a command which needs none of them starts quickly.
 _MODULES = {
-    "Calibration": "calibration",
+    "Calibration": "calibration.model",
     "Report": "report",
     "SourcedeskError": "errors",
     "Trace": "trace",
-    "Verifier": "verifier",
+    "Verifier": "verify.verifier",
     "VerifierOptions": "options",
 }
 

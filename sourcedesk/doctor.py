@@ -14,14 +14,14 @@ from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.limits import GIB
 from sourcedesk.core.version import VERSION
 from sourcedesk.db.access.accounts import has_admin, needs_sign_in
-from sourcedesk.db.actors import SYSTEM
-from sourcedesk.db.audit import check_events
-from sourcedesk.db.calibrations import in_force
-from sourcedesk.db.database import Database
+from sourcedesk.db.access.actors import SYSTEM
+from sourcedesk.db.calibrations.activation import in_force
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.schema import is_current
+from sourcedesk.db.events.audit import check_events
 from sourcedesk.db.outbound.webhooks import list_webhooks
-from sourcedesk.db.schema import is_current
-from sourcedesk.db.status import backlog, counts
-from sourcedesk.db.workers import live_workers
+from sourcedesk.db.queue.workers import live_workers
+from sourcedesk.db.traces.status import backlog, counts
 from sourcedesk.settings import Settings, load_settings
 
 Status = Literal["ok", "warning", "failed"]
@@ -149,7 +149,7 @@ def _privacy(settings: Settings) -> _Result:
 
 
 def _models(settings: Settings) -> _Result:
-    from sourcedesk.core.verifier import Verifier
+    from sourcedesk.core.verify.verifier import Verifier
 
     verifier = Verifier(settings)
     verifier.load()

@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from sourcedesk.db.access_options import AccessOptions
+from sourcedesk.db.access.options import AccessOptions
 
 FOREIGN_HANDLER_FORMAT = "%(line)s"
 """For libraries that insist on a handler of their own but accept a format."""

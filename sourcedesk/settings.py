@@ -19,9 +19,9 @@ from sourcedesk.core.errors import InputError
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.repair.options import RepairOptions
 from sourcedesk.core.trace import describe_validation_error
-from sourcedesk.db.access_options import AccessOptions
-from sourcedesk.db.review_options import ReviewOptions
-from sourcedesk.db.storage_options import StorageOptions
+from sourcedesk.db.access.options import AccessOptions
+from sourcedesk.db.engine.options import StorageOptions
+from sourcedesk.db.reviews.options import ReviewOptions
 
 SETTINGS_FILE = "settings.toml"
 

@@ -2,8 +2,8 @@
 
 from sqlalchemy import func, select
 
-from sourcedesk.db.actors import SYSTEM
-from sourcedesk.db.audit import check_events
+from sourcedesk.db.access.actors import SYSTEM
+from sourcedesk.db.events.audit import check_events
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.jobs import JobRow
 from sourcedesk.db.tables.reviews import ReviewRow

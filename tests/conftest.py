@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from sourcedesk.db.database import open_database
+from sourcedesk.db.engine.schema import open_database
 from tests.fakes import light_verifier
 from tests.postgres import PostgresServer, postgres_programs
 from tests.processes import Desk
@@ -14,7 +14,7 @@ from tests.processes import Desk
 def pytest_collection_modifyitems(items):
     """Slow files go first, so that no process is left to run one alone at the end."""
     slow = {item.path for item in items if item.get_closest_marker("models") or item.get_closest_marker("browser")}
-    slow |= {item.path for item in items if item.path.parent.name in ("faults", "deployment", "tuning")}
+    slow |= {item.path for item in items if item.path.parent.name in ("faults", "deployment", "calibration")}
     items.sort(key=lambda item: item.path not in slow)
 
 

@@ -3,15 +3,15 @@
 import itertools
 import re
 
-from sourcedesk.core.calibration import shipped_calibration
+from sourcedesk.core.calibration.model import shipped_calibration
 from sourcedesk.core.report import Candidate, ClaimReport, Evidence, Report, SourceReport, VerifierInfo
 from sourcedesk.core.trace import Trace
 from sourcedesk.core.version import VERSION
-from sourcedesk.db import jobs
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.ingest import submit
-from sourcedesk.db.outcomes import apply_report
-from sourcedesk.db.traces import get_trace
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.queue import jobs
+from sourcedesk.db.traces.ingest import submit
+from sourcedesk.db.traces.lookup import get_trace
+from sourcedesk.db.traces.outcomes import apply_report
 
 ADMIN = Actor("ada", "admin")
 REVIEWER = Actor("rosa", "reviewer")

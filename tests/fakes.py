@@ -40,6 +40,6 @@ class WordOverlapJudge:
 
 
 def light_verifier(options=None):
-    from sourcedesk.core.verifier import Verifier
+    from sourcedesk.core.verify.verifier import Verifier
 
     return Verifier(options, embedder=HashingEmbedder(), judge=WordOverlapJudge())

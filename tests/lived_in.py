@@ -7,11 +7,10 @@ from dataclasses import asdict
 from sqlalchemy import func, select
 
 from sourcedesk.core.readers import read_file
-from sourcedesk.db import audit, calibrations, candidates
 from sourcedesk.db.access.accounts import create_account, list_accounts
 from sourcedesk.db.access.tokens import create_token, list_tokens
-from sourcedesk.db.erasure import erase
-from sourcedesk.db.ingest import ingest
+from sourcedesk.db.calibrations import activation, candidates
+from sourcedesk.db.events import audit
 from sourcedesk.db.outbound.feed import get_outcome, list_announcements
 from sourcedesk.db.repairs import start_repair
 from sourcedesk.db.repairs.deciding import approve_repair
@@ -20,11 +19,13 @@ from sourcedesk.db.repairs.revising import edit_by_hand
 from sourcedesk.db.reviews.drafts import Work, load_work, save_work
 from sourcedesk.db.reviews.opening import open_answer
 from sourcedesk.db.reviews.reversal import undo
-from sourcedesk.db.status import counts
 from sourcedesk.db.tables.base import Base
 from sourcedesk.db.tables.repairs import RepairRow
 from sourcedesk.db.tables.traces import TraceRow
-from sourcedesk.db.traces import get_trace, load_trace
+from sourcedesk.db.traces.erasure import erase
+from sourcedesk.db.traces.ingest import ingest
+from sourcedesk.db.traces.lookup import get_trace, load_trace
+from sourcedesk.db.traces.status import counts
 from sourcedesk.settings import Settings
 from sourcedesk.worker.run import work_until_idle
 from tests.db.reviewing import exported, review
@@ -86,7 +87,7 @@ def live_in(database, verifier):
     approve_repair(database, REVIEWER, repair_id, latest(repair_id).id)
 
     candidate, _ = candidates.fit_on_stored_scores(database, ADMIN, settings)
-    calibrations.activate(database, ADMIN, settings, candidates.save_candidate(database, ADMIN, candidate, "labels"))
+    activation.activate(database, ADMIN, settings, candidates.save_candidate(database, ADMIN, candidate, "labels"))
     create_account(database, ADMIN, ADMIN.name, "admin", PASSWORD)
     create_token(database, ADMIN, "agent", ["submit"])
     work_until_idle(database, settings, verifier)
@@ -111,7 +112,7 @@ def as_users_see_it(database):
         "released": exported(database, "released"),
         "draft": draft,
         "repairs": [{"status": r.repair.status, "versions": list(map(asdict, r.versions))} for r in repairs],
-        "calibration": calibrations.in_force(database, Settings()).calibration,
+        "calibration": activation.in_force(database, Settings()).calibration,
         "announcements": list_announcements(database, ADMIN),
         "accounts": [(account.name, account.role) for account in list_accounts(database, ADMIN)],
         "tokens": [(token.name, token.scopes) for token in list_tokens(database, ADMIN)],

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psycopg
 
-from sourcedesk.db.database import open_database
+from sourcedesk.db.engine.schema import open_database
 
 
 def postgres_programs():

@@ -8,7 +8,7 @@ import time
 from functools import cached_property
 from pathlib import Path
 
-from sourcedesk.db.database import open_database
+from sourcedesk.db.engine.schema import open_database
 from tests.fakes import LIGHT_MODELS_ENV
 
 ROOT = Path(__file__).parent.parent

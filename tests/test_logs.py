@@ -7,7 +7,7 @@ import sys
 
 SCRIPT = """
 import logging, threading, warnings
-from sourcedesk.db.access_options import AccessOptions
+from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.logs import configure_logging
 
 configure_logging(AccessOptions(log_format={format!r}))

@@ -2,9 +2,9 @@ import pytest
 
 from benchmarks import loop, operating_points, promise
 from benchmarks.labelled import Case
+from sourcedesk.core.calibration.promise import Promise
 from sourcedesk.core.trace import Trace
-from sourcedesk.core.tuning.promise import Promise
-from tests.core.tuning.synthetic import population
+from tests.core.calibration.synthetic import population
 from tests.db.reviewing import labelled_trace
 from tests.fakes import LIGHT_MODELS_ENV, light_verifier
 

@@ -9,9 +9,9 @@ from starlette.testclient import TestClient
 from sourcedesk.api.app import explain
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.db.access.accounts import create_account
+from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.access.sessions import SESSION_COOKIE, start_session
 from sourcedesk.db.access.tokens import create_token
-from sourcedesk.db.actors import SYSTEM
 from sourcedesk.server.app import dashboard_routes, guarded_with_api
 from sourcedesk.settings import Settings
 

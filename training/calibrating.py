@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from sourcedesk.core.calibration import Calibration
+from sourcedesk.core.calibration.logistic import Model, fit_logistic
+from sourcedesk.core.calibration.matching import claims_under, fitting_claims
+from sourcedesk.core.calibration.model import Calibration
 from sourcedesk.core.report import Report
 from sourcedesk.core.trace import MUST_HOLD, Trace
-from sourcedesk.core.tuning.logistic import Model, fit_logistic
-from sourcedesk.core.tuning.matching import claims_under, fitting_claims
 
 Cases = Sequence[tuple[Trace, Report]]
 

@@ -6,9 +6,9 @@ A wrong figure may stand elsewhere in the evidence, or be the sum of two others.
 import random
 from collections.abc import Iterator, Sequence
 
+from sourcedesk.core.models.finetune.examples import Example, ExampleMaker
 from sourcedesk.core.sources import read_sources
 from sourcedesk.core.trace import Trace
-from sourcedesk.core.training.examples import Example, ExampleMaker
 from sourcedesk.core.values.find import find_values
 from sourcedesk.core.values.value import Value
 

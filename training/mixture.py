@@ -4,8 +4,8 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sourcedesk.core.models.finetune.examples import Example, ExampleMaker, examples_of, without_conflicts
 from sourcedesk.core.trace import Trace
-from sourcedesk.core.training.examples import Example, ExampleMaker, examples_of, without_conflicts
 from training.corpus import is_a_clean_agent_answer
 from training.miscopied import miscopied
 from training.twins import twins_of

@@ -5,14 +5,14 @@ import json
 from pathlib import Path
 
 from sourcedesk import Verifier, VerifierOptions
-from sourcedesk.core.calibration import SHIPPED, Calibration
+from sourcedesk.core.calibration.model import SHIPPED, Calibration
 from sourcedesk.core.models.adapter import write_adapter
 from sourcedesk.core.models.download import model_folder
+from sourcedesk.core.models.finetune.examples import ExampleMaker
+from sourcedesk.core.models.finetune.lora import AdapterTrainer, Recipe
 from sourcedesk.core.models.hardware import choose_device
 from sourcedesk.core.models.loading import load_embedder
 from sourcedesk.core.models.names import adapter_path
-from sourcedesk.core.training.examples import ExampleMaker
-from sourcedesk.core.training.lora import AdapterTrainer, Recipe
 from training.calibrating import fit_calibration
 from training.corpus import read_corpus
 from training.mixture import examples_from, mixed

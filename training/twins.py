@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from sourcedesk.core.models.finetune.examples import Example
 from sourcedesk.core.models.protocols import Pair
-from sourcedesk.core.training.examples import Example
 
 _OPPOSITES = (
     "higher:lower highest:lowest above:below rose:fell risen:fallen increased:decreased increase:decrease "

@@ -11,11 +11,11 @@ from sourcedesk.core.claims.claim import Claim, Span
 from sourcedesk.core.claims.markup import blank_markup, plain
 from sourcedesk.core.report import Credit
 from sourcedesk.core.sources import Source
-from sourcedesk.core.support.index import EvidenceIndex
-from sourcedesk.core.support.routing import Vectors
+from sourcedesk.core.sources.index import EvidenceIndex
+from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.trace import Trace
 from sourcedesk.core.values.find import URL
-from sourcedesk.core.words import terms_of
+from sourcedesk.core.verify.retrieval.routing import Vectors
 
 _RESOLVED, _TIE, _FITS = 0.35, 0.06, 0.7
 _ARTICLE = re.compile(r"^(?:The|An?|Your|His|Her|Our|Their) ")

@@ -5,11 +5,11 @@ from functools import cached_property
 from heapq import nlargest
 
 from sourcedesk.core.sources import Source
-from sourcedesk.core.support.index import EvidenceIndex
-from sourcedesk.core.support.premise import introduction
-from sourcedesk.core.support.routing import Vectors
+from sourcedesk.core.sources.index import EvidenceIndex
+from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.find import find_values
-from sourcedesk.core.words import terms_of
+from sourcedesk.core.verify.premise import introduction
+from sourcedesk.core.verify.retrieval.routing import Vectors
 
 _SAME_KIND = tuple(
     map(

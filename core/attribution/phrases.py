@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sourcedesk.core.claims.grammar import VERB
-from sourcedesk.core.words import FUNCTION_WORDS, any_of, stem, terms_of, word_set
+from sourcedesk.core.text.words import FUNCTION_WORDS, any_of, stem, terms_of, word_set
 
 _KINDS_OF_DOCUMENT = terms_of(
     "record report note list chart file log history summary policy guideline guidance guide manual handbook protocol "

@@ -11,7 +11,7 @@ from typing import Literal
 
 from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.claims.markup import plain
-from sourcedesk.core.words import trimmed
+from sourcedesk.core.text.words import trimmed
 
 _LINE = re.compile(r"[^\n]+")
 _PREFIX = re.compile(r"(?P<indent>[ \t>]*)(?:(?P<hashes>#{1,6}) +|(?P<bullet>[-*+•‣◦]|\d{1,3}[.)]) +(?:\[[ xX]\] )?)?")

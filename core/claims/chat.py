@@ -3,8 +3,8 @@
 import re
 
 from sourcedesk.core.claims.grammar import has_verb
+from sourcedesk.core.text.words import FUNCTION_WORDS, any_of, plain_words, stem, terms_of
 from sourcedesk.core.values.find import find_values
-from sourcedesk.core.words import FUNCTION_WORDS, any_of, plain_words, stem, terms_of
 
 _CONVERSATIONAL = terms_of(
     "hello hi hey dear good great morning afternoon evening day welcome thanks thank sorry apologize apologise "

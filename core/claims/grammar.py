@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.claims.markup import blank_markup
-from sourcedesk.core.words import FUNCTION_WORDS, any_of, trimmed
+from sourcedesk.core.text.words import FUNCTION_WORDS, any_of, trimmed
 
 AUXILIARY = any_of(
     "is are was were has have had will would can cannot could must should may might does do did "

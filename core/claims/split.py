@@ -9,8 +9,8 @@ from sourcedesk.core.claims.claim import Claim, Span
 from sourcedesk.core.claims.grammar import clauses, is_a_doctor, is_person, reports, resolve_pronoun, subject_of
 from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.claims.subjects import Subjects, fields_beside, last_sentence
+from sourcedesk.core.text.words import sentence_spans, shorten
 from sourcedesk.core.values.find import find_values
-from sourcedesk.core.words import sentence_spans, shorten
 
 SentenceSplitter = Callable[[str, str], list[tuple[int, int, str]] | None]
 """From a sentence and the text before it to its claims, or None to leave it to the rules."""

@@ -9,8 +9,8 @@ from sourcedesk.core.claims.chat import why_not_a_claim
 from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.claims.grammar import has_verb
 from sourcedesk.core.claims.markup import plain
+from sourcedesk.core.text.words import sentence_spans, terms_of
 from sourcedesk.core.values.find import find_values, identifies
-from sourcedesk.core.words import sentence_spans, terms_of
 
 _FIELD = re.compile(r"([^:.!?]{1,40}): (?=\S)")
 _PRESENTS = re.compile(

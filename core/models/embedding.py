@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from transformers import AutoModel, AutoTokenizer
 
 from sourcedesk.core.models.hardware import choose_device, choose_dtype
-from sourcedesk.core.models.packing import PackedLayer, batches, bounds, padded
+from sourcedesk.core.models.kernels.packing import PackedLayer, batches, bounds, padded
 from sourcedesk.core.models.protocols import Embedder
 from sourcedesk.core.options import VerifierOptions
-from sourcedesk.core.words import encodable
+from sourcedesk.core.text.words import encodable
 
 _MOST_TOKENS = 256
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from sourcedesk.core.errors import ModelError
-from sourcedesk.core.models.quantised import has_cpu_kernels
+from sourcedesk.core.models.kernels.quantised import has_cpu_kernels
 from sourcedesk.core.options import VerifierOptions
 
 

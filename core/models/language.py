@@ -14,7 +14,7 @@ def load_language_model(options: VerifierOptions) -> LanguageModel | None:
     if name is None:
         return None
     if name.startswith("endpoint:"):
-        from sourcedesk.core.models.endpoint import EndpointLanguageModel
+        from sourcedesk.core.models.endpoint.models import EndpointLanguageModel
 
         return EndpointLanguageModel(options, name.removeprefix("endpoint:"))
     if name.startswith("python:"):

@@ -14,7 +14,7 @@ from sourcedesk.core.models.download import model_folder
 from sourcedesk.core.models.hardware import choose_device
 from sourcedesk.core.models.loading import loading, prepare_torch
 from sourcedesk.core.options import VerifierOptions
-from sourcedesk.core.words import encodable
+from sourcedesk.core.text.words import encodable
 
 
 class LocalLanguageModel:

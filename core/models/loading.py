@@ -21,7 +21,7 @@ def load_embedder(options: VerifierOptions) -> Embedder:
         if name.startswith("python:"):
             return cast(Embedder, resolve_name(name.removeprefix("python:"))())
         if name.startswith("endpoint:"):
-            from sourcedesk.core.models.endpoint import EndpointEmbedder
+            from sourcedesk.core.models.endpoint.models import EndpointEmbedder
 
             return EndpointEmbedder(options, name.removeprefix("endpoint:"))
         folder = model_folder(name, options)
@@ -37,7 +37,7 @@ def load_judge(options: VerifierOptions) -> Judge:
         if name.startswith("python:"):
             return cast(Judge, resolve_name(name.removeprefix("python:"))())
         if name.startswith("endpoint:"):
-            from sourcedesk.core.models.endpoint import EndpointJudge
+            from sourcedesk.core.models.endpoint.models import EndpointJudge
 
             return EndpointJudge(options, name.removeprefix("endpoint:"))
         folder = model_folder(name, options)

@@ -4,7 +4,7 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-from sourcedesk.core.calibration import FEATURE_SET, SHIPPED, Calibration
+from sourcedesk.core.calibration.model import FEATURE_SET, SHIPPED, Calibration
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.options import DEFAULT_NLI_MODEL, VerifierOptions
 

@@ -9,14 +9,14 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.models.adapter import merge_adapter, read_adapter
-from sourcedesk.core.models.deberta import PackedDeberta, can_pack_deberta
 from sourcedesk.core.models.hardware import choose_device, choose_dtype, uses_integers
-from sourcedesk.core.models.packing import batches
+from sourcedesk.core.models.kernels.deberta import PackedDeberta, can_pack_deberta
+from sourcedesk.core.models.kernels.packing import batches
+from sourcedesk.core.models.kernels.quantised import sample_inputs
+from sourcedesk.core.models.kernels.typical import TYPICAL_PAIRS
 from sourcedesk.core.models.protocols import Pair, Scores
-from sourcedesk.core.models.quantised import sample_inputs
-from sourcedesk.core.models.typical import TYPICAL_PAIRS
 from sourcedesk.core.options import VerifierOptions
-from sourcedesk.core.words import encodable
+from sourcedesk.core.text.words import encodable
 
 MOST_TOKENS = 512
 

@@ -8,18 +8,18 @@ from itertools import chain, islice
 from typing import Any
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.core.readers.claude_code import CLAUDE_CODE
 from sourcedesk.core.readers.format import Context, Draft, Format, GatheredFormat
-from sourcedesk.core.readers.formats import FORMATS
-from sourcedesk.core.readers.gathering import Gathering, Group
-from sourcedesk.core.readers.json_stream import Item
-from sourcedesk.core.readers.mcp import MCP
+from sourcedesk.core.readers.formats.claude_code import CLAUDE_CODE
+from sourcedesk.core.readers.formats.mcp import MCP
+from sourcedesk.core.readers.formats.otel import OTEL
+from sourcedesk.core.readers.formats.ragas import rows_of_columns
+from sourcedesk.core.readers.formats.registry import FORMATS
+from sourcedesk.core.readers.formats.streams import STREAM
+from sourcedesk.core.readers.formats.transcripts import BARE_MESSAGES, TRANSCRIPT
+from sourcedesk.core.readers.io.gathering import Gathering, Group
+from sourcedesk.core.readers.io.json_stream import Item
 from sourcedesk.core.readers.messages import is_message
-from sourcedesk.core.readers.otel import OTEL
-from sourcedesk.core.readers.ragas import rows_of_columns
 from sourcedesk.core.readers.records import Record, Refusal
-from sourcedesk.core.readers.streams import STREAM
-from sourcedesk.core.readers.transcripts import BARE_MESSAGES, TRANSCRIPT
 from sourcedesk.core.readers.unknown import describe_value, unknown_format
 from sourcedesk.core.readers.values import Node, as_text, decoded
 from sourcedesk.core.trace import Trace

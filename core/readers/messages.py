@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sourcedesk.core.readers import anthropic_messages, langchain_messages, openai_chat, openai_responses
 from sourcedesk.core.readers.calls import Call
 from sourcedesk.core.readers.conversation import Conversation
+from sourcedesk.core.readers.formats import anthropic_messages, langchain_messages, openai_chat, openai_responses
 from sourcedesk.core.readers.outputs import MEDIA_BLOCKS, TEXT_BLOCKS
 from sourcedesk.core.readers.values import Node, as_text, decoded
 from sourcedesk.core.trace import Gap

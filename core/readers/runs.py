@@ -12,7 +12,7 @@ from sourcedesk.core.errors import InputError
 from sourcedesk.core.readers.calls import Call
 from sourcedesk.core.readers.conversation import Conversation
 from sourcedesk.core.readers.format import Context, Draft
-from sourcedesk.core.readers.mcp import draft_with_given_answer
+from sourcedesk.core.readers.formats.mcp import draft_with_given_answer
 from sourcedesk.core.readers.messages import add_messages, role_of, text_of
 from sourcedesk.core.readers.outputs import is_cut_json, partial_json, read_output
 from sourcedesk.core.readers.span_contents import answer_in, body_of, messages_in, question_in, system_prompt

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from sourcedesk.core.readers.formats.transcripts import history_of
 from sourcedesk.core.readers.messages import message_list, reply_messages, role_of, text_of
-from sourcedesk.core.readers.transcripts import history_of
 from sourcedesk.core.readers.values import Node, decoded
 
 _QUESTIONS = (

@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Any
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.core.readers.formats import FORMAT_TITLES
-from sourcedesk.core.readers.tables import DELIMITERS
+from sourcedesk.core.readers.formats.registry import FORMAT_TITLES
+from sourcedesk.core.readers.io.tables import DELIMITERS
 
 _FIELD_NAME = re.compile(r"[A-Za-z_$@][\w.$@-]{0,31}")
 _KINDS = {list: "a list", str: "a string", bool: "true or false", type(None): "null"}

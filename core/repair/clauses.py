@@ -10,7 +10,7 @@ from sourcedesk.core.repair.edits import Change, Edit
 from sourcedesk.core.repair.references import standing_alone
 from sourcedesk.core.repair.wording import capitalised, closing_of
 from sourcedesk.core.report import ClaimReport
-from sourcedesk.core.words import terms_of
+from sourcedesk.core.text.words import terms_of
 
 _CONJUNCTION = re.compile(r"[\s,;:—–]*(?:(?:and|but|while|whereas|however,) )?")
 _ASIDE = re.compile(r" \([^()]*\)|, (?:which|who) [^,]*,| ?— ?[^—]*— ?")

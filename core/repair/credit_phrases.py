@@ -12,7 +12,7 @@ from sourcedesk.core.repair.naming import DOCUMENTS
 from sourcedesk.core.repair.wording import is_plural
 from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.sources import Source
-from sourcedesk.core.words import FUNCTION_WORDS, any_of, terms_of
+from sourcedesk.core.text.words import FUNCTION_WORDS, any_of, terms_of
 
 _LEADS_IN = re.compile(
     r"(?:\b(?:the|your|his|her|our|their|its|this|an?) |[\"“]|\w+[–/]|\w+['’]s (?:\w+ed )?)\Z", re.IGNORECASE

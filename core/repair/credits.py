@@ -20,9 +20,9 @@ from sourcedesk.core.repair.wording import (
 )
 from sourcedesk.core.report import ClaimReport, Credit
 from sourcedesk.core.sources import Source
+from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.find import URL, find_values
 from sourcedesk.core.values.match import bears_out
-from sourcedesk.core.words import terms_of
 
 _NUMBERS = re.compile(r"(?<![\w:-])\d{1,3}(?:(?:, ?|; ?|[–-]|,? and | & )\d{1,3})*(?![\w:-])")
 _ABSENCE = re.compile(

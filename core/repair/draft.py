@@ -9,8 +9,8 @@ from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.repair.edits import Edit, changes_of, moved_span
 from sourcedesk.core.report import ClaimReport, Evidence, Report
 from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.text.words import sentence_spans
 from sourcedesk.core.trace import MUST_HOLD, Label, Trace
-from sourcedesk.core.words import sentence_spans
 
 
 @dataclass(frozen=True, eq=False)

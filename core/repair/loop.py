@@ -21,7 +21,7 @@ from sourcedesk.core.repair.warnings import warnings_of
 from sourcedesk.core.report import ClaimReport, Report
 from sourcedesk.core.sources import read_sources
 from sourcedesk.core.trace import Label, Trace
-from sourcedesk.core.verifier import Verifier
+from sourcedesk.core.verify.verifier import Verifier
 
 logger = logging.getLogger(__name__)
 

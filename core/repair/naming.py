@@ -7,8 +7,8 @@ from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.repair.draft import Draft
 from sourcedesk.core.repair.wording import is_plural, singular
 from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.text.words import FUNCTION_WORDS, humanise, terms_of, word_set
 from sourcedesk.core.values.calendar import MONTHS
-from sourcedesk.core.words import FUNCTION_WORDS, humanise, terms_of, word_set
 
 _VERBS = word_set(
     "get list fetch read retrieve lookup look find query run check describe search view show load track "

@@ -6,7 +6,7 @@ from sourcedesk.core.claims.grammar import VERB, is_person, resolve_pronoun, sub
 from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.repair.edits import Change
 from sourcedesk.core.repair.wording import is_plural
-from sourcedesk.core.words import FUNCTION_WORDS, any_of, terms_of
+from sourcedesk.core.text.words import FUNCTION_WORDS, any_of, terms_of
 
 _LINKS = any_of(
     "however also additionally in_addition furthermore moreover besides therefore thus as_a_result consequently "

@@ -13,7 +13,7 @@ from sourcedesk.core.repair.naming import names_for
 from sourcedesk.core.repair.wording import capitalised, is_plural
 from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.sources import Piece
-from sourcedesk.core.words import sentence_spans, terms_of
+from sourcedesk.core.text.words import sentence_spans, terms_of
 
 logger = logging.getLogger(__name__)
 

@@ -21,10 +21,10 @@ from sourcedesk.core.repair.plausibility import (
 from sourcedesk.core.repair.wording import replacement
 from sourcedesk.core.report import ClaimReport, Mismatch
 from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.find import find_values
 from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.value import Value
-from sourcedesk.core.words import terms_of
 
 _MOST_RIVALS = 6
 _MOST_ALONE = 3

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sourcedesk.core.repair.edits import Edit, apply_edits
 from sourcedesk.core.repair.result import RepairWarning, outcome_of
-from sourcedesk.core.words import terms_of
+from sourcedesk.core.text.words import terms_of
 
 _CAUTION = re.compile(
     r"\b(?:warn\w*|caution\w*|careful|beware|danger\w*|unsafe|hazard\w*|risk\w*|urgent\w*|emergency|immediately"

@@ -3,7 +3,7 @@
 import re
 
 from sourcedesk.core.repair.edits import Change
-from sourcedesk.core.words import FUNCTION_WORDS, word_set
+from sourcedesk.core.text.words import FUNCTION_WORDS, word_set
 
 _OPENS_A_SENTENCE = re.compile(r"(?:\A|[\n|]|[.!?][*_\"”)\]]{0,3} )[\s>#*_\"“(•+-]*(?:\d+[.)] [*_]*)?\Z")
 _ARTICLE = re.compile(r"\b(an?) [*_\"“`]*\Z", re.IGNORECASE)

@@ -6,9 +6,9 @@ from typing import Any
 
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers import Record, Refusal
-from sourcedesk.core.readers.lines import Line
+from sourcedesk.core.readers.io.lines import Line
 from sourcedesk.core.report import ClaimReport, Decision, Report, SourceReport
-from sourcedesk.core.verifier import Verifier
+from sourcedesk.core.verify.verifier import Verifier
 from sourcedesk.core.version import VERSION
 
 Row = dict[str, Any]

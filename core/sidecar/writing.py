@@ -15,9 +15,9 @@ from filelock import FileLock, Timeout
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.readers import Record, Refusal
-from sourcedesk.core.readers.lines import Line, read_lines
+from sourcedesk.core.readers.io.lines import Line, read_lines
 from sourcedesk.core.sidecar.rows import ROW_START, Row, identity, row_fields
-from sourcedesk.core.verifier import BATCH_SIZE, Verifier
+from sourcedesk.core.verify.verifier import BATCH_SIZE, Verifier
 
 _BATCH_BYTES = 8_000_000
 

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from sourcedesk.core.text.words import humanise
 from sourcedesk.core.trace import Gap
-from sourcedesk.core.words import humanise
 
 _BODY_KEYS = (
     "text",

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from sourcedesk.core.sources.source import Piece, Source
+from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.value import Value
-from sourcedesk.core.words import terms_of
 
 _EXPRESSION = re.compile(r"[\d)]\s{0,3}(?:[*+^%]|\s[/-]\s)\s{0,3}[\d(*]|^[\d.]{1,20}[/-][\d.]{1,20}$")
 _ARITHMETIC_TOOL = re.compile(r"\b(?:calc|comput|math|eval|add\b|sum\b|subtract|multiply|divide)")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from sourcedesk.core.sources.source import Piece, Row
-from sourcedesk.core.words import humanise, sentence_spans, trimmed
+from sourcedesk.core.text.words import humanise, sentence_spans, trimmed
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _RULE = re.compile(r"[\s|:+=-]+")

@@ -6,7 +6,7 @@ from typing import Any
 
 from sourcedesk.core.sources.prose import add_field, add_piece
 from sourcedesk.core.sources.source import NOTHING, Piece, Row
-from sourcedesk.core.words import humanise
+from sourcedesk.core.text.words import humanise
 
 _WRAPPER_KEYS = frozenset({"data", "fields", "attributes", "properties", "resource", "result", "content", "value"})
 _INLINE_ITEMS = 12

@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Any, Literal
 
 from sourcedesk.core.report import Evidence, SourceReport
+from sourcedesk.core.text.words import humanise, shorten, stem, terms_of, word_set
 from sourcedesk.core.trace import Gap
 from sourcedesk.core.values.calendar import MONTHS
 from sourcedesk.core.values.find import find_values
 from sourcedesk.core.values.numbers import find_implied_durations
 from sourcedesk.core.values.units import SCALES, is_money, unit_in_label
 from sourcedesk.core.values.value import Unit, Value
-from sourcedesk.core.words import humanise, shorten, stem, terms_of, word_set
 
 NOTHING = "(none)"
 _LARGEST_AMOUNT = 1e13

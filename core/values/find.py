@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from sourcedesk.core.text.words import FUNCTION_WORDS, word_set
 from sourcedesk.core.values.calendar import MONTHS, find_dates, find_times
 from sourcedesk.core.values.numbers import find_numbers
 from sourcedesk.core.values.value import Value
-from sourcedesk.core.words import FUNCTION_WORDS, word_set
 
 URL = r"https?://[^\s<>\"'`)\]]{1,2000}(?<![.,;:!?*])"
 _ADDRESS = re.compile(

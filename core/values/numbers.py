@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise, zip_longest
 
+from sourcedesk.core.text.words import any_of
 from sourcedesk.core.values.units import SCALES, UNITS, is_money
 from sourcedesk.core.values.value import Hedge, Unit, Value
-from sourcedesk.core.words import any_of
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten "

@@ -8,7 +8,7 @@ from sourcedesk import examples
 from sourcedesk.core.readers import read_file
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.links import go_to
-from sourcedesk.db.ingest import ingest
+from sourcedesk.db.traces.ingest import ingest
 
 EXAMPLES = Path(examples.__file__).with_name("traces.jsonl")
 

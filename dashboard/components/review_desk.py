@@ -12,8 +12,7 @@ from sourcedesk.dashboard.components.channel import Reply
 from sourcedesk.dashboard.components.scores import show_scores
 from sourcedesk.dashboard.components.wording import describe_event, short_outcome
 from sourcedesk.dashboard.context import Context
-from sourcedesk.db.failures import NotFoundError
-from sourcedesk.db.outcomes import retry
+from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.repairs import start_repair
 from sourcedesk.db.reviews import history
 from sourcedesk.db.reviews.decisions import decide
@@ -24,8 +23,9 @@ from sourcedesk.db.reviews.listing import count_waiting
 from sourcedesk.db.reviews.opening import OpenAnswer, keep_reservation, open_answer, open_next
 from sourcedesk.db.reviews.reversal import AlreadyAnnouncedError, reopen, undo
 from sourcedesk.db.reviews.seen import Seen
-from sourcedesk.db.states import StaleError
 from sourcedesk.db.tables.reviews import OVERRIDE_REASONS
+from sourcedesk.db.traces.outcomes import retry
+from sourcedesk.db.traces.states import StaleError
 
 
 class Request(BaseModel):

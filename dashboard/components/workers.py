@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from sourcedesk.db.database import Database
-from sourcedesk.db.workers import live_workers
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.queue.workers import live_workers
 
 
 @dataclass(frozen=True)

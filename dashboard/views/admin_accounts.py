@@ -7,8 +7,8 @@ from sourcedesk.dashboard.sign_in import current_actor
 from sourcedesk.dashboard.text import empty_state, notice, table
 from sourcedesk.dashboard.views.admin_layout import panel, when
 from sourcedesk.db.access import accounts as stored
+from sourcedesk.db.access.actors import ROLES
 from sourcedesk.db.access.credentials import SHORTEST_PASSWORD
-from sourcedesk.db.actors import ROLES
 from sourcedesk.db.tables.access import AccountRow
 
 

@@ -6,8 +6,8 @@ from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.links import review_url
 from sourcedesk.dashboard.text import Link, empty_state, notice, show_text, table
 from sourcedesk.dashboard.views.admin_layout import panel
-from sourcedesk.db.audit import LoggedEvent, check_events, event_kinds, list_events
-from sourcedesk.db.erasure import erase
+from sourcedesk.db.events.audit import LoggedEvent, check_events, event_kinds, list_events
+from sourcedesk.db.traces.erasure import erase
 
 _PAGE = 50
 _CONFIRMATION = "erase"

@@ -4,19 +4,19 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from sourcedesk.core.calibration import Calibration
+from sourcedesk.core.calibration.candidate import Candidate, promise_of
+from sourcedesk.core.calibration.model import Calibration
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.report import Policy
-from sourcedesk.core.tuning.candidate import Candidate, promise_of
 from sourcedesk.dashboard.cards import card, card_title
 from sourcedesk.dashboard.context import Context, current_context
 from sourcedesk.dashboard.static import add_styles
 from sourcedesk.dashboard.text import empty_state, explain, notice, page_header, printable, show_text, table
 from sourcedesk.dashboard.views.calibration_policy import is_calibrated, show_policies, where_measured
 from sourcedesk.dashboard.views.calibration_preview import show_preview
-from sourcedesk.db import calibrations, candidates
-from sourcedesk.db.calibrations import Change, InForce
-from sourcedesk.db.redeciding import count_open_answers, decide_open_answers
+from sourcedesk.db.calibrations import activation, candidates
+from sourcedesk.db.calibrations.activation import Change, InForce
+from sourcedesk.db.calibrations.redeciding import count_open_answers, decide_open_answers
 from sourcedesk.db.tables.calibrations import Origin
 
 _MESSAGE = "calibration_message"
@@ -33,7 +33,7 @@ _ORIGINS = {"labels": "fitted", "training": "trained", "file": "uploaded"}
 def render(context: Context) -> None:
     add_styles("figures.css")
     page_header("Calibration", "Say how many bad claims may slip through, and see what that costs in reviews.")
-    history = calibrations.changes(context.database, context.actor)
+    history = activation.changes(context.database, context.actor)
     # Always one element, so that what follows keeps its place when a message comes or goes.
     with st.container():
         if message := st.session_state.pop(_MESSAGE, None):
@@ -60,7 +60,7 @@ def _act(action: Callable[[Context], str | None]) -> None:
 def _show_in_force(context: Context, history: list[Change]) -> InForce | None:
     heading = st.container(horizontal=True, vertical_alignment="center")
     try:
-        force = calibrations.in_force(context.database, context.settings)
+        force = activation.in_force(context.database, context.settings)
         show_policies(context, force)
         if not is_calibrated(context, force):
             notice("It was fitted with other models than those in use, so its risks are only rough.", "warning")
@@ -171,17 +171,17 @@ def _preview_file(context: Context) -> None:
 
 def _activate(context: Context, saved: candidates.Saved, kept: Candidate, shown: Candidate) -> str:
     key = saved.id if shown is kept else _save(context, shown, saved.origin)
-    calibrations.activate(context.database, context.actor, context.settings, key, shown.policy)
+    activation.activate(context.database, context.actor, context.settings, key, shown.policy)
     return f"{shown.calibration.id} is in force. Workers use it from their next batch."
 
 
 def _switch(context: Context, policy: Policy) -> str:
-    calibrations.switch_policy(context.database, context.actor, context.settings, policy)
+    activation.switch_policy(context.database, context.actor, context.settings, policy)
     return f"The {policy} policy is on. Workers use it from their next batch."
 
 
 def _roll_back(context: Context, last: Change) -> str:
-    calibrations.roll_back(context.database, context.actor, expected=last.id)
+    activation.roll_back(context.database, context.actor, expected=last.id)
     return "Rolled back. Workers follow from their next batch."
 
 

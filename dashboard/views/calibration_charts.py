@@ -2,7 +2,7 @@
 
 import plotly.graph_objects as go
 
-from sourcedesk.core.tuning.held_out import HeldOut, Side
+from sourcedesk.core.calibration.held_out import HeldOut, Side
 from sourcedesk.dashboard.charts import MUTED, error_bars, figure
 from sourcedesk.dashboard.theme import ACCENT
 

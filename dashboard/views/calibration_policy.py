@@ -4,12 +4,12 @@ from typing import get_args
 
 import streamlit as st
 
-from sourcedesk.core.calibration import shipped_calibration
+from sourcedesk.core.calibration.model import shipped_calibration
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.report import Policy
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.text import escape
-from sourcedesk.db.calibrations import InForce, in_force
+from sourcedesk.db.calibrations.activation import InForce, in_force
 
 
 def is_calibrated(context: Context, force: InForce) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from sourcedesk.core.tuning import summary
-from sourcedesk.core.tuning.candidate import DEFAULT_PROMISE, Candidate
-from sourcedesk.core.tuning.held_out import Change, ScoredSpan
-from sourcedesk.core.tuning.promise import Promise, UnsupportedRateError
+from sourcedesk.core.calibration import summary
+from sourcedesk.core.calibration.candidate import DEFAULT_PROMISE, Candidate
+from sourcedesk.core.calibration.held_out import Change, ScoredSpan
+from sourcedesk.core.calibration.promise import Promise, UnsupportedRateError
 from sourcedesk.dashboard.cards import card, card_title
 from sourcedesk.dashboard.charts import show_chart
 from sourcedesk.dashboard.context import Context
@@ -15,8 +15,8 @@ from sourcedesk.dashboard.links import review_url
 from sourcedesk.dashboard.text import Link, notice, show_text, table
 from sourcedesk.dashboard.theme import VERDICT_NAMES
 from sourcedesk.dashboard.views.calibration_charts import load_curve, reliability_diagram
-from sourcedesk.db.calibrations import InForce
-from sourcedesk.db.candidates import Saved, answers_by_fingerprint
+from sourcedesk.db.calibrations.activation import InForce
+from sourcedesk.db.calibrations.candidates import Saved, answers_by_fingerprint
 
 _RATES = (0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
 _CHANGES: dict[Change, str] = {

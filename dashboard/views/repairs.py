@@ -9,7 +9,7 @@ from sourcedesk.dashboard.static import add_styles
 from sourcedesk.dashboard.text import empty_state, escape, notice, page_header, printable
 from sourcedesk.dashboard.views import repairs_actions as actions
 from sourcedesk.dashboard.views import repairs_markup as markup
-from sourcedesk.db.failures import NotFoundError
+from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.repairs.reading import (
     OpenedRepair,
     RepairLine,

@@ -15,8 +15,8 @@ from sourcedesk.dashboard.components.wording import counted
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.static import add_styles
 from sourcedesk.dashboard.text import empty_state, escape, notice, page_header, table
-from sourcedesk.db.ingest import UploadResult, ingest
 from sourcedesk.db.reviews.listing import has_traces
+from sourcedesk.db.traces.ingest import UploadResult, ingest
 
 
 @dataclass(frozen=True)

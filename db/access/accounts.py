@@ -7,12 +7,12 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.errors import InputError
+from sourcedesk.db.access.actors import SYSTEM, Actor, Role
 from sourcedesk.db.access.credentials import digest, hash_password, plain_name, usable_name
-from sourcedesk.db.access_options import AccessOptions
-from sourcedesk.db.actors import SYSTEM, Actor, Role
-from sourcedesk.db.database import Database
-from sourcedesk.db.events import record_event
-from sourcedesk.db.failures import NotFoundError
+from sourcedesk.db.access.options import AccessOptions
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.failures import NotFoundError
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.tables.access import AccountRow, SessionRow, SignInAttemptRow
 from sourcedesk.db.tables.base import now
 

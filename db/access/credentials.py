@@ -10,7 +10,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.db.actors import SYSTEM
+from sourcedesk.db.access.actors import SYSTEM
 
 SHORTEST_PASSWORD = 12
 LONGEST_PASSWORD = 1024

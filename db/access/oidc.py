@@ -7,12 +7,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sourcedesk.db.access.accounts import add_account, find_account
+from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.access.credentials import plain_name
+from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.access.passwords import SignInError
 from sourcedesk.db.access.sessions import issue_ticket
-from sourcedesk.db.access_options import AccessOptions
-from sourcedesk.db.actors import SYSTEM
-from sourcedesk.db.database import Database
+from sourcedesk.db.engine.database import Database
 from sourcedesk.db.tables.access import AccountRow
 from sourcedesk.db.tables.base import now
 

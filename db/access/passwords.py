@@ -8,12 +8,12 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.db.access.accounts import end_sessions, find_account, forgive_attempts, get_account
+from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.access.credentials import digest, hash_password, password_matches, plain_name
+from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.access.sessions import open_session
-from sourcedesk.db.access_options import AccessOptions
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.events import record_event
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.tables.access import AccountRow, SignInAttemptRow
 from sourcedesk.db.tables.base import now
 

@@ -6,11 +6,11 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from sourcedesk.db.access.accounts import get_account, local_actor, needs_sign_in
+from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.access.credentials import digest, new_secret
-from sourcedesk.db.access_options import AccessOptions
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.events import record_event
+from sourcedesk.db.access.options import AccessOptions
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.tables.access import AccountRow, SessionRow
 from sourcedesk.db.tables.base import now
 

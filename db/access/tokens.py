@@ -8,11 +8,11 @@ from typing import Literal
 from sqlalchemy import ColumnElement, and_, or_, select
 
 from sourcedesk.core.errors import InputError
+from sourcedesk.db.access.actors import Actor, NotAllowedError, Role
 from sourcedesk.db.access.credentials import digest, new_secret, plain_name, usable_name
-from sourcedesk.db.actors import Actor, NotAllowedError, Role
-from sourcedesk.db.database import Database
-from sourcedesk.db.events import record_event
-from sourcedesk.db.failures import NotFoundError
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.failures import NotFoundError
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.tables.access import TokenRow
 from sourcedesk.db.tables.base import now
 

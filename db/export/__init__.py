@@ -4,8 +4,8 @@ import json
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
 from sourcedesk.db.export.claim_rows import claim_records
 from sourcedesk.db.export.labelled_traces import labelled_traces
 from sourcedesk.db.export.released import released_answers

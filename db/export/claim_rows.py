@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy.orm import Session
 
+from sourcedesk.core.calibration.matching import overlap
 from sourcedesk.core.report import ClaimReport, Report
 from sourcedesk.core.trace import MUST_HOLD
-from sourcedesk.core.tuning.matching import overlap
 from sourcedesk.db.export.standing import Mark, Standing, response_rates, standing_of
-from sourcedesk.db.reports import load_report
 from sourcedesk.db.tables.traces import TraceRow
+from sourcedesk.db.traces.reports import load_report
 
 
 class ClaimRecord(NamedTuple):

@@ -5,11 +5,11 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from sourcedesk.core.tuning.labelled import EXPORT_KEY, Scores
+from sourcedesk.core.calibration.labelled import EXPORT_KEY, Scores
 from sourcedesk.db.export.standing import Standing, response_rates, standing_of
-from sourcedesk.db.reports import load_report
 from sourcedesk.db.tables.traces import TraceRow
-from sourcedesk.db.traces import released_version
+from sourcedesk.db.traces.lookup import released_version
+from sourcedesk.db.traces.reports import load_report
 
 NOTES_VERSION = 1
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.db.repairs import released_text
 from sourcedesk.db.tables.traces import TraceRow
-from sourcedesk.db.traces import load_trace
+from sourcedesk.db.traces.lookup import load_trace
 
 
 def released_answers(session: Session, traces: Iterable[TraceRow]) -> Iterator[dict[str, Any]]:

@@ -9,9 +9,9 @@ from sqlalchemy import ColumnElement, exists, func, or_, select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.events import record_event
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.reviews.blind import is_blind
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.reviews import ClaimLabelRow, ReviewRow

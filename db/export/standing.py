@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 from sqlalchemy import bindparam, exists, func, select
 from sqlalchemy.orm import Session
 
+from sourcedesk.core.calibration.labelled import EXPORT_KEY, ExportNotes, Sampling
+from sourcedesk.core.calibration.matching import overlap
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.trace import Trace
-from sourcedesk.core.tuning.labelled import EXPORT_KEY, ExportNotes, Sampling
-from sourcedesk.core.tuning.matching import overlap
 from sourcedesk.db.tables.reviews import ClaimLabelRow, QueueEntryRow, ReviewRow
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.tables.verification import ClaimRow
-from sourcedesk.db.traces import load_trace
+from sourcedesk.db.traces.lookup import load_trace
 
 IS_SAMPLE_REVIEW = (
     ReviewRow.blind & (ReviewRow.round == "first") & (ReviewRow.status != "undone") & (ReviewRow.sampling != "queue")

@@ -7,11 +7,11 @@ import numpy as np
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import aliased
 
+from sourcedesk.core.calibration.arrays import Estimate
+from sourcedesk.core.calibration.held_out import clustered_share, too_few_samples
 from sourcedesk.core.trace import MUST_HOLD
-from sourcedesk.core.tuning.arrays import Estimate
-from sourcedesk.core.tuning.held_out import clustered_share, too_few_samples
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
 from sourcedesk.db.export.standing import IS_SAMPLE_REVIEW, response_rates
 from sourcedesk.db.insights.period import received_since
 from sourcedesk.db.tables.reviews import ClaimLabelRow, ReviewRow

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Double, SQLColumnExpression, cast, extract, func, select
 from sqlalchemy.orm import aliased
 
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
 from sourcedesk.db.insights.period import DAY_RECEIVED, received_since
 from sourcedesk.db.tables.repairs import RepairRow
 from sourcedesk.db.tables.reviews import ReviewRow

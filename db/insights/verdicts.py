@@ -6,8 +6,8 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from sourcedesk.core.report import Decision, Verdict
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
 from sourcedesk.db.insights.period import DAY_RECEIVED, received_since
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.tables.verification import VerdictRow

@@ -11,8 +11,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.outcomes import AnnouncementType, State
-from sourcedesk.db.access_options import AccessOptions
-from sourcedesk.db.database import Database
+from sourcedesk.db.access.options import AccessOptions
+from sourcedesk.db.engine.database import Database
 from sourcedesk.db.tables.announcements import AnnouncementRow, FeedPositionRow, PendingAnnouncementRow
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.events import EventRow

@@ -16,8 +16,8 @@ from sqlalchemy import select
 from sourcedesk.core.outcomes import Announcement
 from sourcedesk.core.signatures import signed_headers
 from sourcedesk.core.version import VERSION
-from sourcedesk.db.access_options import AccessOptions
-from sourcedesk.db.database import Database
+from sourcedesk.db.access.options import AccessOptions
+from sourcedesk.db.engine.database import Database
 from sourcedesk.db.outbound.feed import announcements_after
 from sourcedesk.db.tables.announcements import WebhookRow
 from sourcedesk.db.tables.base import now

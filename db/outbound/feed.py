@@ -6,14 +6,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.outcomes import Announcement, AnnouncementPage, AnnouncementType, Outcome, State
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
 from sourcedesk.db.outbound.announcing import feed_position, is_persons_decision, last_announced
-from sourcedesk.db.reports import load_report
 from sourcedesk.db.tables.announcements import AnnouncementRow, PendingAnnouncementRow
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.traces import AnswerVersionRow, TraceRow
-from sourcedesk.db.traces import get_trace, released_version
+from sourcedesk.db.traces.lookup import get_trace, released_version
+from sourcedesk.db.traces.reports import load_report
 
 
 def announcements_after(

@@ -11,10 +11,10 @@ from sqlalchemy.orm import Session
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.outcomes import AnnouncementType
 from sourcedesk.core.signatures import new_signing_secret
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.events import record_event
-from sourcedesk.db.failures import NotFoundError
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.failures import NotFoundError
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.tables.announcements import AnnouncementRow, WebhookRow
 from sourcedesk.db.tables.base import now
 

@@ -3,9 +3,9 @@
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.db.actors import Actor, NotAllowedError
-from sourcedesk.db.database import Database
-from sourcedesk.db.events import record_event
+from sourcedesk.db.access.actors import Actor, NotAllowedError
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.repairs.rows import (
     REPAIRABLE,
     find_open_repair,
@@ -15,14 +15,14 @@ from sourcedesk.db.repairs.rows import (
     visible_repair,
 )
 from sourcedesk.db.repairs.starting import queue_again
-from sourcedesk.db.reports import latest_run
 from sourcedesk.db.reviews.decisions import needs_admin
 from sourcedesk.db.reviews.reversal import AlreadyAnnouncedError, past_undo_window
-from sourcedesk.db.states import StaleError, StateError, change_state
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.repairs import RepairRow, RepairStatus
 from sourcedesk.db.tables.reviews import OVERRIDE_REASONS, QueueEntryRow
 from sourcedesk.db.tables.traces import TraceRow
+from sourcedesk.db.traces.reports import latest_run
+from sourcedesk.db.traces.states import StaleError, StateError, change_state
 
 _TRACE_STANDING = ("decided_by", "needs_review")
 _ENTRY_STANDING = ("escalated_by", "assignee")

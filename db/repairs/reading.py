@@ -10,16 +10,16 @@ from sqlalchemy.orm import Session
 from sourcedesk.core.repair.edits import Edit
 from sourcedesk.core.repair.result import Outcome
 from sourcedesk.core.report import Report, SourceReport
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.failures import NotFoundError
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.repairs.released import ReleasedText, released_text
 from sourcedesk.db.repairs.rows import REPAIRABLE, edits_of, versions_of, visible_repair
-from sourcedesk.db.reports import latest_run, load_report, load_sources
 from sourcedesk.db.reviews.blind import is_blind
 from sourcedesk.db.tables.repairs import OPEN_STATUSES, RepairRow, RepairStatus, RepairVersionRow, VersionAction
 from sourcedesk.db.tables.traces import AnswerVersionRow, TraceRow, TraceTextRow
-from sourcedesk.db.traces import get_trace, original_version
+from sourcedesk.db.traces.lookup import get_trace, original_version
+from sourcedesk.db.traces.reports import latest_run, load_report, load_sources
 
 Shelf = Literal["waiting", "closed"]
 

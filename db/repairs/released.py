@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.db.tables.repairs import RepairRow, RepairVersionRow
 from sourcedesk.db.tables.traces import TraceRow
-from sourcedesk.db.traces import released_version
+from sourcedesk.db.traces.lookup import released_version
 
 ReleasedKind = Literal["original", "repaired", "fallback"]
 

@@ -4,11 +4,11 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.repair.result import Repair
 from sourcedesk.core.report import Report
-from sourcedesk.db.actors import SYSTEM
-from sourcedesk.db.events import record_event
+from sourcedesk.db.access.actors import SYSTEM
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.repairs.rows import add_version, get_repair, versions_of
-from sourcedesk.db.reports import store_report
 from sourcedesk.db.tables.repairs import RepairRow
+from sourcedesk.db.traces.reports import store_report
 
 
 def store_repair(session: Session, repair_id: int, result: Repair) -> None:

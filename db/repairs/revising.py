@@ -7,15 +7,15 @@ from sqlalchemy.orm import Session
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.repair.diff import word_changes
 from sourcedesk.core.repair.edits import Edit, add_edits, apply_edits
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.events import record_event
-from sourcedesk.db.failures import NotFoundError
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.failures import NotFoundError
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.repairs.rows import add_version, edits_of, require_latest, versions_of, visible_repair
 from sourcedesk.db.repairs.starting import queue_verification
 from sourcedesk.db.tables.repairs import RepairRow, VersionAction
 from sourcedesk.db.tables.traces import TraceRow
-from sourcedesk.db.traces import original_version
+from sourcedesk.db.traces.lookup import original_version
 
 
 def revert_edit(database: Database, actor: Actor, repair_id: int, seen_version: int, position: int) -> None:

@@ -7,13 +7,13 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.repair.edits import Edit, apply_edits
 from sourcedesk.core.repair.result import outcome_of
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.failures import NotFoundError
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.reviews.blind import is_blind
-from sourcedesk.db.states import StaleError, StateError
 from sourcedesk.db.tables.repairs import OPEN_STATUSES, RepairRow, RepairVersionRow, VersionAction
 from sourcedesk.db.tables.traces import State, TraceRow, VersionKind
-from sourcedesk.db.traces import add_answer_version, get_trace, original_version, require_text
+from sourcedesk.db.traces.lookup import add_answer_version, get_trace, original_version, require_text
+from sourcedesk.db.traces.states import StaleError, StateError
 
 REPAIR_JOB = "repair"
 VERIFY_JOB = "verify_repair"

@@ -4,10 +4,10 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.trace import MUST_HOLD, Label
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.events import record_event
-from sourcedesk.db.jobs import enqueue
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.events.log import record_event
+from sourcedesk.db.queue.jobs import enqueue
 from sourcedesk.db.repairs.rows import (
     REPAIR_JOB,
     REPAIRABLE,
@@ -19,12 +19,12 @@ from sourcedesk.db.repairs.rows import (
     visible_repair,
 )
 from sourcedesk.db.reviews.labels import standing_labels
-from sourcedesk.db.states import StateError
 from sourcedesk.db.tables.jobs import Lane
 from sourcedesk.db.tables.repairs import RepairRow
 from sourcedesk.db.tables.reviews import ClaimLabelRow
 from sourcedesk.db.tables.traces import AnswerVersionRow, TraceRow
-from sourcedesk.db.traces import get_trace, require_text
+from sourcedesk.db.traces.lookup import get_trace, require_text
+from sourcedesk.db.traces.states import StateError
 
 
 def start_repair(database: Database, actor: Actor, trace_key: int | str) -> int:

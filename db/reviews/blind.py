@@ -3,7 +3,7 @@
 from sqlalchemy import ColumnElement, SQLColumnExpression, exists
 from sqlalchemy.orm import aliased
 
-from sourcedesk.db.actors import Actor
+from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.tables.reviews import QueueEntryRow, Task
 
 BLIND_TASKS = ("sample", "second")

@@ -11,10 +11,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.events import record_event
-from sourcedesk.db.outcomes import retry, reverify
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.reviews.decisions import needs_admin, record_review
 from sourcedesk.db.reviews.entries import entry_of, holder
 from sourcedesk.db.reviews.filters import QueueFilter
@@ -22,6 +21,7 @@ from sourcedesk.db.reviews.order import matching_ids
 from sourcedesk.db.tables.access import AccountRow
 from sourcedesk.db.tables.reviews import QueueEntryRow, ReviewRow
 from sourcedesk.db.tables.traces import TraceRow
+from sourcedesk.db.traces.outcomes import retry, reverify
 
 BulkAction = Literal["accept", "reverify", "assign"]
 

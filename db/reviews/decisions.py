@@ -8,10 +8,9 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.trace import MUST_HOLD
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.events import record_event
-from sourcedesk.db.review_options import ReviewOptions
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.reviews.entries import draft_of
 from sourcedesk.db.reviews.labels import (
     GivenLabel,
@@ -22,13 +21,14 @@ from sourcedesk.db.reviews.labels import (
     set_labels,
     standing_labels,
 )
+from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.reviews.sampling import is_drawn, mix_in
 from sourcedesk.db.reviews.seen import Seen, require_unchanged
-from sourcedesk.db.states import StateError, change_state
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.reviews import OVERRIDE_REASONS, QueueEntryRow, ReviewDecision, ReviewRow, Round, Task
 from sourcedesk.db.tables.traces import TraceRow
-from sourcedesk.db.traces import released_version
+from sourcedesk.db.traces.lookup import released_version
+from sourcedesk.db.traces.states import StateError, change_state
 
 TRACE_STANDING = ("version", "state", "released_version_id", "decided_by", "needs_review")
 ENTRY_STANDING = ("task", "first_reviewer", "escalated_by", "assignee")

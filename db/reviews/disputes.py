@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
 from sourcedesk.db.reviews.decisions import standing_reviews
 from sourcedesk.db.reviews.filters import QueueFilter
 from sourcedesk.db.reviews.order import count_matching, matching_ids

@@ -6,15 +6,15 @@ from dataclasses import asdict
 from pydantic import BaseModel, Field, TypeAdapter
 from sqlalchemy.orm import Session
 
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.review_options import ReviewOptions
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
 from sourcedesk.db.reviews.entries import draft_of, reserve
 from sourcedesk.db.reviews.labels import GivenLabel, as_given, claims_of, labelling_round, set_labels, standing_labels
+from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.reviews.seen import Seen, require_unchanged
 from sourcedesk.db.tables.reviews import DraftRow, Task
 from sourcedesk.db.tables.traces import TraceRow
-from sourcedesk.db.traces import get_trace, require_text
+from sourcedesk.db.traces.lookup import get_trace, require_text
 
 _LABELS = TypeAdapter(tuple[GivenLabel, ...])
 

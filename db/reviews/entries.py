@@ -5,9 +5,9 @@ from datetime import timedelta
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.review_options import ReviewOptions
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.reviews import DraftRow, QueueEntryRow
 

@@ -1,15 +1,15 @@
 """Leaving an answer undecided: for later, or for an admin."""
 
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.events import record_event
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.reviews.blind import task_for
 from sourcedesk.db.reviews.entries import draft_of, release_reservations
 from sourcedesk.db.reviews.seen import Seen, require_unchanged
-from sourcedesk.db.states import StateError, change_state
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.reviews import QueueEntryRow
-from sourcedesk.db.traces import get_trace
+from sourcedesk.db.traces.lookup import get_trace
+from sourcedesk.db.traces.states import StateError, change_state
 
 
 def skip(database: Database, actor: Actor, trace_id: int) -> None:

@@ -9,16 +9,16 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.report import Candidate
 from sourcedesk.core.trace import Message
-from sourcedesk.db.actors import Actor, NotAllowedError
-from sourcedesk.db.database import Database
-from sourcedesk.db.failures import NotFoundError
-from sourcedesk.db.reports import load_report
+from sourcedesk.db.access.actors import Actor, NotAllowedError
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.reviews.blind import BLIND_TASKS, task_for
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.reviews import DraftRow, QueueEntryRow, ReviewRow
 from sourcedesk.db.tables.traces import TraceInputRow, TraceRow
 from sourcedesk.db.tables.verification import RunRow, SourceRow
-from sourcedesk.db.traces import get_trace, load_trace, require_text
+from sourcedesk.db.traces.lookup import get_trace, load_trace, require_text
+from sourcedesk.db.traces.reports import load_report
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from sqlalchemy.orm import Session
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.report import Verdict
 from sourcedesk.core.trace import MUST_HOLD
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.events import record_event
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.tables.reviews import ClaimLabelRow, DeskLabel, ReviewRow, Round, Task
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.tables.verification import ClaimRow, RunRow, SourceRow, VerdictRow
-from sourcedesk.db.traces import original_version
+from sourcedesk.db.traces.lookup import original_version
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from sqlalchemy import SQLColumnExpression, func, select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.report import Verdict
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
 from sourcedesk.db.reviews.blind import BLIND_TASKS, task_for
 from sourcedesk.db.reviews.entries import holder
 from sourcedesk.db.reviews.filters import Listing, QueueFilter

@@ -6,20 +6,20 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.report import Report
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.reports import latest_run, load_report
-from sourcedesk.db.review_options import ReviewOptions
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
 from sourcedesk.db.reviews.decisions import changes_state, needs_admin, standing_reviews
 from sourcedesk.db.reviews.drafts import Work, load_work
 from sourcedesk.db.reviews.entries import draft_of, entry_of, holder, release_reservations, reserve
 from sourcedesk.db.reviews.filters import QueueFilter
+from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.reviews.order import next_id
 from sourcedesk.db.reviews.seen import Seen, seen_now
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.reviews import ClaimLabelRow, QueueEntryRow, ReviewRow
 from sourcedesk.db.tables.traces import AnswerVersionRow, TraceInputRow, TraceRow, TraceTextRow
-from sourcedesk.db.traces import get_trace, released_version, require_text
+from sourcedesk.db.traces.lookup import get_trace, released_version, require_text
+from sourcedesk.db.traces.reports import latest_run, load_report
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ afterwards, so that each can walk an index and stop early.
 from sqlalchemy import ColumnElement, Select, and_, false, func, or_, select, true, union_all
 from sqlalchemy.orm import Session
 
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import database_of
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import database_of
 from sourcedesk.db.reviews.filters import QueueFilter
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.reviews import DraftRow, QueueEntryRow

@@ -4,19 +4,19 @@ from datetime import datetime
 
 from sqlalchemy import select, update
 
-from sourcedesk.db.actors import Actor, NotAllowedError
-from sourcedesk.db.database import Database
-from sourcedesk.db.events import record_event
-from sourcedesk.db.failures import NotFoundError
+from sourcedesk.db.access.actors import Actor, NotAllowedError
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.failures import NotFoundError
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.reviews.decisions import ENTRY_STANDING, needs_admin, standing_reviews
 from sourcedesk.db.reviews.drafts import keep_undone_work
 from sourcedesk.db.reviews.entries import draft_of, entry_of, holder
 from sourcedesk.db.reviews.labels import as_given, claims_of
 from sourcedesk.db.reviews.seen import Seen, require_unchanged
-from sourcedesk.db.states import StaleError, StateError, change_state
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.reviews import ClaimLabelRow, ReviewRow
-from sourcedesk.db.traces import get_trace, require_text
+from sourcedesk.db.traces.lookup import get_trace, require_text
+from sourcedesk.db.traces.states import StaleError, StateError, change_state
 
 
 class AlreadyAnnouncedError(StateError):

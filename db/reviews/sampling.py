@@ -6,10 +6,10 @@ from typing import Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from sourcedesk.db.actors import SYSTEM
-from sourcedesk.db.events import record_event
-from sourcedesk.db.review_options import ReviewOptions
+from sourcedesk.db.access.actors import SYSTEM
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.reviews.entries import entry_of
+from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.tables.reviews import QueueEntryRow, Task
 from sourcedesk.db.tables.traces import TraceRow
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from sourcedesk.db.actors import Actor
+from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.reviews.blind import BLIND_TASKS, task_for
 from sourcedesk.db.reviews.entries import entry_of, holder
-from sourcedesk.db.states import StaleError, require_version
 from sourcedesk.db.tables.reviews import ClaimLabelRow, QueueEntryRow, Task
 from sourcedesk.db.tables.traces import TraceRow
-from sourcedesk.db.traces import get_trace, require_text
+from sourcedesk.db.traces.lookup import get_trace, require_text
+from sourcedesk.db.traces.states import StaleError, require_version
 
 
 @dataclass(frozen=True)

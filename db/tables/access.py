@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import CheckConstraint, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from sourcedesk.db.actors import ROLES, Role
+from sourcedesk.db.access.actors import ROLES, Role
 from sourcedesk.db.tables.base import Base, KeptJSON, KeptText, now
 
 

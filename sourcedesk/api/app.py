@@ -13,10 +13,10 @@ from starlette.responses import Response
 from sourcedesk.api import health, metrics, reading, submitting
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.version import VERSION
-from sourcedesk.db.actors import NotAllowedError
-from sourcedesk.db.database import Database
-from sourcedesk.db.failures import NotFoundError, StorageError
-from sourcedesk.db.ingest import IdInUseError
+from sourcedesk.db.access.actors import NotAllowedError
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.failures import NotFoundError, StorageError
+from sourcedesk.db.traces.ingest import IdInUseError
 from sourcedesk.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -8,9 +8,9 @@ from fastapi.security import HTTPBearer
 from starlette.responses import Response
 
 from sourcedesk.core.outcomes import Payload
+from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.access.tokens import Caller, Scope
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
+from sourcedesk.db.engine.database import Database
 from sourcedesk.settings import Settings
 
 _bearer = HTTPBearer(auto_error=False, description="From `sourcedesk tokens create`. A single-user desk needs none.")

@@ -5,10 +5,10 @@ from pydantic import BaseModel
 
 from sourcedesk.api.context import Reader, TheDatabase
 from sourcedesk.core.version import VERSION
-from sourcedesk.db.failures import StorageUnavailableError
-from sourcedesk.db.schema import is_current
-from sourcedesk.db.status import backlog
-from sourcedesk.db.workers import live_workers
+from sourcedesk.db.engine.failures import StorageUnavailableError
+from sourcedesk.db.engine.schema import is_current
+from sourcedesk.db.queue.workers import live_workers
+from sourcedesk.db.traces.status import backlog
 
 PROBE_PATHS = ("/healthz", "/readyz")
 """Open to anyone, so they tell nothing but yes or no."""

@@ -13,15 +13,15 @@ from starlette.responses import PlainTextResponse
 
 from sourcedesk.api.context import Monitor
 from sourcedesk.core.report import Decision, Verdict
-from sourcedesk.db.actors import SYSTEM
-from sourcedesk.db.database import Database
-from sourcedesk.db.jobs import VERIFY
-from sourcedesk.db.measurements import failed_jobs, recent_latencies, tally_runs
+from sourcedesk.db.access.actors import SYSTEM
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.metrics import failed_jobs, recent_latencies, tally_runs
 from sourcedesk.db.outbound.webhooks import list_webhooks
-from sourcedesk.db.status import backlog, counts
+from sourcedesk.db.queue.jobs import VERIFY
+from sourcedesk.db.queue.workers import live_workers
 from sourcedesk.db.tables.jobs import WorkerStatus
 from sourcedesk.db.tables.traces import STATES
-from sourcedesk.db.workers import live_workers
+from sourcedesk.db.traces.status import backlog, counts
 
 router = APIRouter(tags=["health"])
 

@@ -11,9 +11,9 @@ from starlette.responses import Response, StreamingResponse
 
 from sourcedesk.api.context import Reader, TheDatabase, TheSettings, respond
 from sourcedesk.core.outcomes import AnnouncementPage, Outcome, WaitUntil
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.audit import export_events
-from sourcedesk.db.database import Database
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.events.audit import export_events
 from sourcedesk.db.outbound.announcing import announce_due
 from sourcedesk.db.outbound.feed import announced_state, get_outcome, list_announcements
 

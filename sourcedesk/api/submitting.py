@@ -14,10 +14,10 @@ from sourcedesk.api.reading import OUTCOME_RESPONSES, Until, Wait, outcome_when_
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.outcomes import Accepted, Outcome, Receipt, Refused
 from sourcedesk.core.readers import Record, Refusal, read_file
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.database import Database
-from sourcedesk.db.ingest import KEPT_REFUSALS, IdInUseError, Submitted, submit
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
 from sourcedesk.db.tables.jobs import Lane
+from sourcedesk.db.traces.ingest import KEPT_REFUSALS, IdInUseError, Submitted, submit
 
 router = APIRouter(tags=["traces"])
 

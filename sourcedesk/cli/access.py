@@ -9,10 +9,10 @@ import typer
 
 from sourcedesk.cli.console import printable, show_note
 from sourcedesk.cli.install import open_install
-from sourcedesk.db.actors import Actor, Role
+from sourcedesk.db.access.actors import Actor, Role
 
 if TYPE_CHECKING:
-    from sourcedesk.db.database import Database
+    from sourcedesk.db.engine.database import Database
 
 users = typer.Typer(no_args_is_help=True, help="Manage accounts. The first one turns sign-in on.")
 tokens = typer.Typer(no_args_is_help=True, help="Manage API tokens.")

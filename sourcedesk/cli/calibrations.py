@@ -10,8 +10,8 @@ import typer
 from sourcedesk.cli.console import printable, show_note
 
 if TYPE_CHECKING:
-    from sourcedesk.db.actors import Actor
-    from sourcedesk.db.database import Database
+    from sourcedesk.db.access.actors import Actor
+    from sourcedesk.db.engine.database import Database
     from sourcedesk.settings import Settings
 
 commands = typer.Typer(help="List, activate and roll back calibrations, and switch the policy.", no_args_is_help=True)
@@ -22,7 +22,7 @@ Name = Annotated[str, typer.Argument(help="A name that `calibrations list` shows
 @contextmanager
 def _desk() -> Iterator[tuple["Database", "Actor", "Settings"]]:
     from sourcedesk.db.access.accounts import local_actor
-    from sourcedesk.db.database import open_database
+    from sourcedesk.db.engine.schema import open_database
     from sourcedesk.settings import load_settings
 
     settings = load_settings()
@@ -31,7 +31,7 @@ def _desk() -> Iterator[tuple["Database", "Actor", "Settings"]]:
 
 
 def _in_force(database: "Database", settings: "Settings") -> str:
-    from sourcedesk.db.calibrations import in_force
+    from sourcedesk.db.calibrations.activation import in_force
 
     force = in_force(database, settings)
     return f"In force: {force.calibration.id}, {force.policy} policy."
@@ -40,7 +40,7 @@ def _in_force(database: "Database", settings: "Settings") -> str:
 @commands.command("list")
 def list_calibrations() -> None:
     """Show the saved calibrations, newest first, and the one in force."""
-    from sourcedesk.db.candidates import saved_candidates
+    from sourcedesk.db.calibrations.candidates import saved_candidates
 
     with _desk() as (database, actor, settings):
         for saved in saved_candidates(database, actor):
@@ -51,8 +51,8 @@ def list_calibrations() -> None:
 @commands.command()
 def show(name: Name, as_json: Annotated[bool, typer.Option("--json", help="The calibration file.")] = False) -> None:
     """Print a saved calibration's preview."""
-    from sourcedesk.core.tuning.summary import as_text
-    from sourcedesk.db.candidates import load_candidate
+    from sourcedesk.core.calibration.summary import as_text
+    from sourcedesk.db.calibrations.candidates import load_candidate
 
     with _desk() as (database, actor, _):
         candidate = load_candidate(database, actor, name)
@@ -64,33 +64,33 @@ def activate(
     name: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A saved calibration, or a calibration file.")],
 ) -> None:
     """Put a calibration in force. Workers use it from their next batch."""
-    from sourcedesk.core.calibration import Calibration
-    from sourcedesk.db import calibrations
-    from sourcedesk.db.candidates import load_candidate, preview_on_stored_scores, save_candidate
+    from sourcedesk.core.calibration.model import Calibration
+    from sourcedesk.db.calibrations import activation
+    from sourcedesk.db.calibrations.candidates import load_candidate, preview_on_stored_scores, save_candidate
 
     with _desk() as (database, actor, settings):
         key: int | str = name
         if Path(name).exists() or Path(name).suffix == ".json":
             candidate = preview_on_stored_scores(database, actor, settings, Calibration.load(name))
             key = save_candidate(database, actor, candidate, "file")
-        calibrations.activate(database, actor, settings, key, load_candidate(database, actor, key).policy)
+        activation.activate(database, actor, settings, key, load_candidate(database, actor, key).policy)
         show_note(_in_force(database, settings))
 
 
 @commands.command()
 def roll_back() -> None:
     """Undo the last activation or switch of policy. Run it again to go further back."""
-    from sourcedesk.db import calibrations
+    from sourcedesk.db.calibrations import activation
 
     with _desk() as (database, actor, settings):
-        calibrations.roll_back(database, actor)
+        activation.roll_back(database, actor)
         show_note(_in_force(database, settings))
 
 
 @commands.command()
 def policy(name: Annotated[Literal["balanced", "strict"], typer.Argument(metavar="balanced|strict")]) -> None:
     """Switch the policy that workers decide by."""
-    from sourcedesk.db.calibrations import switch_policy
+    from sourcedesk.db.calibrations.activation import switch_policy
 
     with _desk() as (database, actor, settings):
         switch_policy(database, actor, settings, name)
@@ -100,7 +100,7 @@ def policy(name: Annotated[Literal["balanced", "strict"], typer.Argument(metavar
 @commands.command()
 def decide_again() -> None:
     """Decide held answers that nobody has touched under the calibration in force. Those that pass are released."""
-    from sourcedesk.db.redeciding import decide_open_answers
+    from sourcedesk.db.calibrations.redeciding import decide_open_answers
 
     with _desk() as (database, actor, settings):
         typer.echo(str(decide_open_answers(database, actor, settings)))

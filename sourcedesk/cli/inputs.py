@@ -11,8 +11,8 @@ import typer
 from sourcedesk.cli.console import EXIT_REFUSED, show_error, show_note, show_warning
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers import Record, Refusal, read_file
+from sourcedesk.core.readers.io.unpacking import is_clutter
 from sourcedesk.core.readers.records import place
-from sourcedesk.core.readers.unpacking import is_clutter
 from sourcedesk.core.trace import Trace
 
 Files = Annotated[

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sourcedesk.db.actors import Actor
-    from sourcedesk.db.database import Database
+    from sourcedesk.db.access.actors import Actor
+    from sourcedesk.db.engine.database import Database
     from sourcedesk.settings import Settings
 
 
@@ -21,7 +21,7 @@ class Install:
 @contextmanager
 def open_install() -> Iterator[Install]:
     from sourcedesk.db.access.accounts import local_actor
-    from sourcedesk.db.database import open_database
+    from sourcedesk.db.engine.schema import open_database
     from sourcedesk.settings import load_settings
 
     settings = load_settings()

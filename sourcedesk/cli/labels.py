@@ -41,7 +41,7 @@ def export(
 ) -> None:
     """Write reviewers' labels, or the released answers."""
     from sourcedesk.db.access.accounts import local_actor
-    from sourcedesk.db.database import open_database
+    from sourcedesk.db.engine.schema import open_database
     from sourcedesk.db.export import export as export_pieces
     from sourcedesk.db.export.selection import ExportFilter, count_traces
     from sourcedesk.settings import load_settings
@@ -69,8 +69,8 @@ def evaluate(
 ) -> None:
     """Verify labelled traces, and print how well the verdicts agree with the labels, with 95% intervals."""
     from sourcedesk.cli.scoring import verify_all
-    from sourcedesk.core.tuning.figures import figures, intervals
-    from sourcedesk.core.tuning.labelled import ExportNotes
+    from sourcedesk.core.calibration.figures import figures, intervals
+    from sourcedesk.core.calibration.labelled import ExportNotes
     from sourcedesk.settings import load_settings
 
     settings = load_settings(policy=policy, calibration=calibration)

@@ -33,7 +33,7 @@ def repair(
 ) -> None:
     """Mend each blocked answer and verify it again. Uses no database, and releases nothing."""
     from sourcedesk.core.repair.loop import repair_answer
-    from sourcedesk.core.verifier import Verifier
+    from sourcedesk.core.verify.verifier import Verifier
     from sourcedesk.settings import load_settings
 
     settings = load_settings(policy=policy, calibration=calibration)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from sourcedesk.cli.console import progress_bar, show_note, show_warning
-from sourcedesk.core.calibration import Calibration, shipped_calibration
+from sourcedesk.core.calibration.labelled import Example, Labelled
+from sourcedesk.core.calibration.model import Calibration, shipped_calibration
 from sourcedesk.core.models.names import model_names
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.report import Report
 from sourcedesk.core.trace import Trace
-from sourcedesk.core.tuning.labelled import Example, Labelled
 
 _BATCH = 16
 
@@ -16,7 +16,7 @@ _BATCH = 16
 def verify_all(
     traces: Sequence[Trace], options: VerifierOptions, calibration: Calibration | None = None
 ) -> list[Report]:
-    from sourcedesk.core.verifier import Verifier
+    from sourcedesk.core.verify.verifier import Verifier
 
     verifier = Verifier(options, calibration=calibration)
     verifier.load()

@@ -20,7 +20,7 @@ from sourcedesk.cli.install import count, open_install
 from sourcedesk.core.errors import InputError, SourcedeskError
 
 if TYPE_CHECKING:
-    from sourcedesk.db.database import Database
+    from sourcedesk.db.engine.database import Database
 
 commands = typer.Typer()
 
@@ -30,7 +30,7 @@ TraceIds = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="T
 @commands.command()
 def ingest(files: Files, question: Question = None, answer: Answer = None) -> None:
     """Store traces and queue them for a worker. The same trace twice is stored once."""
-    from sourcedesk.db import ingest as uploads
+    from sourcedesk.db.traces import ingest as uploads
 
     with open_install() as install, progress_bar() as bar:
         inputs = Inputs(files, install.settings, question, answer)
@@ -54,11 +54,11 @@ def worker(
     until_idle: Annotated[bool, typer.Option("--until-idle", help="Exit once nothing is queued or running.")] = False,
 ) -> None:
     """Verify queued traces and run repairs. Start as many as you like; Ctrl-C stops one cleanly."""
-    from sourcedesk.core.verifier import Verifier
-    from sourcedesk.db.database import open_database
+    from sourcedesk.core.verify.verifier import Verifier
+    from sourcedesk.db.engine.schema import open_database
     from sourcedesk.logs import configure_logging
     from sourcedesk.settings import load_settings
-    from sourcedesk.worker.patience import patiently
+    from sourcedesk.worker.db_retry import patiently
     from sourcedesk.worker.run import Worker
 
     # Until the worker exists there is nothing to hand back.
@@ -85,8 +85,8 @@ def worker(
 @commands.command()
 def status(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False) -> None:
     """Count the traces in each state, the jobs that wait, and the workers that are alive."""
-    from sourcedesk.db.status import backlog, counts, failures
-    from sourcedesk.db.workers import live_workers
+    from sourcedesk.db.queue.workers import live_workers
+    from sourcedesk.db.traces.status import backlog, counts, failures
 
     with open_install() as install:
         database = install.database
@@ -112,7 +112,7 @@ def status(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON 
 @commands.command()
 def retry(ids: TraceIds = None) -> None:
     """Queue failed traces again: those named, or all of them."""
-    from sourcedesk.db import outcomes
+    from sourcedesk.db.traces import outcomes
 
     with open_install() as install:
         typer.echo(f"Queued {count(outcomes.retry(install.database, install.actor, ids or None), 'failed trace')}.")
@@ -125,7 +125,7 @@ def reverify(
     unavailable: Annotated[bool, typer.Option("--unavailable", help="Those that could not be checked.")] = False,
 ) -> None:
     """Verify traces again. No review is lost, and a release that would now be held goes to the review queue."""
-    from sourcedesk.db import outcomes
+    from sourcedesk.db.traces import outcomes
 
     if bool(ids) + everything + unavailable != 1:
         raise InputError("Give trace ids, --all or --unavailable.")
@@ -139,8 +139,8 @@ commands.add_typer(upkeep.commands)
 
 @contextmanager
 def _backlog_bar(database: "Database", *, wanted: bool) -> Iterator[Callable[[], None] | None]:
-    from sourcedesk.db.status import backlog
-    from sourcedesk.db.workers import live_workers
+    from sourcedesk.db.queue.workers import live_workers
+    from sourcedesk.db.traces.status import backlog
 
     bar = progress_bar()
     if bar.disable or not wanted:

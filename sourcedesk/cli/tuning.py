@@ -12,9 +12,9 @@ from sourcedesk.cli.output import output, same_file, spare_database
 from sourcedesk.core.errors import CalibrationError, InputError
 
 if TYPE_CHECKING:
-    from sourcedesk.core.tuning.candidate import Candidate
-    from sourcedesk.core.tuning.labelled import Labelled
-    from sourcedesk.core.tuning.promise import Promise
+    from sourcedesk.core.calibration.candidate import Candidate
+    from sourcedesk.core.calibration.labelled import Labelled
+    from sourcedesk.core.calibration.promise import Promise
 
 commands = typer.Typer()
 
@@ -49,9 +49,9 @@ def calibrate(
 ) -> None:
     """Fit a calibration to labelled traces, with the threshold for a stated miss rate."""
     from sourcedesk.cli.scoring import scored
-    from sourcedesk.core.calibration import Calibration, shipped_calibration
+    from sourcedesk.core.calibration.candidate import fit_candidate
+    from sourcedesk.core.calibration.model import Calibration, shipped_calibration
     from sourcedesk.core.models.names import model_names
-    from sourcedesk.core.tuning.candidate import fit_candidate
     from sourcedesk.settings import load_settings
 
     promise, settings = _promise(max_miss_rate, confidence, keep_load), load_settings()
@@ -73,10 +73,10 @@ def calibrate(
         return
 
     from sourcedesk.db.access.accounts import local_actor
-    from sourcedesk.db.adapters import options_in_force
-    from sourcedesk.db.calibrations import in_force
-    from sourcedesk.db.candidates import adapter_has_seen, labelled_answers, save_candidate
-    from sourcedesk.db.database import open_database
+    from sourcedesk.db.calibrations.activation import in_force
+    from sourcedesk.db.calibrations.adapters import options_in_force
+    from sourcedesk.db.calibrations.candidates import adapter_has_seen, labelled_answers, save_candidate
+    from sourcedesk.db.engine.schema import open_database
 
     with open_database(settings.effective_database_url) as database:
         actor, force = local_actor(settings), in_force(database, settings)
@@ -109,14 +109,14 @@ def train(
 ) -> None:
     """Train the support model's adapter on your labels, and keep it as a candidate with a calibration of its own."""
     from sourcedesk.cli.scoring import scored
+    from sourcedesk.core.calibration import split
+    from sourcedesk.core.calibration.candidate import fit_candidate
     from sourcedesk.core.models.names import model_names
-    from sourcedesk.core.tuning import split
-    from sourcedesk.core.tuning.candidate import fit_candidate
     from sourcedesk.db.access.accounts import local_actor
-    from sourcedesk.db.adapters import options_in_force
-    from sourcedesk.db.calibrations import in_force
-    from sourcedesk.db.candidates import Adapter, adapter_has_seen, labelled_answers, save_candidate
-    from sourcedesk.db.database import open_database
+    from sourcedesk.db.calibrations.activation import in_force
+    from sourcedesk.db.calibrations.adapters import options_in_force
+    from sourcedesk.db.calibrations.candidates import Adapter, adapter_has_seen, labelled_answers, save_candidate
+    from sourcedesk.db.engine.schema import open_database
     from sourcedesk.settings import load_settings
 
     promise, settings = _promise(max_miss_rate, confidence, keep_load), load_settings()
@@ -132,7 +132,7 @@ def train(
         split.require_enough(training, held_out)
         show_note(f"Training on {len(training):,} traces. {len(held_out):,} are held out to judge the result.")
 
-        from sourcedesk.core.training.train import train_adapter
+        from sourcedesk.core.models.finetune.train import train_adapter
 
         path = Path(scratch) / "adapter.safetensors"
         with progress_bar() as bar:
@@ -172,8 +172,8 @@ def train(
 
 
 def _promise(rate: float | None, confidence: float | None, keep_load: bool) -> "Promise | None":
-    from sourcedesk.core.tuning.candidate import DEFAULT_PROMISE
-    from sourcedesk.core.tuning.promise import Promise
+    from sourcedesk.core.calibration.candidate import DEFAULT_PROMISE
+    from sourcedesk.core.calibration.promise import Promise
 
     if rate is None and confidence is None:
         return None
@@ -188,7 +188,7 @@ def _promise(rate: float | None, confidence: float | None, keep_load: bool) -> "
 
 def _read(inputs: Inputs, include_inferred: bool) -> list["Labelled"]:
     """A trace that comes twice counts once, with its later labels."""
-    from sourcedesk.core.tuning.labelled import Labelled
+    from sourcedesk.core.calibration.labelled import Labelled
 
     answers = {}
     for record in inputs:
@@ -229,7 +229,7 @@ def _how_to_activate(candidate: "Candidate") -> str:
 
 
 def _show(candidate: "Candidate", next_step: str) -> None:
-    from sourcedesk.core.tuning.summary import as_text
+    from sourcedesk.core.calibration.summary import as_text
 
     typer.echo(as_text(candidate))
     show_note(next_step)

@@ -21,8 +21,8 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 @commands.command()
 def migrate() -> None:
     """Create or upgrade the database's schema. Every other command does this too, when it is needed."""
-    from sourcedesk.db import dispatch
-    from sourcedesk.db.schema import known_revisions
+    from sourcedesk.db.engine.schema import known_revisions
+    from sourcedesk.db.queue import dispatch
 
     with open_install() as install:
         dispatch.migrate(install.database)
@@ -32,7 +32,7 @@ def migrate() -> None:
 @commands.command()
 def backup(file: Annotated[Path, typer.Argument(help="The file to create.")]) -> None:
     """Take a consistent backup of the SQLite database, even while it is in use."""
-    from sourcedesk.db.backup import back_up
+    from sourcedesk.db.engine.backup import back_up
 
     with open_install() as install:
         back_up(install.database, install.actor, file)
@@ -42,8 +42,8 @@ def backup(file: Annotated[Path, typer.Argument(help="The file to create.")]) ->
 @commands.command()
 def restore(file: Annotated[Path, typer.Argument(help="A file made by `backup`.")]) -> None:
     """Replace the SQLite database with a backup. What it held is kept in a file beside it."""
-    from sourcedesk.db import backup as backups
     from sourcedesk.db.access.accounts import local_actor
+    from sourcedesk.db.engine import backup as backups
     from sourcedesk.settings import load_settings
 
     settings = load_settings()
@@ -58,8 +58,8 @@ def move(
     url: Annotated[str, typer.Argument(help="An empty database: postgresql://USER@HOST/NAME. Set PGPASSWORD.")],
 ) -> None:
     """Copy this SQLite install into PostgreSQL, with its reviews, its event log and its queued jobs."""
-    from sourcedesk.db import move as moving
-    from sourcedesk.db.database import open_database
+    from sourcedesk.db.engine import move as moving
+    from sourcedesk.db.engine.schema import open_database
 
     with open_install() as install, open_database(url) as target, progress_bar() as bar:
         task = bar.add_task("Rows")
@@ -77,7 +77,7 @@ def erase(
     yes: Yes = False,
 ) -> None:
     """Remove the text of traces for good. Their ids, verdicts, decisions and events stay."""
-    from sourcedesk.db import erasure
+    from sourcedesk.db.traces import erasure
 
     if bool(ids) == (older_than is not None):
         raise InputError("Give trace ids or --older-than DAYS.")
@@ -101,7 +101,7 @@ def list_events(
     limit: Annotated[int, typer.Option(min=1, max=10**6)] = 50,
 ) -> None:
     """Show the latest events."""
-    from sourcedesk.db import audit
+    from sourcedesk.db.events import audit
 
     with open_install() as install:
         found = audit.list_events(install.database, install.actor, trace=trace, kind=kind, by=by, limit=limit)
@@ -123,7 +123,7 @@ def list_events(
 @events.command("export")
 def export_events() -> None:
     """Write the whole log as JSON Lines, with its hashes."""
-    from sourcedesk.db import audit
+    from sourcedesk.db.events import audit
 
     with open_install() as install:
         sys.stdout.writelines(audit.export_events(install.database, install.actor))
@@ -134,7 +134,7 @@ def check_events(
     anchor: Annotated[str | None, typer.Option(help="The head from an earlier check; it must still be there.")] = None,
 ) -> None:
     """Recompute the hash chain. Exits 1 if the log was changed."""
-    from sourcedesk.db import audit
+    from sourcedesk.db.events import audit
 
     with open_install() as install:
         check = audit.check_events(install.database, install.actor, anchor=anchor)

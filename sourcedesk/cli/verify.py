@@ -18,7 +18,7 @@ from sourcedesk.core.readers import Refusal
 from sourcedesk.core.report import Policy, Report
 
 if TYPE_CHECKING:
-    from sourcedesk.core.verifier import Verifier
+    from sourcedesk.core.verify.verifier import Verifier
 
 commands = typer.Typer()
 
@@ -40,7 +40,7 @@ def verify(
     answer: Answer = None,
 ) -> None:
     """Check each answer claim by claim and print the reports. Uses no database."""
-    from sourcedesk.core.verifier import Verifier
+    from sourcedesk.core.verify.verifier import Verifier
     from sourcedesk.settings import load_settings
 
     if sidecar and (len(files) > 1 or STANDARD_INPUT in files or as_json):
@@ -70,7 +70,7 @@ def verify(
 def _print_reports(
     verifier: "Verifier", inputs: Inputs, tally: Callable[[str], None], *, as_json: bool, one_by_one: bool
 ) -> None:
-    from sourcedesk.core.verifier import BATCH_SIZE
+    from sourcedesk.core.verify.verifier import BATCH_SIZE
 
     traces = inputs.traces()
     errors: set[str] = set()

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.limits import Limits
-from sourcedesk.core.readers.mcp import CALL_TOOL, READ_RESOURCE
+from sourcedesk.core.readers.formats.mcp import CALL_TOOL, READ_RESOURCE
 
 Side = Literal["client", "server"]
 

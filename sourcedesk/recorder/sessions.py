@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 from pydantic_core import to_jsonable_python
 
-from sourcedesk.core.readers.mcp import CALL_TOOL, READ_RESOURCE, Exchange
+from sourcedesk.core.readers.formats.mcp import CALL_TOOL, READ_RESOURCE, Exchange
 from sourcedesk.core.readers.values import Node
 from sourcedesk.core.trace import Trace
 

@@ -18,7 +18,7 @@ from sourcedesk.dashboard import APP_SCRIPT, text
 from sourcedesk.dashboard.downloads import export_route
 from sourcedesk.dashboard.static import assets_route
 from sourcedesk.db.access.credentials import new_secret
-from sourcedesk.db.database import Database
+from sourcedesk.db.engine.database import Database
 from sourcedesk.logs import FOREIGN_HANDLER_FORMAT
 from sourcedesk.server.gate import Gate
 from sourcedesk.server.origins import SameOriginOnly

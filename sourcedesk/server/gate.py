@@ -21,8 +21,8 @@ from sourcedesk.api.health import PROBE_PATHS
 from sourcedesk.db.access.accounts import needs_sign_in
 from sourcedesk.db.access.sessions import SESSION_COOKIE, identify
 from sourcedesk.db.access.tokens import Caller, token_caller
-from sourcedesk.db.database import Database
-from sourcedesk.db.failures import StorageError
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.failures import StorageError
 from sourcedesk.server.rate import RateLimit
 from sourcedesk.server.refusal import refusal
 from sourcedesk.server.sign_in import RETURN_COOKIE

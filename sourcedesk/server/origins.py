@@ -11,7 +11,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sourcedesk.api.health import PROBE_PATHS
-from sourcedesk.db.access_options import AccessOptions
+from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.server.refusal import refusal
 
 LOOPBACK_NAMES = frozenset({"localhost", "127.0.0.1", "::1"})

@@ -16,7 +16,8 @@ import uvicorn
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.limits import MIB
 from sourcedesk.db.access.accounts import create_first_admin, has_admin
-from sourcedesk.db.database import Database, open_database
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.schema import open_database
 from sourcedesk.db.outbound.announcing import announce_due
 from sourcedesk.db.outbound.delivery import deliver_due
 from sourcedesk.logs import configure_logging

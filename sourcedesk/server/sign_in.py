@@ -15,7 +15,7 @@ from sourcedesk.api.context import read_body
 from sourcedesk.dashboard.sign_in import START_OIDC
 from sourcedesk.db.access.passwords import SignInError, ThrottledError, sign_in
 from sourcedesk.db.access.sessions import SESSION_COOKIE, redeem_ticket
-from sourcedesk.db.database import Database
+from sourcedesk.db.engine.database import Database
 from sourcedesk.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 log = logging.getLogger(__name__)
 
 # -P keeps the current folder off the module path, where a stray `random.py` would break the worker.
-WORKER_COMMAND = (sys.executable, "-P", "-m", "sourcedesk.server.tether", "worker")
+WORKER_COMMAND = (sys.executable, "-P", "-m", "sourcedesk.server.exit_with_parent", "worker")
 _STEADY_AFTER_SECONDS = 60
 _LONGEST_PAUSE_SECONDS = 60
 

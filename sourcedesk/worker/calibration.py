@@ -1,12 +1,12 @@
 """Before each batch, a worker takes up the calibration, policy and adapter that are in force."""
 
-from sourcedesk.db.adapters import options_in_force
-from sourcedesk.db.calibrations import in_force
+from sourcedesk.db.calibrations.activation import in_force
+from sourcedesk.db.calibrations.adapters import options_in_force
 from sourcedesk.worker.hooks import Hooks, WorkerContext
 
 
 def follow_activations(context: WorkerContext) -> None:
-    from sourcedesk.core.verifier import Verifier
+    from sourcedesk.core.verify.verifier import Verifier
 
     force = in_force(context.database, context.settings)
     calibration = force.calibration if force.activated else None

@@ -13,15 +13,15 @@ from sqlalchemy.orm import Session
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.report import Report
 from sourcedesk.core.trace import Trace
-from sourcedesk.db import jobs
-from sourcedesk.db.dispatch import Delivery
-from sourcedesk.db.failures import StorageError
-from sourcedesk.db.jobs import Job, JobLostError
-from sourcedesk.db.outcomes import apply_report, record_failure, version_to_verify
+from sourcedesk.db.engine.failures import StorageError
+from sourcedesk.db.queue import jobs
+from sourcedesk.db.queue.dispatch import Delivery
+from sourcedesk.db.queue.jobs import Job, JobLostError
 from sourcedesk.db.tables.jobs import JobRow
-from sourcedesk.db.traces import get_trace, load_trace
+from sourcedesk.db.traces.lookup import get_trace, load_trace
+from sourcedesk.db.traces.outcomes import apply_report, record_failure, version_to_verify
+from sourcedesk.worker.db_retry import patiently
 from sourcedesk.worker.hooks import Hooks, WorkerContext
-from sourcedesk.worker.patience import patiently
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ import logging
 import threading
 import time
 
-from sourcedesk.db import workers
-from sourcedesk.db.database import Database
-from sourcedesk.db.failures import StorageError
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.failures import StorageError
+from sourcedesk.db.queue import workers
 from sourcedesk.db.tables.jobs import WorkerStatus
 
 log = logging.getLogger(__name__)

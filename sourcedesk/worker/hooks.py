@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy.orm import Session
 
-from sourcedesk.db import jobs
-from sourcedesk.db.database import Database
-from sourcedesk.db.jobs import Job
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.queue import jobs
+from sourcedesk.db.queue.jobs import Job
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.tables.verification import RunRow
 from sourcedesk.settings import Settings
 
 if TYPE_CHECKING:
-    from sourcedesk.core.verifier import Verifier
+    from sourcedesk.core.verify.verifier import Verifier
 
 __all__ = ["Hooks", "Job", "Periodic", "WorkerContext", "installed_hooks"]
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable
 
-from sourcedesk.db.dispatch import Delivery
+from sourcedesk.db.queue.dispatch import Delivery
 
 _GATHER_SECONDS = 0.01
 

@@ -4,14 +4,14 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.repair.edits import edited_trace
-from sourcedesk.db.actors import SYSTEM
+from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.repairs.results import awaits, store_failure, store_repair, store_verification
 from sourcedesk.db.repairs.rows import REPAIR_JOB, VERIFY_JOB, edits_of, get_repair
 from sourcedesk.db.repairs.starting import add_repair, flagged_spans
 from sourcedesk.db.tables.repairs import RepairVersionRow
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.tables.verification import RunRow
-from sourcedesk.db.traces import load_trace
+from sourcedesk.db.traces.lookup import load_trace
 from sourcedesk.worker.hooks import Hooks, Job, WorkerContext
 
 

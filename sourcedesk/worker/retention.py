@@ -2,9 +2,9 @@
 
 import logging
 
-from sourcedesk.db.actors import SYSTEM
-from sourcedesk.db.erasure import erase_expired
-from sourcedesk.db.scrub import scrub
+from sourcedesk.db.access.actors import SYSTEM
+from sourcedesk.db.engine.scrub import scrub
+from sourcedesk.db.traces.erasure import erase_expired
 from sourcedesk.worker.hooks import Hooks, Periodic, WorkerContext
 
 log = logging.getLogger(__name__)

@@ -8,12 +8,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from sourcedesk.core.errors import SourcedeskError
-from sourcedesk.db import dispatch, jobs, schema, workers
-from sourcedesk.db.database import Database
-from sourcedesk.db.dispatch import Delivery
-from sourcedesk.db.erasure import latest_erasure
-from sourcedesk.db.failures import StorageError, StorageUnavailableError
+from sourcedesk.db.engine import schema
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.failures import StorageError, StorageUnavailableError
+from sourcedesk.db.queue import dispatch, jobs, workers
+from sourcedesk.db.queue.dispatch import Delivery
 from sourcedesk.db.tables.jobs import JobRow, Lane
+from sourcedesk.db.traces.erasure import latest_erasure
 from sourcedesk.settings import Settings
 from sourcedesk.worker.executor import Executor, next_batch
 from sourcedesk.worker.heartbeat import Heartbeat
@@ -21,7 +22,7 @@ from sourcedesk.worker.hooks import WorkerContext, installed_hooks
 from sourcedesk.worker.inbox import Inbox
 
 if TYPE_CHECKING:
-    from sourcedesk.core.verifier import Verifier
+    from sourcedesk.core.verify.verifier import Verifier
 
 log = logging.getLogger(__name__)
 

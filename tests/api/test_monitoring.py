@@ -4,8 +4,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
-from sourcedesk.db.database import open_database
-from sourcedesk.db.workers import beat
+from sourcedesk.db.engine.schema import open_database
+from sourcedesk.db.queue.workers import beat
 from sourcedesk.settings import Settings
 from sourcedesk.worker.run import work_until_idle
 from tests.factories import add_trace, add_verified, make_trace

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select
 
-from sourcedesk.db.actors import SYSTEM
-from sourcedesk.db.ingest import submit
-from sourcedesk.db.outcomes import apply_report
-from sourcedesk.db.states import change_state
-from sourcedesk.db.status import counts
+from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.tables.jobs import JobRow
-from sourcedesk.db.traces import get_trace
+from sourcedesk.db.traces.ingest import submit
+from sourcedesk.db.traces.lookup import get_trace
+from sourcedesk.db.traces.outcomes import apply_report
+from sourcedesk.db.traces.states import change_state
+from sourcedesk.db.traces.status import counts
 from tests.factories import REVIEWER, add_verified, make_report, make_trace
 from tests.processes import wait_for
 from tests.web import web_client

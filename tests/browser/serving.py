@@ -6,10 +6,10 @@ import shutil
 import httpx
 
 from sourcedesk.db.access.accounts import create_account
+from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.access.sessions import SESSION_COOKIE, start_session
-from sourcedesk.db.actors import SYSTEM
-from sourcedesk.db.ingest import submit
-from sourcedesk.db.status import counts
+from sourcedesk.db.traces.ingest import submit
+from sourcedesk.db.traces.status import counts
 from sourcedesk.settings import Settings
 from tests.fakes import LIGHT_MODELS_ENV, light_verifier
 from tests.processes import Desk, wait_for

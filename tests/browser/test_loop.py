@@ -6,11 +6,11 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from sourcedesk.core.calibration import Calibration
+from sourcedesk.core.calibration.model import Calibration
 from sourcedesk.core.trace import Trace
-from sourcedesk.db.calibrations import in_force
-from sourcedesk.db.reports import load_report
-from tests.core.tuning.synthetic import SHIPPED
+from sourcedesk.db.calibrations.activation import in_force
+from sourcedesk.db.traces.reports import load_report
+from tests.core.calibration.synthetic import SHIPPED
 from tests.db.reviewing import MODELS, SECOND, add_scored, labelled_trace, review
 from tests.factories import add_verified, make_trace, reload
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from starlette.routing import Mount
 
 from sourcedesk.dashboard import APP_SCRIPT
-from sourcedesk.db.actors import ROLES
+from sourcedesk.db.access.actors import ROLES
 from sourcedesk.server.app import dashboard_routes
 from tests.factories import add_verified, make_trace
 from tests.web import as_person, as_token

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sourcedesk.db.access.accounts import create_account, list_accounts, sign_out_everywhere
-from sourcedesk.db.actors import SYSTEM
+from sourcedesk.db.access.actors import SYSTEM
 from tests.browser.oidc_provider import Provider, new_key
 from tests.factories import add_verified, make_trace
 from tests.web import PASSWORD

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import update
 
-from sourcedesk.db.review_options import ReviewOptions
+from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.reviews import QueueEntryRow
 from tests.browser.pages import Review

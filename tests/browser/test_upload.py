@@ -3,7 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from sourcedesk.db.status import counts
+from sourcedesk.db.traces.status import counts
 from tests.browser.pages import Review, drop_files
 from tests.factories import make_trace
 

@@ -7,10 +7,10 @@ import pytest
 from typer.testing import CliRunner
 
 from sourcedesk.cli import app
-from sourcedesk.core.calibration import Calibration
+from sourcedesk.core.calibration.model import Calibration
 from sourcedesk.core.errors import CalibrationError, InputError
-from sourcedesk.core.verifier import Verifier
-from sourcedesk.db.calibrations import in_force
+from sourcedesk.core.verify.verifier import Verifier
+from sourcedesk.db.calibrations.activation import in_force
 from sourcedesk.settings import load_settings
 from tests.db.reviewing import SECOND, labelled_trace, review
 from tests.factories import add_verified, make_trace

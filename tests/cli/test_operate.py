@@ -8,12 +8,12 @@ from typer.testing import CliRunner
 
 from sourcedesk.cli import app
 from sourcedesk.db.access.accounts import create_account
+from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.access.passwords import sign_in
 from sourcedesk.db.access.tokens import token_caller
-from sourcedesk.db.actors import SYSTEM
 from sourcedesk.db.outbound.webhooks import add_webhook
+from sourcedesk.db.queue.workers import beat
 from sourcedesk.db.tables.announcements import WebhookRow
-from sourcedesk.db.workers import beat
 from sourcedesk.settings import Settings
 from tests.factories import add_trace, make_trace
 from tests.fakes import LIGHT_MODELS_ENV

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 from sourcedesk.cli import app
 from sourcedesk.core.errors import InputError
 from sourcedesk.db.outbound.feed import get_outcome
-from sourcedesk.db.outcomes import record_failure
-from sourcedesk.db.traces import get_trace
+from sourcedesk.db.traces.lookup import get_trace
+from sourcedesk.db.traces.outcomes import record_failure
 from tests.db.reviewing import exported, review
 from tests.factories import ADMIN, add_trace, add_verified, make_trace, reload
 from tests.fakes import light_verifier

@@ -1,7 +1,7 @@
 import pytest
 
+from sourcedesk.core.claims.model_split import split_sentence
 from sourcedesk.core.errors import ModelError
-from sourcedesk.core.language_claims import split_sentence
 from sourcedesk.core.options import VerifierOptions
 from tests.core.repair.cases import Replying
 from tests.factories import make_trace

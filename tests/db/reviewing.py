@@ -3,20 +3,20 @@
 import io
 import json
 
-from sourcedesk.core.calibration import shipped_calibration
-from sourcedesk.core.decision import decide as decide_report
+from sourcedesk.core.calibration.model import shipped_calibration
 from sourcedesk.core.models.names import model_names
 from sourcedesk.core.options import VerifierOptions
+from sourcedesk.core.verify.decision import decide as decide_report
 from sourcedesk.db.export import export
 from sourcedesk.db.export.selection import ExportFilter
-from sourcedesk.db.review_options import ReviewOptions
 from sourcedesk.db.reviews.decisions import decide
 from sourcedesk.db.reviews.entries import entry_of
 from sourcedesk.db.reviews.labels import GivenLabel
 from sourcedesk.db.reviews.opening import open_answer
+from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.reviews.sampling import draw_sample
-from sourcedesk.db.traces import get_trace
-from tests.core.tuning.synthetic import HELD, PASSED, features_for
+from sourcedesk.db.traces.lookup import get_trace
+from tests.core.calibration.synthetic import HELD, PASSED, features_for
 from tests.factories import ADMIN, REVIEWER, add_verified, make_report, make_trace
 from tests.fakes import LIGHT_MODELS_ENV
 

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.db import workers
-from sourcedesk.db.actors import NotAllowedError
-from sourcedesk.db.audit import check_events
-from sourcedesk.db.backup import back_up, restore
-from sourcedesk.db.database import open_database
-from sourcedesk.db.failures import DamagedError, NewerSchemaError, StorageError
-from sourcedesk.db.status import backlog, counts
+from sourcedesk.db.access.actors import NotAllowedError
+from sourcedesk.db.engine.backup import back_up, restore
+from sourcedesk.db.engine.failures import DamagedError, NewerSchemaError, StorageError
+from sourcedesk.db.engine.schema import open_database
+from sourcedesk.db.events.audit import check_events
+from sourcedesk.db.queue import workers
+from sourcedesk.db.traces.status import backlog, counts
 from tests.factories import ADMIN, REVIEWER, add_trace
 from tests.lived_in import as_users_see_it, row_counts
 from tests.processes import Desk, wait_for

@@ -1,17 +1,17 @@
 import pytest
 
+from sourcedesk.core.calibration.candidate import fit_candidate, preview
+from sourcedesk.core.calibration.labelled import Labelled
 from sourcedesk.core.errors import CalibrationError
 from sourcedesk.core.trace import Trace
-from sourcedesk.core.tuning.candidate import fit_candidate, preview
-from sourcedesk.core.tuning.labelled import Labelled
-from sourcedesk.db import calibrations, candidates
-from sourcedesk.db.actors import NotAllowedError
-from sourcedesk.db.adapters import options_in_force
-from sourcedesk.db.audit import list_events
-from sourcedesk.db.redeciding import Redecided, count_open_answers, decide_open_answers
-from sourcedesk.db.review_options import ReviewOptions
+from sourcedesk.db.access.actors import NotAllowedError
+from sourcedesk.db.calibrations import activation, candidates
+from sourcedesk.db.calibrations.adapters import options_in_force
+from sourcedesk.db.calibrations.redeciding import Redecided, count_open_answers, decide_open_answers
+from sourcedesk.db.events.audit import list_events
 from sourcedesk.db.reviews.opening import open_answer
-from tests.core.tuning.synthetic import SHIPPED
+from sourcedesk.db.reviews.options import ReviewOptions
+from tests.core.calibration.synthetic import SHIPPED
 from tests.db.reviewing import FIRST, MODELS, OPTIONS, SECOND, add_scored, exported, review
 from tests.factories import ADMIN, REVIEWER, reload
 
@@ -24,22 +24,22 @@ def save(database, threshold, adapter=None, models=MODELS):
 
 
 def now_on(database):
-    force = calibrations.in_force(database, OPTIONS)
+    force = activation.in_force(database, OPTIONS)
     return force.calibration.id, force.policy
 
 
 def test_each_roll_back_undoes_one_change_and_all_are_logged(database):
     one, two = save(database, 0.6), save(database, 0.7)
     assert now_on(database) == (SHIPPED.id, "balanced")
-    calibrations.activate(database, ADMIN, OPTIONS, one)
-    calibrations.switch_policy(database, ADMIN, OPTIONS, "strict")
-    calibrations.activate(database, ADMIN, OPTIONS, two)
+    activation.activate(database, ADMIN, OPTIONS, one)
+    activation.switch_policy(database, ADMIN, OPTIONS, "strict")
+    activation.activate(database, ADMIN, OPTIONS, two)
     for expected in [(two, "balanced"), (one, "strict"), (one, "balanced")]:
         assert now_on(database) == expected
-        calibrations.roll_back(database, ADMIN)
+        activation.roll_back(database, ADMIN)
     assert now_on(database) == (SHIPPED.id, "balanced")
     with pytest.raises(CalibrationError, match="nothing to roll back"):
-        calibrations.roll_back(database, ADMIN)
+        activation.roll_back(database, ADMIN)
     logged = [(event.kind, event.actor, event.details["calibration"]) for event in list_events(database, ADMIN)]
     assert logged[2:6] == [
         ("calibration_rolled_back", "ada", one),
@@ -52,20 +52,20 @@ def test_each_roll_back_undoes_one_change_and_all_are_logged(database):
 def test_a_second_click_on_roll_back_undoes_nothing_more(sqlite_database):
     one = save(sqlite_database, 0.6)
     for name in (one, save(sqlite_database, 0.7)):
-        calibrations.activate(sqlite_database, ADMIN, OPTIONS, name)
-    seen = calibrations.changes(sqlite_database, ADMIN)[0].id
-    calibrations.roll_back(sqlite_database, ADMIN, seen)
+        activation.activate(sqlite_database, ADMIN, OPTIONS, name)
+    seen = activation.changes(sqlite_database, ADMIN)[0].id
+    activation.roll_back(sqlite_database, ADMIN, seen)
     with pytest.raises(CalibrationError, match="meanwhile"):
-        calibrations.roll_back(sqlite_database, ADMIN, seen)
+        activation.roll_back(sqlite_database, ADMIN, seen)
     assert now_on(sqlite_database)[0] == one
 
 
 def test_only_an_admin_changes_anything(sqlite_database):
     name = save(sqlite_database, 0.6)
     for attempt in (
-        lambda: calibrations.activate(sqlite_database, REVIEWER, OPTIONS, name),
-        lambda: calibrations.switch_policy(sqlite_database, REVIEWER, OPTIONS, "strict"),
-        lambda: calibrations.roll_back(sqlite_database, REVIEWER),
+        lambda: activation.activate(sqlite_database, REVIEWER, OPTIONS, name),
+        lambda: activation.switch_policy(sqlite_database, REVIEWER, OPTIONS, "strict"),
+        lambda: activation.roll_back(sqlite_database, REVIEWER),
         lambda: candidates.fit_on_stored_scores(sqlite_database, REVIEWER, OPTIONS),
         lambda: decide_open_answers(sqlite_database, REVIEWER, OPTIONS),
     ):
@@ -77,13 +77,13 @@ def test_only_an_admin_changes_anything(sqlite_database):
 def test_a_calibration_of_other_models_cannot_be_activated(sqlite_database, role):
     name = save(sqlite_database, 0.6, models=MODELS | {role: "another"})
     with pytest.raises(CalibrationError, match=f"fitted with the {role} model another"):
-        calibrations.activate(sqlite_database, ADMIN, OPTIONS, name)
+        activation.activate(sqlite_database, ADMIN, OPTIONS, name)
 
 
 def test_an_adapter_travels_through_the_database(database, tmp_path):
     adapter = candidates.Adapter(b"\x00weights", ["seen"])
-    calibrations.activate(database, ADMIN, OPTIONS, save(database, 0.6, adapter, models=MODELS | {"adapter": "own"}))
-    force = calibrations.in_force(database, OPTIONS)
+    activation.activate(database, ADMIN, OPTIONS, save(database, 0.6, adapter, models=MODELS | {"adapter": "own"}))
+    force = activation.in_force(database, OPTIONS)
     options = options_in_force(database, OPTIONS, force, tmp_path)
     assert [path.read_bytes() for path in tmp_path.glob("adapters/*") if str(path) == options.adapter] == [
         adapter.weights
@@ -118,7 +118,7 @@ def test_deciding_again_changes_open_answers_and_nothing_that_a_person_touched(d
     open_answer(database, REVIEWER, ReviewOptions(), "being-read")
     assert count_open_answers(database, ADMIN, OPTIONS) == 0
 
-    calibrations.activate(database, ADMIN, OPTIONS, save(database, 0.95))
+    activation.activate(database, ADMIN, OPTIONS, save(database, 0.95))
     assert count_open_answers(database, ADMIN, OPTIONS) == 3
     assert decide_open_answers(database, ADMIN, OPTIONS) == Redecided(released=1, still_held=1, queued=1)
     states = [reload(database, name).state for name in ("open", "rejected", "being-read", "still-bad", "other-models")]

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from sqlalchemy import func, select, text
 from sqlalchemy.exc import IntegrityError
 
-from sourcedesk.db import database as databases
-from sourcedesk.db.audit import list_events
-from sourcedesk.db.database import open_database
-from sourcedesk.db.events import record_event
-from sourcedesk.db.failures import DamagedError, StorageError, StorageUnavailableError
+from sourcedesk.db.engine import database as databases
+from sourcedesk.db.engine.failures import DamagedError, StorageError, StorageUnavailableError
+from sourcedesk.db.engine.schema import open_database
+from sourcedesk.db.events.audit import list_events
+from sourcedesk.db.events.log import record_event
 from sourcedesk.db.tables.base import KeptJSON, KeptText
 from sourcedesk.db.tables.traces import TraceTextRow, UploadRow
 from tests.factories import ADMIN, add_trace

@@ -8,13 +8,11 @@ from pathlib import Path
 import pytest
 from sqlalchemy import inspect, text, update
 
-from sourcedesk.db import scrub
-from sourcedesk.db.actors import NotAllowedError
-from sourcedesk.db.audit import check_events, list_events
-from sourcedesk.db.erasure import erasable_columns, erase, erase_expired, rows_of
-from sourcedesk.db.failures import ErasedError, NotFoundError, StorageUnavailableError
+from sourcedesk.db.access.actors import NotAllowedError
+from sourcedesk.db.engine import scrub
+from sourcedesk.db.engine.failures import ErasedError, NotFoundError, StorageUnavailableError
+from sourcedesk.db.events.audit import check_events, list_events
 from sourcedesk.db.outbound.feed import get_outcome
-from sourcedesk.db.outcomes import retry, reverify
 from sourcedesk.db.repairs import start_repair
 from sourcedesk.db.repairs.deciding import approve_repair
 from sourcedesk.db.repairs.reading import open_repair
@@ -22,9 +20,11 @@ from sourcedesk.db.repairs.revising import edit_by_hand
 from sourcedesk.db.reviews.drafts import Work, save_work
 from sourcedesk.db.reviews.handover import escalate
 from sourcedesk.db.reviews.opening import open_answer
-from sourcedesk.db.status import backlog, counts
 from sourcedesk.db.tables.base import Base, now
 from sourcedesk.db.tables.traces import TraceRow
+from sourcedesk.db.traces.erasure import erasable_columns, erase, erase_expired, rows_of
+from sourcedesk.db.traces.outcomes import retry, reverify
+from sourcedesk.db.traces.status import backlog, counts
 from sourcedesk.settings import Settings
 from sourcedesk.worker.run import work_until_idle
 from tests.db.reviewing import exported, review

@@ -6,10 +6,10 @@ import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
-from sourcedesk.db import audit
-from sourcedesk.db.actors import Actor, NotAllowedError
-from sourcedesk.db.audit import check_events, event_kinds, export_events, list_events
-from sourcedesk.db.events import record_event
+from sourcedesk.db.access.actors import Actor, NotAllowedError
+from sourcedesk.db.events import audit
+from sourcedesk.db.events.audit import check_events, event_kinds, export_events, list_events
+from sourcedesk.db.events.log import record_event
 from tests.db.reviewing import review
 from tests.factories import ADMIN, REVIEWER, add_verified, make_trace
 

@@ -7,14 +7,14 @@ from sqlalchemy import select
 
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers import read_file
-from sourcedesk.db import dispatch
-from sourcedesk.db import ingest as uploads
-from sourcedesk.db.actors import NotAllowedError
-from sourcedesk.db.failures import BusyError
-from sourcedesk.db.ingest import IdInUseError, ingest, submit
-from sourcedesk.db.status import backlog, counts
+from sourcedesk.db.access.actors import NotAllowedError
+from sourcedesk.db.engine.failures import BusyError
+from sourcedesk.db.queue import dispatch
 from sourcedesk.db.tables.traces import RefusalRow, TraceInputRow, TraceMetadataRow
-from sourcedesk.db.traces import get_trace, load_trace
+from sourcedesk.db.traces import ingest as uploads
+from sourcedesk.db.traces.ingest import IdInUseError, ingest, submit
+from sourcedesk.db.traces.lookup import get_trace, load_trace
+from sourcedesk.db.traces.status import backlog, counts
 from tests.factories import ADMIN, VIEWER, make_trace
 
 

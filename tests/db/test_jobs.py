@@ -1,8 +1,8 @@
 import pytest
 
-from sourcedesk.db import jobs, workers
-from sourcedesk.db.dispatch import Delivery
-from sourcedesk.db.jobs import JobLostError
+from sourcedesk.db.queue import jobs, workers
+from sourcedesk.db.queue.dispatch import Delivery
+from sourcedesk.db.queue.jobs import JobLostError
 from tests.factories import ADMIN
 
 ALIVE, DEAD = 600, -1

@@ -2,14 +2,14 @@ import pytest
 from sqlalchemy import select
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.db import workers
-from sourcedesk.db.audit import check_events
-from sourcedesk.db.database import open_database
-from sourcedesk.db.failures import StorageError
-from sourcedesk.db.move import move
+from sourcedesk.db.engine.failures import StorageError
+from sourcedesk.db.engine.move import move
+from sourcedesk.db.engine.schema import open_database
+from sourcedesk.db.events.audit import check_events
+from sourcedesk.db.queue import workers
 from sourcedesk.db.repairs.reading import latest_repair_id, repair_status
-from sourcedesk.db.status import counts
 from sourcedesk.db.tables.base import Base
+from sourcedesk.db.traces.status import counts
 from tests.db.reviewing import review
 from tests.factories import ADMIN, add_trace
 from tests.lived_in import as_users_see_it, row_counts

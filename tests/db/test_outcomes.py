@@ -2,14 +2,14 @@ import pytest
 from sqlalchemy import func, select, update
 from sqlalchemy.exc import IntegrityError
 
-from sourcedesk.db.failures import NotFoundError
-from sourcedesk.db.outcomes import apply_report, record_failure, retry, reverify
-from sourcedesk.db.reports import load_report
-from sourcedesk.db.states import StaleError, StateError, change_state
-from sourcedesk.db.status import backlog, counts, failures
+from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.tables.reviews import ClaimLabelRow, ReviewRow
 from sourcedesk.db.tables.traces import TraceRow
-from sourcedesk.db.traces import get_trace, original_version
+from sourcedesk.db.traces.lookup import get_trace, original_version
+from sourcedesk.db.traces.outcomes import apply_report, record_failure, retry, reverify
+from sourcedesk.db.traces.reports import load_report
+from sourcedesk.db.traces.states import StaleError, StateError, change_state
+from sourcedesk.db.traces.status import backlog, counts, failures
 from tests.db.reviewing import SECOND, review
 from tests.factories import REVIEWER, add_trace, add_verified, make_report, make_trace, reload
 

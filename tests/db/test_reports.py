@@ -2,10 +2,10 @@ import pytest
 from sqlalchemy import func, select
 
 from sourcedesk.core.report import Credit, Evidence, Finding, Mismatch
-from sourcedesk.db.reports import claim_ids, latest_run, load_report, store_report
 from sourcedesk.db.tables.traces import TraceTextRow
 from sourcedesk.db.tables.verification import SourceRow, VerdictRow
-from sourcedesk.db.traces import add_answer_version, get_trace, load_trace
+from sourcedesk.db.traces.lookup import add_answer_version, get_trace, load_trace
+from sourcedesk.db.traces.reports import claim_ids, latest_run, load_report, store_report
 from tests.factories import REVIEWER, add_verified, make_report, make_trace
 
 AWKWARD = "nul \x00, lone \ud83d and \udc00, the escape \ufdd00000, é, 🙂, 100%_\\ and '\""

@@ -4,9 +4,8 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import CheckConstraint, inspect, text
 
-from sourcedesk.db.database import open_database
-from sourcedesk.db.failures import NewerSchemaError
-from sourcedesk.db.schema import alembic_config, current_revision, known_revisions
+from sourcedesk.db.engine.failures import NewerSchemaError
+from sourcedesk.db.engine.schema import alembic_config, current_revision, known_revisions, open_database
 from sourcedesk.db.tables.base import Base
 from sourcedesk.migrations.autogenerate import OPTIONS
 

@@ -12,9 +12,9 @@ import pytest
 import yaml
 
 from sourcedesk.client import ApiError, Client, read_webhook
-from sourcedesk.db.database import open_database
+from sourcedesk.db.engine.schema import open_database
 from sourcedesk.db.outbound.webhooks import list_webhooks
-from sourcedesk.db.workers import live_workers
+from sourcedesk.db.queue.workers import live_workers
 from tests.factories import ADMIN, make_trace
 from tests.postgres import PostgresServer, free_port, postgres_programs
 from tests.processes import ROOT, Desk, wait_for

@@ -1,9 +1,9 @@
 """An install with real worker processes, and the steps that the fault tests share."""
 
-from sourcedesk.db.actors import SYSTEM
-from sourcedesk.db.ingest import submit
-from sourcedesk.db.status import counts
-from sourcedesk.db.workers import live_workers
+from sourcedesk.db.access.actors import SYSTEM
+from sourcedesk.db.queue.workers import live_workers
+from sourcedesk.db.traces.ingest import submit
+from sourcedesk.db.traces.status import counts
 from tests.accounting import discrepancies
 from tests.factories import make_trace
 from tests.processes import wait_for

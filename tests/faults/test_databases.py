@@ -5,8 +5,8 @@ import json
 import pytest
 from sqlalchemy import text
 
-from sourcedesk.db.failures import StorageUnavailableError
-from sourcedesk.db.status import counts
+from sourcedesk.db.engine.failures import StorageUnavailableError
+from sourcedesk.db.traces.status import counts
 from tests.db.reviewing import review
 from tests.factories import add_verified, make_trace, reload
 from tests.faults.scene import go_on, queue, said, settled, stalled, start_worker

@@ -6,8 +6,8 @@ import pytest
 
 from sourcedesk.core.models.download import model_folder
 from sourcedesk.core.options import DEFAULT_NLI_MODEL, VerifierOptions
-from sourcedesk.db.status import backlog, counts
-from sourcedesk.db.workers import live_workers
+from sourcedesk.db.queue.workers import live_workers
+from sourcedesk.db.traces.status import backlog, counts
 from tests.faults.scene import queue, settled, start_worker
 from tests.processes import wait_for
 

@@ -7,11 +7,11 @@ from contextlib import closing
 import psutil
 from sqlalchemy import select
 
-from sourcedesk.db import dispatch
-from sourcedesk.db.status import backlog
-from sourcedesk.db.storage_options import StorageOptions
+from sourcedesk.db.engine.options import StorageOptions
+from sourcedesk.db.queue import dispatch
+from sourcedesk.db.queue.workers import live_workers
 from sourcedesk.db.tables.jobs import JobRow
-from sourcedesk.db.workers import live_workers
+from sourcedesk.db.traces.status import backlog
 from sourcedesk.worker.heartbeat import Heartbeat
 from tests.factories import reload
 from tests.faults.scene import go_on, queue, said, settled, stalled, start_worker, wait_until_ready

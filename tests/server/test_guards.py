@@ -4,8 +4,8 @@ from starlette.websockets import WebSocketDisconnect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from sourcedesk.db.access.accounts import sign_out_everywhere
-from sourcedesk.db.actors import SYSTEM
-from sourcedesk.db.status import counts
+from sourcedesk.db.access.actors import SYSTEM
+from sourcedesk.db.traces.status import counts
 from sourcedesk.server.rate import RateLimit
 from tests.factories import make_trace
 from tests.web import as_person, as_token, web_client

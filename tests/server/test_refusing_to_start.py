@@ -5,7 +5,7 @@ import pytest
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.db.access.accounts import create_account
-from sourcedesk.db.actors import SYSTEM
+from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.server import run
 from sourcedesk.settings import Settings
 

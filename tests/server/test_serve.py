@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from sourcedesk.client import ApiError, Client
-from sourcedesk.db.workers import live_workers
+from sourcedesk.db.queue.workers import live_workers
 from sourcedesk.examples.gated_agent import DRAFTS, HOLDING_REPLY, reply
 from tests.browser.serving import ServedDesk
 from tests.factories import make_trace

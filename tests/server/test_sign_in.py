@@ -1,8 +1,8 @@
 import pytest
 
 from sourcedesk.db.access.accounts import create_account, get_account
+from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.access.sessions import issue_ticket
-from sourcedesk.db.actors import SYSTEM
 from sourcedesk.server.sign_in import page_here
 from tests.web import PASSWORD, web_client
 

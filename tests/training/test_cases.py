@@ -1,9 +1,9 @@
 import pytest
 
 from sourcedesk import VerifierOptions
+from sourcedesk.core.models.finetune.examples import Example, ExampleMaker
 from sourcedesk.core.models.protocols import Pair
 from sourcedesk.core.sources import read_sources
-from sourcedesk.core.training.examples import Example, ExampleMaker
 from tests.fakes import HashingEmbedder
 from training.miscopied import miscopied
 from training.twins import twins_of

@@ -2,8 +2,8 @@ import pytest
 import torch
 from transformers import DebertaV2Config, DebertaV2ForSequenceClassification
 
-from sourcedesk.core.models.deberta import can_pack_deberta
-from sourcedesk.core.training.deberta import deberta_logits
+from sourcedesk.core.models.finetune.deberta import deberta_logits
+from sourcedesk.core.models.kernels.deberta import can_pack_deberta
 
 
 @pytest.mark.parametrize("length", [4, 24])

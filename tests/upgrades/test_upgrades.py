@@ -6,12 +6,12 @@ import json
 import pytest
 
 from sourcedesk.core.version import VERSION
-from sourcedesk.db import calibrations
 from sourcedesk.db.access.passwords import sign_in
 from sourcedesk.db.access.sessions import identify
-from sourcedesk.db.audit import check_events
+from sourcedesk.db.calibrations import activation
+from sourcedesk.db.events.audit import check_events
 from sourcedesk.db.repairs.reading import latest_repair_id, repair_status
-from sourcedesk.db.reports import load_report
+from sourcedesk.db.traces.reports import load_report
 from sourcedesk.settings import Settings
 from tests.db.test_schema import differences
 from tests.factories import ADMIN, reload
@@ -64,7 +64,7 @@ def test_queued_jobs_are_done_under_the_calibration_that_was_in_force(release):
     right, wrong = (reload(desk.database, name) for name in QUEUED_TRACES)
     assert (right.state, wrong.state) == ("released", "held")
     assert repair_status(desk.database, latest_repair_id(desk.database, "repair-queued")) == "ready"
-    force = calibrations.in_force(desk.database, Settings())
+    force = activation.in_force(desk.database, Settings())
     with desk.database.read() as session:
         assert (force.activated, load_report(session, right.run_id).verifier.calibration) == (
             True,

@@ -8,10 +8,10 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sourcedesk.core.verifier import Verifier
+from sourcedesk.core.verify.verifier import Verifier
 from sourcedesk.core.version import VERSION
-from sourcedesk.db.backup import back_up
-from sourcedesk.db.database import open_database
+from sourcedesk.db.engine.backup import back_up
+from sourcedesk.db.engine.schema import open_database
 from tests.factories import ADMIN
 from tests.lived_in import as_users_see_it, live_in
 

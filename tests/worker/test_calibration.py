@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from sourcedesk.core.tuning.candidate import preview
-from sourcedesk.db import calibrations, candidates
-from sourcedesk.db.reports import load_report
+from sourcedesk.core.calibration.candidate import preview
+from sourcedesk.db.calibrations import activation, candidates
+from sourcedesk.db.traces.reports import load_report
 from sourcedesk.settings import Settings
-from tests.core.tuning.synthetic import SHIPPED
+from tests.core.calibration.synthetic import SHIPPED
 from tests.db.reviewing import MODELS, OPTIONS, labelled_trace
 from tests.factories import ADMIN, add_trace, reload
 from tests.processes import Desk, wait_for
@@ -30,10 +30,10 @@ def test_a_running_worker_follows_activation_policy_and_roll_back(sqlite_desk):
         return report.decision, report.verifier.calibration, report.verifier.policy
 
     assert outcome() == ("allow", SHIPPED.id, "balanced")
-    calibrations.activate(database, ADMIN, OPTIONS, key)
+    activation.activate(database, ADMIN, OPTIONS, key)
     assert outcome() == ("block", hold_all.id, "balanced")
-    calibrations.roll_back(database, ADMIN)
-    calibrations.switch_policy(database, ADMIN, OPTIONS, "strict")
+    activation.roll_back(database, ADMIN)
+    activation.switch_policy(database, ADMIN, OPTIONS, "strict")
     assert outcome()[1:] == (SHIPPED.id, "strict")
 
 
@@ -55,9 +55,9 @@ def test_a_trained_adapter_is_previewed_activated_and_rolled_back_under_a_runnin
 
         desk.start("worker")
         before = verified(database)
-        calibrations.activate(database, ADMIN, Settings(), 1)
+        activation.activate(database, ADMIN, Settings(), 1)
         after = verified(database)
-        calibrations.roll_back(database, ADMIN)
+        activation.roll_back(database, ADMIN)
         again = verified(database)
     assert (after.verifier.models["adapter"], after.verifier.calibration) == (adapter, candidate.calibration.id)
     assert after.claims[0].candidates != before.claims[0].candidates

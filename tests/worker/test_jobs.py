@@ -2,15 +2,15 @@
 
 import pytest
 
-from sourcedesk.core.verifier import Verifier
-from sourcedesk.db import jobs
-from sourcedesk.db.failures import StorageUnavailableError
-from sourcedesk.db.outcomes import retry, reverify
-from sourcedesk.db.status import counts
+from sourcedesk.core.verify.verifier import Verifier
+from sourcedesk.db.engine.failures import StorageUnavailableError
+from sourcedesk.db.queue import jobs
 from sourcedesk.db.tables.jobs import JobRow
+from sourcedesk.db.traces.outcomes import retry, reverify
+from sourcedesk.db.traces.status import counts
 from sourcedesk.settings import Settings
+from sourcedesk.worker.db_retry import patiently
 from sourcedesk.worker.executor import next_batch
-from sourcedesk.worker.patience import patiently
 from sourcedesk.worker.run import work_until_idle
 from tests.accounting import discrepancies
 from tests.factories import ADMIN, add_trace, make_trace, reload

@@ -5,7 +5,7 @@ import pytest
 
 from sourcedesk.core.models.download import download_models
 from sourcedesk.core.options import VerifierOptions
-from sourcedesk.db.status import counts
+from sourcedesk.db.traces.status import counts
 from tests.lived_in import order, upload
 from tests.processes import Desk
 

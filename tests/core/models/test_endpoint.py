@@ -8,12 +8,12 @@ import pytest
 from pydantic import ValidationError
 
 from sourcedesk.core.errors import ModelError
-from sourcedesk.core.models.endpoint import EndpointEmbedder, EndpointJudge
-from sourcedesk.core.models.endpoint_client import EndpointClient
+from sourcedesk.core.models.endpoint.client import EndpointClient
+from sourcedesk.core.models.endpoint.models import EndpointEmbedder, EndpointJudge
 from sourcedesk.core.models.language import load_language_model
 from sourcedesk.core.models.protocols import Pair
 from sourcedesk.core.options import VerifierOptions
-from sourcedesk.core.verifier import Verifier
+from sourcedesk.core.verify.verifier import Verifier
 from tests.core.models.scripted_endpoint import scripted_endpoint
 from tests.factories import make_trace
 from tests.fakes import HashingEmbedder

@@ -11,7 +11,7 @@ import pytest
 
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.models.download import model_folder
-from sourcedesk.core.models.endpoint import EndpointJudge
+from sourcedesk.core.models.endpoint.models import EndpointJudge
 from sourcedesk.core.models.language import load_language_model
 from sourcedesk.core.models.protocols import Pair
 from sourcedesk.core.options import VerifierOptions

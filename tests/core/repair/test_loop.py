@@ -5,7 +5,7 @@ from sourcedesk.core.repair.edits import apply_edits
 from sourcedesk.core.repair.loop import repair_answer
 from sourcedesk.core.repair.options import DEFAULT_FALLBACK, RepairOptions
 from sourcedesk.core.trace import Label, Trace
-from sourcedesk.core.verifier import Verifier
+from sourcedesk.core.verify.verifier import Verifier
 from tests.core.repair.cases import ORIGINAL, REPAIRED, Replying, blocked_trace
 from tests.fakes import HashingEmbedder, light_verifier
 

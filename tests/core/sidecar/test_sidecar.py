@@ -8,7 +8,7 @@ from filelock import FileLock
 from sourcedesk.core.errors import InputError, ModelError
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.sidecar import write_sidecar
-from sourcedesk.core.verifier import BATCH_SIZE, Verifier
+from sourcedesk.core.verify.verifier import BATCH_SIZE, Verifier
 from tests.core.readers.reading import lines
 from tests.core.readers.shapes import rollout
 from tests.core.readers.test_conversations import FILING, FILING_ID, excerpt, stored

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from sourcedesk.core.models.hardware import fastest_dtype, usable_cpus
-from sourcedesk.core.models.quantised import Int8Linear, has_cpu_kernels
+from sourcedesk.core.models.kernels.quantised import Int8Linear, has_cpu_kernels
 
 needs_integer_kernels = pytest.mark.skipif(
     not has_cpu_kernels(torch.device("cpu")), reason="needs an x86 CPU with AVX2"

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from sourcedesk import Verifier, VerifierOptions
-from sourcedesk.core.calibration import SHIPPED, shipped_calibration
-from sourcedesk.core.models.deberta import _compact
+from sourcedesk.core.calibration.model import SHIPPED, shipped_calibration
+from sourcedesk.core.models.kernels.deberta import _compact
 from sourcedesk.core.models.loading import load_embedder, load_judge
 from sourcedesk.core.models.names import model_names
 from sourcedesk.core.models.protocols import Pair

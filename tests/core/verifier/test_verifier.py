@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sourcedesk import SourcedeskError, Verifier, VerifierOptions
-from sourcedesk.core.calibration import shipped_calibration
-from sourcedesk.core.decision import decide
+from sourcedesk.core.calibration.model import shipped_calibration
 from sourcedesk.core.models.protocols import Scores
+from sourcedesk.core.verify.decision import decide
 from tests.core.verifier.building import GullibleJudge, by_rules, only_claim, trace
 from tests.fakes import HashingEmbedder, light_verifier
 

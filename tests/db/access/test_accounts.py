@@ -6,10 +6,10 @@ from sqlalchemy import update
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.db.access import accounts, tokens
+from sourcedesk.db.access.actors import Actor, NotAllowedError
+from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.access.sessions import end_session, identify, start_session
-from sourcedesk.db.access_options import AccessOptions
-from sourcedesk.db.actors import Actor, NotAllowedError
-from sourcedesk.db.audit import list_events
+from sourcedesk.db.events.audit import list_events
 from sourcedesk.db.outbound import webhooks
 from sourcedesk.db.tables.access import SessionRow, TokenRow
 from sourcedesk.db.tables.base import now

@@ -3,11 +3,11 @@ import time
 import pytest
 
 from sourcedesk.db.access.accounts import create_account, set_disabled, sign_out_everywhere
+from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.access.oidc import admit
+from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.access.passwords import SignInError
 from sourcedesk.db.access.sessions import identify, redeem_ticket
-from sourcedesk.db.access_options import AccessOptions
-from sourcedesk.db.actors import Actor
 from tests.factories import ADMIN
 
 PROVIDER = {"oidc_issuer": "https://id.invalid", "oidc_client_id": "desk", "oidc_client_secret": "secret"}

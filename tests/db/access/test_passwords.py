@@ -7,9 +7,9 @@ from sqlalchemy import update
 
 from sourcedesk.db.access import credentials
 from sourcedesk.db.access.accounts import create_account, set_disabled, set_password
+from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.access.passwords import SignInError, ThrottledError, change_own_password, sign_in
 from sourcedesk.db.access.sessions import identify
-from sourcedesk.db.access_options import AccessOptions
 from sourcedesk.db.tables.access import SignInAttemptRow
 from sourcedesk.db.tables.base import now
 from tests.factories import ADMIN, REVIEWER

@@ -8,9 +8,9 @@ from pyarrow import parquet
 from sourcedesk.db.export import spreadsheet
 from sourcedesk.db.export.claim_rows import ClaimRecord
 from sourcedesk.db.export.spreadsheet import EXCEL_CELL_LIMIT, as_csv, as_parquet
-from sourcedesk.db.outcomes import apply_report
 from sourcedesk.db.reviews.labels import GivenLabel
-from sourcedesk.db.traces import get_trace
+from sourcedesk.db.traces.lookup import get_trace
+from sourcedesk.db.traces.outcomes import apply_report
 from tests.db.reviewing import SECOND, exported, review
 from tests.factories import add_trace, add_verified, make_report, make_trace
 

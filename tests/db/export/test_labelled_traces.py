@@ -3,18 +3,18 @@ from datetime import timedelta
 
 import pytest
 
+from sourcedesk.core.calibration.labelled import Labelled
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.trace import Trace
-from sourcedesk.core.tuning.labelled import Labelled
-from sourcedesk.db.actors import Actor, NotAllowedError
-from sourcedesk.db.database import open_database
-from sourcedesk.db.erasure import erase
+from sourcedesk.db.access.actors import Actor, NotAllowedError
+from sourcedesk.db.engine.schema import open_database
 from sourcedesk.db.export import export
 from sourcedesk.db.export.selection import ExportFilter, count_traces
-from sourcedesk.db.ingest import submit
 from sourcedesk.db.reviews.reversal import undo
 from sourcedesk.db.tables.base import now
-from tests.core.tuning.synthetic import SHIPPED
+from sourcedesk.db.traces.erasure import erase
+from sourcedesk.db.traces.ingest import submit
+from tests.core.calibration.synthetic import SHIPPED
 from tests.db.reviewing import FIRST, MODELS, SECOND, add_scored, exported, review, sample
 from tests.factories import ADMIN, REVIEWER, VIEWER, add_trace, add_verified, make_trace
 

@@ -3,16 +3,16 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from sourcedesk.db.actors import Actor
+from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.insights import reviews, verdicts
 from sourcedesk.db.insights.misses import estimated_misses
-from sourcedesk.db.outcomes import apply_report
 from sourcedesk.db.reviews.reversal import undo
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.repairs import RepairRow
 from sourcedesk.db.tables.reviews import ReviewRow
 from sourcedesk.db.tables.traces import TraceRow
-from sourcedesk.db.traces import get_trace
+from sourcedesk.db.traces.lookup import get_trace
+from sourcedesk.db.traces.outcomes import apply_report
 from tests.db.reviewing import FIRST, SECOND, review, sample
 from tests.factories import REVIEWER, VIEWER, add_trace, add_verified, make_report, make_trace
 

@@ -5,15 +5,15 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sourcedesk.db.access_options import AccessOptions
-from sourcedesk.db.actors import SYSTEM
-from sourcedesk.db.erasure import erase
+from sourcedesk.db.access.actors import SYSTEM
+from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.outbound import announcing
 from sourcedesk.db.outbound.feed import get_outcome, list_announcements
-from sourcedesk.db.outcomes import apply_report, record_failure
-from sourcedesk.db.states import change_state
 from sourcedesk.db.tables.base import now
-from sourcedesk.db.traces import add_answer_version, get_trace
+from sourcedesk.db.traces.erasure import erase
+from sourcedesk.db.traces.lookup import add_answer_version, get_trace
+from sourcedesk.db.traces.outcomes import apply_report, record_failure
+from sourcedesk.db.traces.states import change_state
 from tests.factories import REVIEWER, add_trace, add_verified, make_report, make_trace, reload
 
 OPTIONS = AccessOptions(undo_window_seconds=3600)

@@ -11,7 +11,7 @@ from sqlalchemy import update
 from sourcedesk.client import read_webhook
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.signatures import new_signing_secret, signed_headers
-from sourcedesk.db.access_options import AccessOptions
+from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.outbound.announcing import announce_due
 from sourcedesk.db.outbound.delivery import deliver_due
 from sourcedesk.db.outbound.webhooks import add_webhook, list_webhooks, remove_webhook, retry_webhook

@@ -7,11 +7,10 @@ from sqlalchemy import select
 
 from sourcedesk.core.errors import InputError, ModelError
 from sourcedesk.core.trace import Trace
-from sourcedesk.db import jobs
-from sourcedesk.db.actors import NotAllowedError
-from sourcedesk.db.erasure import erase
+from sourcedesk.db.access.actors import NotAllowedError
 from sourcedesk.db.export import export
 from sourcedesk.db.export.selection import ExportFilter
+from sourcedesk.db.queue import jobs
 from sourcedesk.db.repairs import start_repair
 from sourcedesk.db.repairs.deciding import approve_repair, reject_repair, undo_repair_decision
 from sourcedesk.db.repairs.reading import list_repairs, open_repair
@@ -19,8 +18,9 @@ from sourcedesk.db.repairs.revising import edit_by_hand, restore_version, revert
 from sourcedesk.db.repairs.starting import retry_repair
 from sourcedesk.db.reviews.labels import GivenLabel
 from sourcedesk.db.reviews.reversal import AlreadyAnnouncedError
-from sourcedesk.db.states import StaleError, StateError
 from sourcedesk.db.tables.repairs import RepairVersionRow
+from sourcedesk.db.traces.erasure import erase
+from sourcedesk.db.traces.states import StaleError, StateError
 from sourcedesk.settings import Settings
 from sourcedesk.worker.run import work_until_idle
 from tests.core.models.scripted_endpoint import scripted_endpoint

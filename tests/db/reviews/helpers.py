@@ -1,14 +1,14 @@
 from sqlalchemy import select
 
-from sourcedesk.db.actors import Actor
-from sourcedesk.db.review_options import ReviewOptions
+from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.reviews.decisions import decide
 from sourcedesk.db.reviews.labels import GivenLabel
 from sourcedesk.db.reviews.opening import open_answer
+from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.reviews.sampling import draw_sample
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.reviews import ClaimLabelRow, ReviewRow
-from sourcedesk.db.traces import get_trace
+from sourcedesk.db.traces.lookup import get_trace
 from tests.factories import REVIEWER, add_verified, make_trace
 
 OPTIONS = ReviewOptions()

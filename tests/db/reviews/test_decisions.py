@@ -1,17 +1,17 @@
 import pytest
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.db.actors import SYSTEM, NotAllowedError
-from sourcedesk.db.outcomes import apply_report
-from sourcedesk.db.reports import load_report
+from sourcedesk.db.access.actors import SYSTEM, NotAllowedError
 from sourcedesk.db.reviews.decisions import decide
 from sourcedesk.db.reviews.drafts import Work, save_work
 from sourcedesk.db.reviews.handover import escalate
 from sourcedesk.db.reviews.labels import GivenLabel
 from sourcedesk.db.reviews.opening import open_answer, open_next
 from sourcedesk.db.reviews.reversal import AlreadyAnnouncedError, reopen, undo
-from sourcedesk.db.states import StaleError, StateError, change_state
-from sourcedesk.db.traces import add_answer_version, get_trace
+from sourcedesk.db.traces.lookup import add_answer_version, get_trace
+from sourcedesk.db.traces.outcomes import apply_report
+from sourcedesk.db.traces.reports import load_report
+from sourcedesk.db.traces.states import StaleError, StateError, change_state
 from tests.db.reviews.helpers import COLLEAGUE, FIRST, OPTIONS, SECOND, add, events_by_people, labels, review, reviews
 from tests.factories import ADMIN, REVIEWER, VIEWER, make_report, make_trace, reload
 

@@ -4,16 +4,16 @@ import pytest
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.db.access.accounts import create_account
-from sourcedesk.db.actors import SYSTEM, NotAllowedError
-from sourcedesk.db.erasure import erase
+from sourcedesk.db.access.actors import SYSTEM, NotAllowedError
 from sourcedesk.db.reviews import listing
 from sourcedesk.db.reviews.bulk import apply_batch, plan_bulk
 from sourcedesk.db.reviews.filters import QueueFilter
 from sourcedesk.db.reviews.handover import skip
 from sourcedesk.db.reviews.listing import filter_choices, list_queue, summarise_queue
 from sourcedesk.db.reviews.opening import open_answer, open_next
-from sourcedesk.db.status import backlog
 from sourcedesk.db.tables.base import now
+from sourcedesk.db.traces.erasure import erase
+from sourcedesk.db.traces.status import backlog
 from tests.db.reviews.helpers import COLLEAGUE, OPTIONS, add, add_sampled, labels, review
 from tests.factories import ADMIN, REVIEWER, VIEWER, add_trace, reload
 

@@ -3,8 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.db.actors import Actor, NotAllowedError
-from sourcedesk.db.review_options import ReviewOptions
+from sourcedesk.db.access.actors import Actor, NotAllowedError
 from sourcedesk.db.reviews.decisions import decide
 from sourcedesk.db.reviews.disputes import cases_for_admin
 from sourcedesk.db.reviews.drafts import Work, save_work
@@ -13,9 +12,10 @@ from sourcedesk.db.reviews.history import answer_history, candidates_of, raw_tra
 from sourcedesk.db.reviews.labels import GivenLabel
 from sourcedesk.db.reviews.listing import list_queue
 from sourcedesk.db.reviews.opening import keep_reservation, open_answer, open_next
+from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.reviews.reversal import undo
 from sourcedesk.db.reviews.sampling import is_drawn
-from sourcedesk.db.states import StaleError
+from sourcedesk.db.traces.states import StaleError
 from tests.db.reviews.helpers import (
     ALL_FINE,
     COLLEAGUE,

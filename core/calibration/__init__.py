@@ -1,0 +1,1 @@
+"""The model that turns features into risk, and fitting it to labels."""

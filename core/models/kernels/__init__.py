@@ -1,0 +1,1 @@
+"""Faster forward passes than the stock code has, with the same results."""

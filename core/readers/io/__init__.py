@@ -1,0 +1,1 @@
+"""From files to records: unpacking, decoding and splitting."""

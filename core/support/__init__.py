@@ -1,1 +1,0 @@
-"""Finding the evidence for a claim, and weighing it."""

@@ -1,0 +1,1 @@
+"""Recomputing a figure that no source states."""

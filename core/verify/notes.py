@@ -1,0 +1,105 @@
+"""Notes beside the evidence that spell out what a small model cannot work out, where the claim turns on it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from sourcedesk.core.sources import Piece
+from sourcedesk.core.text import cues
+from sourcedesk.core.values.match import bears_out, satisfies_bound
+from sourcedesk.core.values.numbers import find_implied_durations
+from sourcedesk.core.values.value import Value
+from sourcedesk.core.verify.retrieval.query import Query
+
+Place = tuple[Piece, Value | None]
+"""A value, or with None its whole field."""
+Notes = Iterator[tuple[Place, str]]
+
+_LEFT_TO_PAY = re.compile(r"\b(?:(?:price|fare|cost) difference|due|owed|owing|payable)\b")
+_RANGE = re.compile(r"\b(?:(?:reference|ref|normal|target) (?:range|interval)|reference|range)$")
+_RESULT = re.compile(r"\b(?:value|result|reading|level)\b")
+_SHORTHAND = {
+    "PO": "oral|by mouth", "IV": "intravenous", "IM": "intramuscular", "SC": "subcutaneous", "SL": "sublingual",
+    "QD": "daily|once a day", "BID": "twice (?:a day|daily)", "TID": "three times (?:a day|daily)",
+    "QID": "four times (?:a day|daily)", "QHS": "at bedtime|at night|nightly", "PRN": "as needed",
+}  # fmt: skip
+_SUSCEPTIBILITY = {"S": "susceptible", "I": "intermediate", "R": "resistant"}
+
+
+def notes_on(query: Query, shown: Sequence[Piece]) -> dict[Place, str]:
+    writers = (_extremes, _levels, _refunds, _durations, _shorthand)
+    return {place: f" ({note})" for write in writers for place, note in write(query, shown)}
+
+
+def _extremes(query: Query, shown: Sequence[Piece]) -> Notes:
+    if not cues.ranks(query.claim.text):
+        return
+    figures = [(piece, value) for piece in shown for value in piece.values if _is_figure(value)]
+    for piece, value in figures:
+        peers = _figures_in(query.index.column(piece))
+        if len(peers) < 2:
+            peers = _figures_in(_parts_of_the_same(piece))
+        if len(peers) < 2:
+            peers = {other.number for _, other in figures if other.unit == value.unit and value.unit}
+        if len(peers) > 1 and value.number in (min(peers), max(peers)):
+            yield (piece, value), "high" if value.number == max(peers) else "low"
+
+
+def _figures_in(pieces: Sequence[Piece]) -> set[float]:
+    return {value.number for piece in pieces for value in piece.values[:1] if _is_figure(value)}
+
+
+def _is_figure(value: Value) -> bool:
+    return value.kind == "number" and not value.is_year and not value.spelled
+
+
+def _parts_of_the_same(piece: Piece) -> list[Piece]:
+    """The fields of a breakdown, such as `reasons: {"late": 9, "damaged": 4, "other": 2}`."""
+    whole, space, _ = piece.label.partition(" ")
+    return [other for other in piece.row.pieces[:200] if space and other.label.startswith(whole + space)]
+
+
+def _levels(query: Query, shown: Sequence[Piece]) -> Notes:
+    """Where a result lies against the range in its row."""
+    for piece in shown if cues.judges_a_level(query.claim.text) else ():
+        if len(piece.values) == 1 and _is_figure(piece.values[0]) and _RESULT.search(piece.label):
+            ranges = [field.values for field in piece.row.pieces[:40] if _RANGE.search(field.label)]
+            if len(ranges) == 1 and (level := _level(piece.values[0], ranges[0])):
+                yield (piece, piece.values[0]), level
+
+
+def _level(value: Value, limits: Sequence[Value]) -> str:
+    high, low, normal = "high, above the range", "low, below the range", "normal, within the range"
+    limits = [limit for limit in limits if limit.kind == "number"]
+    if value.hedge or any(limit.unit and value.unit and limit.unit != value.unit for limit in limits):
+        return ""
+    if len(limits) == 1 and limits[0].hedge in ("above", "below"):
+        return normal if satisfies_bound(limits[0], value) else low if limits[0].hedge == "above" else high
+    if len(limits) == 2 and limits[0].number < limits[1].number:
+        return low if value.number < limits[0].number else high if value.number > limits[1].number else normal
+    return ""
+
+
+def _refunds(query: Query, shown: Sequence[Piece]) -> Notes:
+    """Only of what is left to pay. In a bank statement, a negative amount is a charge."""
+    for piece in shown if cues.is_about_paying(query.claim.text) else ():
+        if _LEFT_TO_PAY.search(piece.label):
+            yield from (((piece, value), "a refund") for value in piece.values if value.number < 0)
+
+
+def _durations(query: Query, shown: Sequence[Piece]) -> Notes:
+    """7 days are the claim's "a week"."""
+    for implied in find_implied_durations(query.claim.text):
+        for piece in shown if " " in implied.text else ():
+            same = (value for value in piece.values if value.unit and bears_out(value, implied))
+            yield from (((piece, value), implied.text) for value in same)
+
+
+def _shorthand(query: Query, shown: Sequence[Piece]) -> Notes:
+    """Only in the claim's own words, since `PO` is as often a purchase order."""
+    text = query.claim.text
+    for piece in shown:
+        meaning = _SHORTHAND.get(piece.text.upper())
+        if meaning and (said := re.search(rf"\b(?:{meaning})", text, re.IGNORECASE)):
+            yield (piece, None), said.group()
+        elif piece.text in _SUSCEPTIBILITY and re.search("suscept|sensitiv|resist", text, re.IGNORECASE):
+            yield (piece, None), _SUSCEPTIBILITY[piece.text]

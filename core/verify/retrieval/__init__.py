@@ -1,0 +1,1 @@
+"""Finding the evidence that a claim is about."""

@@ -1,0 +1,1 @@
+"""Checks that can hold a claim, and never pass one."""

@@ -1,0 +1,1 @@
+"""Stored calibrations and adapters, and the one in force."""

@@ -1,0 +1,161 @@
+"""The calibration and policy in force, and the logged steps that change them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from sourcedesk.core.calibration.model import Calibration, OperatingPoint, shipped_calibration
+from sourcedesk.core.errors import CalibrationError
+from sourcedesk.core.models.names import model_names, options_under
+from sourcedesk.core.options import VerifierOptions
+from sourcedesk.core.report import Policy
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.failures import NotFoundError
+from sourcedesk.db.events.log import record_event
+from sourcedesk.db.tables.calibrations import Action, ActivationRow, AdapterRow, CalibrationRow
+
+
+@dataclass(frozen=True)
+class InForce:
+    calibration: Calibration
+    policy: Policy
+    activated: bool
+    """False where the calibration is the one that the settings give."""
+    adapter: str | None
+    """The name of the team's own adapter, where the calibration belongs to one."""
+
+    @property
+    def point(self) -> OperatingPoint:
+        return self.calibration.policies[self.policy]
+
+    def models(self, options: VerifierOptions) -> dict[str, str]:
+        """The models that workers with these options run."""
+        return _models_under(self.calibration if self.activated else None, options, self.adapter)
+
+
+@dataclass(frozen=True)
+class Change:
+    id: int
+    action: Action
+    calibration: str | None
+    policy: Policy | None
+    by: str
+    at: datetime
+
+    @property
+    def can_be_rolled_back(self) -> bool:
+        return self.calibration is not None or self.policy is not None
+
+
+def in_force(database: Database, options: VerifierOptions) -> InForce:
+    with database.read() as session:
+        return read_in_force(session, options)
+
+
+def read_in_force(session: Session, options: VerifierOptions) -> InForce:
+    last = _last_activation(session)
+    policy = last.policy if last and last.policy else options.policy
+    if last is None or last.calibration_id is None:
+        default = Calibration.load(options.calibration) if options.calibration else shipped_calibration()
+        return InForce(default, policy, activated=False, adapter=None)
+    calibration = calibration_of(session.get_one(CalibrationRow, last.calibration_id))
+    return InForce(calibration, policy, activated=True, adapter=_own_adapter(session, calibration))
+
+
+def calibration_of(row: CalibrationRow) -> Calibration:
+    return Calibration.from_json(row.document, origin=f"The calibration {row.name}")
+
+
+def get_calibration(session: Session, key: int | str) -> CalibrationRow:
+    """By its row id, or the latest with this name."""
+    column = CalibrationRow.name if isinstance(key, str) else CalibrationRow.id
+    row = session.scalar(select(CalibrationRow).where(column == key).order_by(CalibrationRow.id.desc()).limit(1))
+    if row is None:
+        raise NotFoundError(f"There is no calibration {key}.")
+    return row
+
+
+def models_for(session: Session, options: VerifierOptions, calibration: Calibration) -> dict[str, str]:
+    """The models that workers would run under this calibration. Raises if it was fitted with others."""
+    models = _models_under(calibration, options, _own_adapter(session, calibration))
+    calibration.require_suits(models)
+    return models
+
+
+def activate(
+    database: Database, actor: Actor, options: VerifierOptions, key: int | str, policy: Policy = "balanced"
+) -> None:
+    actor.require("admin")
+    with database.transaction() as session:
+        row = get_calibration(session, key)
+        models_for(session, options, calibration_of(row))
+        last = _last_activation(session)
+        if last is None or (last.calibration_id, last.policy) != (row.id, policy):
+            _record(session, actor, "calibration_activated", row.id, policy, last.id if last else None)
+
+
+def switch_policy(database: Database, actor: Actor, options: VerifierOptions, policy: Policy) -> None:
+    actor.require("admin")
+    with database.transaction() as session:
+        last = _last_activation(session)
+        if policy != (last.policy if last and last.policy else options.policy):
+            calibration_id, previous_id = (last.calibration_id, last.id) if last else (None, None)
+            _record(session, actor, "policy_switched", calibration_id, policy, previous_id)
+
+
+def roll_back(database: Database, actor: Actor, expected: int | None = None) -> None:
+    """Restore what was in force before the last change; again, the one before that.
+
+    `expected` is the id of the change that the caller saw last, so that a second click undoes nothing more.
+    """
+    actor.require("admin")
+    with database.transaction() as session:
+        last = _last_activation(session)
+        if last is None or (last.calibration_id is None and last.policy is None):
+            raise CalibrationError("There is nothing to roll back: the settings' calibration and policy are in force.")
+        if expected not in (None, last.id):
+            raise CalibrationError(f"Nothing was rolled back, because {last.created_by} made a change meanwhile.")
+        earlier = session.get_one(ActivationRow, last.previous_id) if last.previous_id else ActivationRow()
+        _record(session, actor, "calibration_rolled_back", earlier.calibration_id, earlier.policy, earlier.previous_id)
+
+
+def changes(database: Database, actor: Actor, limit: int = 20) -> list[Change]:
+    """Newest first."""
+    actor.require("viewer")
+    row = ActivationRow
+    query = select(row.id, row.action, CalibrationRow.name, row.policy, row.created_by, row.created_at)
+    with database.read() as session:
+        rows = session.execute(query.outerjoin(CalibrationRow).order_by(row.id.desc()).limit(limit))
+        return [Change(*fields) for fields in rows]
+
+
+def _last_activation(session: Session) -> ActivationRow | None:
+    return session.scalar(select(ActivationRow).order_by(ActivationRow.id.desc()).limit(1))
+
+
+def _own_adapter(session: Session, calibration: Calibration) -> str | None:
+    return session.scalar(select(AdapterRow.name).where(AdapterRow.name == calibration.models.get("adapter", "")))
+
+
+def _models_under(calibration: Calibration | None, options: VerifierOptions, own_adapter: str | None) -> dict[str, str]:
+    return model_names(options_under(calibration, options)) | ({"adapter": own_adapter} if own_adapter else {})
+
+
+def _record(
+    session: Session,
+    actor: Actor,
+    action: Action,
+    calibration_id: int | None,
+    policy: Policy | None,
+    previous_id: int | None,
+) -> None:
+    session.add(
+        ActivationRow(
+            action=action, calibration_id=calibration_id, policy=policy, previous_id=previous_id, created_by=actor.name
+        )
+    )
+    name = get_calibration(session, calibration_id).name if calibration_id else None
+    record_event(session, actor, action, details={"calibration": name, "policy": policy})

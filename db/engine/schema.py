@@ -1,0 +1,93 @@
+"""Creating and upgrading the schema, with Alembic for our tables and DBOS for the queue's."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import URL, Connection, inspect, text
+
+from sourcedesk import migrations
+from sourcedesk.db.engine.database import WRITE_LOCK, Database
+from sourcedesk.db.engine.failures import NewerSchemaError, StorageError
+from sourcedesk.db.queue import dispatch
+
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+_FOLDER = Path(migrations.__file__).parent
+_BEGIN_MIGRATION = {
+    # Altering a table on SQLite means copying it, which foreign keys would refuse.
+    True: ("PRAGMA foreign_keys = OFF", "BEGIN IMMEDIATE"),
+    False: ("BEGIN", f"SELECT pg_advisory_xact_lock({WRITE_LOCK})"),
+}
+
+
+def open_database(url: str | URL) -> Database:
+    """Connect, creating or upgrading the schema where needed. Any number of processes may do so at once."""
+    database = Database(url)
+    try:
+        upgrade(database)
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def known_revisions() -> list[str]:
+    """Oldest first. They are read from the file names, so that an up-to-date database opens without Alembic."""
+    return sorted(path.name.partition("_")[0] for path in (_FOLDER / "versions").glob("[0-9]*.py"))
+
+
+def current_revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.execute(text("SELECT version_num FROM alembic_version")).scalar()
+
+
+def is_current(database: Database) -> bool:
+    """Raises where a newer release has upgraded the database."""
+    with database.read() as session:
+        return _is_current(session.connection(), database)
+
+
+def upgrade(database: Database) -> None:
+    if is_current(database):
+        return
+    from alembic import command
+
+    _require_unicode(database)
+    # The queue's tables come first, so that a current revision vouches for both.
+    dispatch.migrate(database)
+    with database.connect() as connection:
+        connection.detach()
+        for statement in _BEGIN_MIGRATION[database.is_sqlite]:
+            connection.exec_driver_sql(statement)
+        if not _is_current(connection, database):
+            command.upgrade(alembic_config(connection), "head")
+        connection.exec_driver_sql("COMMIT")
+
+
+def alembic_config(connection: Connection) -> "Config":
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
+    return config
+
+
+def _require_unicode(database: Database) -> None:
+    if database.is_sqlite:
+        return
+    with database.connect() as connection:
+        encoding = connection.scalar(text("SHOW server_encoding"))
+    if encoding != "UTF8":
+        raise StorageError(f"The database at {database.where} has the encoding {encoding}. Create one with UTF8.")
+
+
+def _is_current(connection: Connection, database: Database) -> bool:
+    revision, known = current_revision(connection), known_revisions()
+    if revision is not None and revision not in known:
+        raise NewerSchemaError(
+            f"The database at {database.where} was upgraded by a newer Sourcedesk (its schema is {revision}; "
+            f"this version knows up to {known[-1]}). Nothing was changed. Upgrade Sourcedesk to use it."
+        )
+    return revision == known[-1]

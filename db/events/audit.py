@@ -1,0 +1,120 @@
+"""Reading the event log: browsing it, exporting it, and checking its hash chain."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import select
+
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.events.log import FIRST_LINK, chain_hash, hashed_fields
+from sourcedesk.db.tables.events import EventRow
+from sourcedesk.db.tables.traces import State, TraceRow
+
+_PAGE = 2000
+
+
+@dataclass(frozen=True)
+class LoggedEvent:
+    id: int
+    at: datetime
+    actor: str
+    kind: str
+    trace_id: int | None
+    trace_name: str | None
+    state_before: State | None
+    state_after: State | None
+    details: dict[str, Any]
+    hash: str
+
+
+@dataclass(frozen=True)
+class ChainCheck:
+    events: int
+    """How many were found sound."""
+    head: str
+    """The last sound event's hash. Kept elsewhere, it later proves that the log up to here was not rewritten."""
+    problem: str | None = None
+
+
+def list_events(
+    database: Database,
+    actor: Actor,
+    *,
+    trace: str | None = None,
+    kind: str | None = None,
+    by: str | None = None,
+    before_id: int | None = None,
+    limit: int = 100,
+) -> list[LoggedEvent]:
+    """Newest first. For the next page, pass the last one's id as `before_id`."""
+    actor.require("admin")
+    events = select(*EventRow.__table__.columns, TraceRow.name.label("trace_name")).outerjoin(TraceRow)
+    for column, wanted in ((TraceRow.name, trace), (EventRow.kind, kind), (EventRow.actor, by)):
+        if wanted:
+            events = events.where(column == wanted)
+    if before_id is not None:
+        events = events.where(EventRow.id < before_id)
+    with database.read() as session:
+        rows = session.execute(events.order_by(EventRow.id.desc()).limit(limit))
+        return [LoggedEvent(**row._asdict()) for row in rows]
+
+
+def event_kinds(database: Database, actor: Actor) -> list[str]:
+    actor.require("admin")
+    with database.read() as session:
+        return sorted(session.scalars(select(EventRow.kind).distinct()))
+
+
+def export_events(database: Database, actor: Actor) -> Iterator[str]:
+    """JSON Lines, oldest first, with all that is needed to check the chain elsewhere."""
+    actor.require("admin")
+    return (
+        json.dumps(hashed_fields(event) | {"trace_name": name, "hash": event.hash}) + "\n"
+        for event, name in _in_order(database)
+    )
+
+
+def check_events(database: Database, actor: Actor, *, anchor: str | None = None) -> ChainCheck:
+    """Recompute every hash. `anchor` is a head from an earlier check, which must still be in the chain."""
+    actor.require("admin")
+    count, head = 0, FIRST_LINK
+    anchored = anchor in (None, FIRST_LINK)
+    try:
+        for event, _ in _in_order(database):
+            if event.id != count + 1:
+                return ChainCheck(count, head, f"Event {count + 1} is missing.")
+            if chain_hash(head, event) != event.hash:
+                return ChainCheck(count, head, f"Event {event.id} was changed after it was written.")
+            count, head = event.id, event.hash
+            anchored = anchored or head == anchor
+    except (ValueError, TypeError):
+        return ChainCheck(count, head, f"An event after number {count} was changed, and can no longer be read.")
+    if not anchored:
+        return ChainCheck(count, head, "The anchor is not in the chain: the log was cut short or written anew.")
+    return ChainCheck(count, head, _state_without_its_event(database))
+
+
+def _state_without_its_event(database: Database) -> str | None:
+    """A chain cut short is still a chain, but it no longer explains the states that the traces are in."""
+    logged = select(EventRow.state_after).where(EventRow.trace_id == TraceRow.id, EventRow.state_after.is_not(None))
+    last = logged.order_by(EventRow.id.desc()).limit(1).scalar_subquery()
+    with database.read() as session:
+        trace = session.scalar(select(TraceRow).where(TraceRow.state.is_distinct_from(last)).limit(1))
+    return f"The trace {trace.name} is {trace.state}, which is not what its last event says." if trace else None
+
+
+def _in_order(database: Database) -> Iterator[tuple[EventRow, str | None]]:
+    """A page to a transaction, so that a slow reader keeps no snapshot open."""
+    events = select(EventRow, TraceRow.name).outerjoin(TraceRow).order_by(EventRow.id).limit(_PAGE)
+    after = None
+    while True:
+        with database.read() as session:
+            page = session.execute(events if after is None else events.where(EventRow.id > after)).all()
+        if not page:
+            return
+        yield from ((event, name) for event, name in page)
+        after = page[-1][0].id

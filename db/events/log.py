@@ -1,0 +1,72 @@
+"""Writing to the event log. Each event's hash covers its content and the hash before it."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.tables.base import now
+from sourcedesk.db.tables.events import EventRow
+from sourcedesk.db.tables.traces import State
+
+FIRST_LINK = "0" * 64
+
+
+def record_event(
+    session: Session,
+    actor: Actor,
+    kind: str,
+    trace_id: int | None = None,
+    *,
+    before: State | None = None,
+    after: State | None = None,
+    details: Mapping[str, Any] | None = None,
+) -> EventRow:
+    """Append an event in the caller's transaction. It can never be erased, so `details` holds no free text."""
+    last_id, last_hash = _head(session)
+    event = EventRow(
+        id=last_id + 1,
+        at=now(),
+        actor=actor.name,
+        kind=kind,
+        trace_id=trace_id,
+        state_before=before,
+        state_after=after,
+        # Hashed as it will read back.
+        details=json.loads(json.dumps(dict(details or {}), default=str)),
+    )
+    event.hash = chain_hash(last_hash, event)
+    session.add(event)
+    session.info["last_event"] = event
+    return event
+
+
+def hashed_fields(event: EventRow) -> dict[str, Any]:
+    return {
+        "id": event.id,
+        "at": event.at.isoformat(timespec="microseconds"),
+        "actor": event.actor,
+        "kind": event.kind,
+        "trace": event.trace_id,
+        "state_before": event.state_before,
+        "state_after": event.state_after,
+        "details": event.details,
+    }
+
+
+def chain_hash(previous: str, event: EventRow) -> str:
+    content = json.dumps(hashed_fields(event), sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256((previous + content).encode()).hexdigest()
+
+
+def _head(session: Session) -> tuple[int, str]:
+    # Nobody else writes during this transaction, so its own last event is the head unless that was rolled back.
+    last: EventRow | None = session.info.get("last_event")
+    if last is not None and last in session:
+        return last.id, last.hash
+    head = session.execute(select(EventRow.id, EventRow.hash).order_by(EventRow.id.desc()).limit(1)).first()
+    return (head.id, head.hash) if head else (0, FIRST_LINK)

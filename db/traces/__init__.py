@@ -1,0 +1,1 @@
+"""Stored traces, their reports and their states."""

@@ -1,0 +1,156 @@
+"""Storing traces with their jobs and events, once each."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Literal
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from sourcedesk.core.errors import InputError
+from sourcedesk.core.trace import Trace
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.events.log import record_event
+from sourcedesk.db.queue.jobs import enqueue_verification
+from sourcedesk.db.tables.base import Base, insert_rows
+from sourcedesk.db.tables.jobs import Lane
+from sourcedesk.db.tables.traces import (
+    INDEXED_CHARACTERS,
+    AnswerVersionRow,
+    ImportedLabelRow,
+    TraceInputRow,
+    TraceMetadataRow,
+    TraceRow,
+    TraceTextRow,
+    TraceToolRow,
+)
+from sourcedesk.db.traces.lookup import EXPORT_NOTES
+
+MAX_ID_BYTES = 1000
+INDEXED_METADATA_VALUES = 200
+"""Filters see this many of a trace's metadata values. The trace itself keeps them all."""
+
+Outcome = Literal["stored", "duplicate", "id_in_use"]
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A trace with the slow work done, so that the transaction that stores it is short."""
+
+    trace: Trace
+    name: str
+    fingerprint: str
+    input: dict[str, Any]
+    size: int
+
+    @classmethod
+    def of(
+        cls, trace: Trace, raw: str | None, format: str = "native", location: str = "", warnings: Sequence[str] = ()
+    ) -> "Arrival":
+        name = trace.name
+        if len(name.encode(errors="surrogatepass")) > MAX_ID_BYTES:
+            raise InputError(f"id: longer than {MAX_ID_BYTES} bytes")
+        content = None if format == "native" and _reads_as(raw, trace) else trace.to_dict()
+        stored: dict[str, Any] = {
+            "format": format,
+            "location": location,
+            "warnings": list(warnings),
+            "raw": raw,
+            "content": content,
+        }
+        stored["export_notes"] = _export_notes(trace)
+        return cls(trace, name, trace.fingerprint, stored, len(raw or "") + len(repr(content)))
+
+
+def store_arrivals(
+    session: Session, actor: Actor, arrivals: Sequence[Arrival], upload_id: int | None, lane: Lane
+) -> list[tuple[Outcome, TraceRow]]:
+    """For each arrival, what became of it and the row that has its id."""
+    named = select(TraceRow).where(TraceRow.name.in_({arrival.name for arrival in arrivals}))
+    rows = {row.name: row for row in session.scalars(named)}
+    outcomes: list[tuple[Outcome, TraceRow]] = []
+    new = []
+    for arrival in arrivals:
+        if row := rows.get(arrival.name):
+            outcomes.append(("duplicate" if row.fingerprint == arrival.fingerprint else "id_in_use", row))
+        else:
+            row = rows[arrival.name] = TraceRow(name=arrival.name, fingerprint=arrival.fingerprint, upload_id=upload_id)
+            row.answer_label = arrival.trace.answer_label
+            outcomes.append(("stored", row))
+            new.append((arrival, row))
+
+    session.add_all(row for _, row in new)
+    session.flush()
+    parts = [(row.id, _parts(arrival, actor)) for arrival, row in new]
+    for table in parts[0][1] if parts else ():
+        insert_rows(session, table, [part | {"trace_id": i} for i, by_table in parts for part in by_table[table]])
+    for _, row in new:
+        record_event(session, actor, "ingested", row.id, after="queued", details={"upload_id": upload_id})
+    enqueue_verification(session, actor, [row.id for _, row in new], lane)
+
+    for arrival, (outcome, row) in zip(arrivals, outcomes, strict=True):
+        if outcome == "duplicate" and row.erased_at is None:
+            _merge_labels(session, actor, row, arrival.trace)
+    return outcomes
+
+
+def _parts(arrival: Arrival, actor: Actor) -> dict[type[Base], list[dict[str, Any]]]:
+    trace = arrival.trace
+    metadata = islice(_flatten("", trace.metadata), INDEXED_METADATA_VALUES)
+    return {
+        TraceInputRow: [arrival.input],
+        TraceTextRow: [{"question": trace.question, "answer": trace.answer}],
+        AnswerVersionRow: [{"number": 1, "kind": "original", "created_by": actor.name, "text": trace.answer}],
+        TraceToolRow: [{"tool": tool} for tool in {call.tool[:INDEXED_CHARACTERS] for call in trace.tool_calls}],
+        TraceMetadataRow: [{"key": k[:INDEXED_CHARACTERS], "value": v[:INDEXED_CHARACTERS]} for k, v in metadata],
+        ImportedLabelRow: _label_rows(trace),
+    }
+
+
+def _label_rows(trace: Trace) -> list[dict[str, Any]]:
+    contents = [label.model_dump(exclude_defaults=True) for label in trace.labels]
+    as_stored = json.loads(json.dumps(contents, default=str))
+    return [{"start": c["start"], "end": c["end"], "label": c["label"], "content": c} for c in as_stored]
+
+
+def _merge_labels(session: Session, actor: Actor, row: TraceRow, trace: Trace) -> None:
+    """A known trace may come again with newer labels. Each replaces those on the same span, and the rest stay."""
+    changed = trace.answer_label not in (None, row.answer_label)
+    row.answer_label = trace.answer_label or row.answer_label
+    if (notes := _export_notes(trace)) is not None:
+        session.get_one(TraceInputRow, row.id).export_notes = notes
+    if incoming := _label_rows(trace):
+        spans = {(label["start"], label["end"]) for label in incoming}
+        known = session.scalars(select(ImportedLabelRow).filter_by(trace_id=row.id).order_by(ImportedLabelRow.id))
+        replaced = [label for label in known if (label.start, label.end) in spans]
+        if sorted(repr(label.content) for label in replaced) != sorted(repr(label["content"]) for label in incoming):
+            changed = True
+            for label in replaced:
+                session.delete(label)
+            session.add_all(ImportedLabelRow(trace_id=row.id, **label) for label in incoming)
+    if changed:
+        record_event(session, actor, "labels_imported", row.id, before=row.state, after=row.state)
+
+
+def _export_notes(trace: Trace) -> Any:
+    return (trace.model_extra or {}).get(EXPORT_NOTES)
+
+
+def _flatten(key: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _flatten(f"{key}.{name}" if key else str(name), item)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _flatten(key, item)
+    elif value is not None:
+        yield key, value if isinstance(value, str) else json.dumps(value, default=str)
+
+
+def _reads_as(raw: str | None, trace: Trace) -> bool:
+    try:
+        return raw is not None and Trace.parse(json.loads(raw)).to_dict() == trace.to_dict()
+    except (ValueError, InputError):
+        return False
