@@ -30,7 +30,7 @@ class SourceReport(_Output):
     gap: Gap | None = None
 
 
-class Evidence(_Output):
+class SourceSpan(_Output):
     """A span of a source's text."""
 
     source_id: str
@@ -52,7 +52,7 @@ class Mismatch(_Output):
     start: int
     end: int
     kind: Literal["number", "date", "time", "identifier", "name"]
-    evidence: Evidence | None = None
+    evidence: SourceSpan | None = None
     """The value that stands in its place in the source, if there is one."""
     expected: str | None = None
     """The right value in the source's own words, or recomputed; set only where exactly one can be meant."""
@@ -72,6 +72,7 @@ class Finding(_Output):
     verdict: Verdict
     reason: str
     source_id: str | None = None
+    unsure: bool = False
 
 
 class ClaimReport(_Output):
@@ -82,14 +83,19 @@ class ClaimReport(_Output):
     held: bool
     risk: float
     reason: str
+    unsure: bool = False
+    """It is held for doubt alone, with no fault to point to."""
     source_id: str | None = None
     stated_source_ids: tuple[str, ...] = ()
-    evidence: tuple[Evidence, ...] = ()
+    evidence: tuple[SourceSpan, ...] = ()
+    """The span that decides it comes first."""
     candidates: tuple[Candidate, ...] = ()
     credits: tuple[Credit, ...] = ()
     mismatches: tuple[Mismatch, ...] = ()
     working: tuple[str, ...] = ()
     """Each recomputed value, as in "49 - 31 = 18"."""
+    operands: tuple[SourceSpan, ...] = ()
+    """Where the figures in `working` come from."""
     features: dict[str, float] = Field(default_factory=dict)
     """The calibration's inputs. Empty where no model was asked, and then `risk` is fixed."""
     if_held: Finding | None = None

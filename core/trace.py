@@ -15,6 +15,9 @@ MUST_HOLD: frozenset[str] = frozenset({"wrong_source", "contradicted", "unsuppor
 Gap = Literal["missing", "encrypted", "truncated", "media"]
 """Why some or all of a call's output cannot be read."""
 
+Incomplete = Literal["cut_off", "filtered", "refused", "failed"]
+"""Why a reply is not the whole of what the agent meant to say."""
+
 
 class _Input(BaseModel):
     # Unknown fields are kept so that a trace comes back out of an export as it went in.
@@ -79,6 +82,7 @@ class Trace(_Input):
     conversation: tuple[Message, ...] = ()
     question: str = ""
     answer: str
+    incomplete: Incomplete | None = None
     tool_calls: tuple[ToolCall, ...] = ()
     citations: tuple[Citation, ...] = ()
     metadata: dict[str, Any] = Field(default_factory=dict)

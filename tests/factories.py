@@ -4,7 +4,7 @@ import itertools
 import re
 
 from sourcedesk.core.calibration.model import shipped_calibration
-from sourcedesk.core.report import Candidate, ClaimReport, Evidence, Report, SourceReport, VerifierInfo
+from sourcedesk.core.report import Candidate, ClaimReport, Report, SourceReport, SourceSpan, VerifierInfo
 from sourcedesk.core.trace import Trace
 from sourcedesk.core.version import VERSION
 from sourcedesk.db.access.actors import Actor
@@ -56,7 +56,7 @@ def make_report(trace, verdicts=("supported", "wrong_source"), *, risk=0.9, **fi
             routed = {
                 "source_id": source.id,
                 "stated_source_ids": (sources[0].id,) if verdict == "wrong_source" else (),
-                "evidence": (Evidence(source_id=source.id, start=0, end=len(source.text)),),
+                "evidence": (SourceSpan(source_id=source.id, start=0, end=len(source.text)),),
                 "candidates": (Candidate(source_id=source.id, **scores),),
             }
         span = {"start": sentence.start(), "end": sentence.end(), "text": sentence[0]}

@@ -7,7 +7,7 @@ from functools import cached_property
 from sourcedesk.core.claims.blocks import Block, read_blocks
 from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.repair.edits import Edit, changes_of, moved_span
-from sourcedesk.core.report import ClaimReport, Evidence, Report
+from sourcedesk.core.report import ClaimReport, Report, SourceSpan
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.text.words import sentence_spans
 from sourcedesk.core.trace import MUST_HOLD, Label, Trace
@@ -90,7 +90,7 @@ def overlap(one: Span, other: Span) -> bool:
 
 
 def evidence_pieces(source: Source, claim: ClaimReport) -> list[Piece]:
-    def is_in(evidence: Evidence, piece: Piece) -> bool:
+    def is_in(evidence: SourceSpan, piece: Piece) -> bool:
         span = (piece.start, piece.start + len(piece.text)) if piece.start is not None else (0, 0)
         return evidence.source_id == source.id and overlap(span, (evidence.start, evidence.end))
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from sourcedesk.core.report import Evidence
+from sourcedesk.core.report import SourceSpan
 from sourcedesk.core.trace import Trace
 
 Strategy = Literal["credit", "value", "rewrite", "extract", "remove", "tidy", "fallback", "hand"]
@@ -47,7 +47,7 @@ class Edit(BaseModel):
     strategy: Strategy
     reason: str
     changes: tuple[Change, ...]
-    evidence: tuple[Evidence, ...] = ()
+    evidence: tuple[SourceSpan, ...] = ()
 
 
 class _Placed(NamedTuple):

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 from sourcedesk.core.repair.draft import Draft
 from sourcedesk.core.repair.formats import written_like
-from sourcedesk.core.report import Evidence, Mismatch
+from sourcedesk.core.report import Mismatch, SourceSpan
 from sourcedesk.core.values.match import bears_out, same_sort
 from sourcedesk.core.values.units import comparable
 from sourcedesk.core.values.value import Value
@@ -40,7 +40,7 @@ def is_plausible(draft: Draft, mismatch: Mismatch, claimed: Value, found: Value)
     return has_the_same_role(draft, claimed, place)
 
 
-def has_the_same_role(draft: Draft, claimed: Value, place: Evidence) -> bool:
+def has_the_same_role(draft: Draft, claimed: Value, place: SourceSpan) -> bool:
     """A level cannot be meant in "rose by 26", nor a guideline's limit where a patient's own age is stated."""
     text = draft.sources[place.source_id].text
     if _is_a_bound(text, place.start, place.end) and not _is_a_bound(draft.text, claimed.start, claimed.end):

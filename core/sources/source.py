@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from sourcedesk.core.report import Evidence, SourceReport
+from sourcedesk.core.report import SourceReport, SourceSpan
 from sourcedesk.core.text.words import humanise, shorten, stem, terms_of, word_set
 from sourcedesk.core.trace import Gap
 from sourcedesk.core.values.calendar import MONTHS
@@ -198,11 +198,11 @@ class Source:
             return self.tool
         return f"“{shorten(self.title, 12)}”" if self.title else f"{self.tool} result {self.document_id}"
 
-    def evidence(self, piece: Piece, value: Value | None = None) -> Evidence | None:
+    def evidence(self, piece: Piece, value: Value | None = None) -> SourceSpan | None:
         if piece.start is None:
             return None
         start, end = (value.start, value.end) if value else (0, len(piece.text))
-        return Evidence(source_id=self.id, start=piece.start + start, end=piece.start + end)
+        return SourceSpan(source_id=self.id, start=piece.start + start, end=piece.start + end)
 
     def report(self) -> SourceReport:
         return SourceReport(**{name: getattr(self, name) for name in SourceReport.model_fields})

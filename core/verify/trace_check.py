@@ -10,6 +10,7 @@ from sourcedesk.core.sources.index import EvidenceIndex
 from sourcedesk.core.text.language import is_foreign
 from sourcedesk.core.trace import Trace
 from sourcedesk.core.verify.claim_check import ClaimCheck
+from sourcedesk.core.verify.reply import require_whole_reply
 from sourcedesk.core.verify.retrieval.record_scope import Focus
 from sourcedesk.core.verify.verdicts import by_rule, report_claim
 
@@ -20,6 +21,7 @@ _CLOSING = len("\n}")
 class TraceCheck:
     def __init__(self, trace: Trace, options: VerifierOptions, splitter: SentenceSplitter | None = None) -> None:
         options.check_trace(trace)
+        require_whole_reply(trace)
         self.sources = read_sources(trace, options.tools)
         if len(self.sources) > options.max_sources:
             raise options.exceeded("max_sources", f"the trace has {len(self.sources):,} sources")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from sourcedesk.core.claims.claim import Claim
-from sourcedesk.core.report import Candidate, ClaimReport, Credit, Evidence, Finding, Mismatch
+from sourcedesk.core.report import Candidate, ClaimReport, Credit, Finding, Mismatch, SourceSpan
 from sourcedesk.core.sources import Source
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.language import is_foreign
@@ -121,7 +121,7 @@ def _if_held(weighing: Weighing) -> Finding:
         return Finding(verdict="unsupported", reason="No tool call shows that this was done.", source_id=source_id)
     if reading.judged.entailment > 0.5:
         reason = f"This may rest on {names}, but not clearly enough to pass."
-        return Finding(verdict="unsupported", reason=reason, source_id=source_id)
+        return Finding(verdict="unsupported", reason=reason, source_id=source_id, unsure=True)
     if reading.judged.contradiction > reading.judged.neutral:
         piece = reading.routes[0].pieces[0]
         quote = f": “{shorten(piece.text, 30)}”" if piece.is_prose else "."
@@ -219,7 +219,7 @@ def _credits(weighing: Weighing) -> Iterator[Credit]:
             yield Credit(start=named.phrase.start, end=named.phrase.end, style="phrase", source_ids=ids)
 
 
-def _evidence(inquiry: ClaimCheck, reading: ScoredPair) -> Iterator[Evidence]:
+def _evidence(inquiry: ClaimCheck, reading: ScoredPair) -> Iterator[SourceSpan]:
     query = inquiry.query
     telling = [
         p

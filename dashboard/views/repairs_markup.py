@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sourcedesk.core.repair.diff import Piece, word_diff
 from sourcedesk.core.repair.edits import STRATEGY_NAMES, Edit
 from sourcedesk.core.repair.warnings import warnings_of
-from sourcedesk.core.report import Evidence, Report, SourceReport
+from sourcedesk.core.report import Report, SourceReport, SourceSpan
 from sourcedesk.dashboard.text import escape
 from sourcedesk.db.repairs.reading import OpenedRepair, RepairLine, Version
 from sourcedesk.db.tables.repairs import OPEN_STATUSES, RepairRow, RepairStatus, VersionAction
@@ -127,7 +127,7 @@ def version_entry(number: int, version: Version) -> str:
     )
 
 
-def _quote(source: SourceReport, place: Evidence) -> tuple[tuple[str, int], str]:
+def _quote(source: SourceReport, place: SourceSpan) -> tuple[tuple[str, int], str]:
     """The evidence within its line, keyed by that line so that it is shown once."""
     text = source.text
     line_start = text.rfind("\n", 0, place.start) + 1

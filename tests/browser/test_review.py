@@ -3,7 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from sourcedesk.core.report import Evidence
+from sourcedesk.core.report import SourceSpan
 from sourcedesk.core.trace import Trace
 from sourcedesk.dashboard.components.examples import EXAMPLES
 from tests.browser.pages import Review
@@ -179,7 +179,7 @@ def test_a_megabyte_source_is_drawn_only_around_its_evidence_and_can_be_searched
     text = "".join(f"Entry {number} of the ledger is in order.\n" for number in range(28_000))
     trace = make_trace("large", answer="Entry 20000 is late.", tool_calls=[{"tool": "get_ledger", "output": text}])
     report, start = make_report(trace, ["contradicted"]), text.index("Entry 20000 ")
-    evidence = (Evidence(source_id="call_1", start=start, end=text.index("\n", start)),)
+    evidence = (SourceSpan(source_id="call_1", start=start, end=text.index("\n", start)),)
     claims = (report.claims[0].model_copy(update={"evidence": evidence}),)
     add_verified(served.database, trace, report=report.model_copy(update={"claims": claims}))
 

@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import func, select
 
-from sourcedesk.core.report import Credit, Evidence, Finding, Mismatch
+from sourcedesk.core.report import Credit, Finding, Mismatch, SourceSpan
 from sourcedesk.db.tables.traces import TraceTextRow
 from sourcedesk.db.tables.verification import SourceRow, VerdictRow
 from sourcedesk.db.traces.lookup import add_answer_version, get_trace, load_trace
@@ -17,7 +17,9 @@ def test_a_report_reads_back_equal_in_every_field(database):
     rich = plain.claims[1].model_copy(
         update={
             "credits": (Credit(start=0, end=3, style="phrase", source_ids=("call_1",)),),
-            "mismatches": (Mismatch(start=1, end=2, kind="number", evidence=Evidence(source_id="a", start=0, end=1)),),
+            "mismatches": (
+                Mismatch(start=1, end=2, kind="number", evidence=SourceSpan(source_id="a", start=0, end=1)),
+            ),
             "working": ("49 - 31 = 18",),
             "features": {"entailment": 0.123456789012345},
             "if_held": Finding(verdict="unsupported", reason="No."),

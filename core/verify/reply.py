@@ -1,0 +1,22 @@
+"""Replies that are held whatever their claims say, because they are not a whole answer."""
+
+from sourcedesk.core.errors import SourcedeskError
+from sourcedesk.core.trace import Incomplete, Trace
+
+_CAUSES: dict[Incomplete, str] = {
+    "cut_off": "it was cut off",
+    "filtered": "a content filter stopped it",
+    "refused": "the model refused to answer",
+    "failed": "the agent failed before it had finished",
+}
+
+
+class IncompleteReplyError(SourcedeskError):
+    pass
+
+
+def require_whole_reply(trace: Trace) -> None:
+    if trace.incomplete:
+        raise IncompleteReplyError(f"The reply is incomplete: {_CAUSES[trace.incomplete]}.")
+    if not trace.answer.strip():
+        raise IncompleteReplyError("The reply is empty, so there is no answer to check.")
