@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -10,22 +10,14 @@ from sourcedesk.core.report import SourceReport, SourceSpan
 from sourcedesk.core.text.words import humanise, shorten, stem, terms_of, word_set
 from sourcedesk.core.trace import Gap
 from sourcedesk.core.values.calendar import MONTHS
-from sourcedesk.core.values.find import find_values
-from sourcedesk.core.values.numbers import find_implied_durations
-from sourcedesk.core.values.units import SCALES, is_money, unit_in_label
+from sourcedesk.core.values.fields import implied_values_of, values_of
 from sourcedesk.core.values.value import Unit, Value
 
 NOTHING = "(none)"
-_LARGEST_AMOUNT = 1e13
-"""A figure that its source's scale would take past this is written in full."""
 _TOOL_VERBS = word_set(
     "get list fetch read retrieve lookup find query run check describe by full text semantic mcp v1 v2"
 )
 _NUMBERED_NAME = re.compile(r"\d+(?: [A-Z][a-z]+\.?){2,}|[A-Z][a-z]+ \d+")
-_ABOUT_TIME = re.compile(
-    r"year|date|\b(?:yr|fy|since|from|to|until|start|end|built|born|period|season|term|vintage|cohort|class|edition|"
-    r"model|version|time|exp\w*|\w+ed)\b"
-)
 _WRITING_VERBS = word_set(
     "add adjust amend apply approve assign book cancel change charge close create deactivate delete disable downgrade "
     "edit enable exchange extend freeze issue modify move patch pay put refund remove renew replace reschedule reset "
@@ -78,12 +70,12 @@ class Piece:
 
     @cached_property
     def values(self) -> tuple[Value, ...]:
-        return tuple(self._in_context(value) for value in find_values(self.text))
+        return values_of(self)
 
     @cached_property
     def label_values(self) -> tuple[Value, ...]:
         """Values that are not written as such in its text: those in its field's name, and "quarterly"."""
-        return (*_values_in_label(self.label), *find_implied_durations(self.text))
+        return implied_values_of(self)
 
     @cached_property
     def label_terms(self) -> frozenset[str]:
@@ -104,37 +96,9 @@ class Piece:
         """Roughly its length in a model's tokens."""
         return (len(self.label) + len(self.text)) // 4 + 2
 
-    def _in_context(self, value: Value) -> Value:
-        if value.kind != "number":
-            return value
-        scales = list(self.scales) if value.step <= 1 else []
-        if self.is_prose:
-            return replace(value, readings=value.readings + tuple(value.number * scale for scale in scales))
-        unit = value.unit or self.unit or unit_in_label(self.label)
-        if value.looks_like_a_year and self.label and value.text == self.text:
-            value = replace(value, is_a_measure=bool(unit and is_money(unit)) or not _ABOUT_TIME.search(self.label))
-        scales += [
-            SCALES[word]
-            for word in re.findall(r"\b(k|m|mn|bn|thousand|million|billion)(?:s|usd|eur|gbp)?\b", self.label)
-        ]
-        readings = tuple(value.number * scale for scale in scales)
-        if unit is None and "." in value.text and abs(value.number) <= 1.5:
-            readings += (value.number * 100,)
-        if is_money(unit) and unit and unit.factor < 1 and not value.unit:
-            return replace(value, number=value.number / 100, step=0.01, unit=Unit("money"))
-        in_cents = self.in_cents and not unit
-        stated = {scale for scale in scales if scale > 1 and abs(value.number) * scale < _LARGEST_AMOUNT}
-        scale = stated.pop() if len(stated) == 1 else 1.0
-        readings = value.readings + readings
-        return replace(value, unit=unit or self.currency, readings=readings, in_cents=in_cents, scale=scale)
-
 
 def _words_in_name(name: str) -> list[str]:
     return humanise(re.sub(r"[-./:]", " ", name)).split()
-
-
-def _values_in_label(label: str) -> tuple[Value, ...]:
-    return (*find_values(re.sub(r"(?<=\d)d\b", " days", label)), *find_implied_durations(label)) if label else ()
 
 
 @dataclass(eq=False)
