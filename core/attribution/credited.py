@@ -4,18 +4,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from sourcedesk.core.attribution.description import description
 from sourcedesk.core.attribution.markers import MarkerResolver
-from sourcedesk.core.attribution.matching import PhraseMatcher, blend, description
+from sourcedesk.core.attribution.matching import PhraseMatcher, blend
 from sourcedesk.core.attribution.phrases import IF_IT_FITS, LIKELY, POSSIBLE, STRONG, Phrase, find_phrases
 from sourcedesk.core.claims.claim import Claim, Span
 from sourcedesk.core.claims.markup import blank_markup, plain
+from sourcedesk.core.models.protocols import Vectors
 from sourcedesk.core.report import Credit
 from sourcedesk.core.sources import Source
 from sourcedesk.core.sources.index import EvidenceIndex
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.trace import Trace
 from sourcedesk.core.values.find import URL
-from sourcedesk.core.verify.retrieval.routing import Vectors
 
 _RESOLVED, _TIE, _FITS = 0.35, 0.06, 0.7
 _ARTICLE = re.compile(r"^(?:The|An?|Your|His|Her|Our|Their) ")

@@ -4,12 +4,12 @@ import math
 from functools import cached_property
 from heapq import nlargest
 
+from sourcedesk.core.attribution.description import description
+from sourcedesk.core.models.protocols import Vectors
 from sourcedesk.core.sources import Source
 from sourcedesk.core.sources.index import EvidenceIndex
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.find import find_values
-from sourcedesk.core.verify.premise import introduction
-from sourcedesk.core.verify.retrieval.routing import Vectors
 
 _SAME_KIND = tuple(
     map(
@@ -32,10 +32,6 @@ _VAGUE = terms_of(
 )
 _IN_CONTENT, _BY_KIND = 0.45, 0.8
 _MOST_COMPARED = 12
-
-
-def description(source: Source) -> str:
-    return f"{source.heading} {introduction(source)}".strip()
 
 
 class PhraseMatcher:

@@ -24,3 +24,5 @@ class Claim:
     """The identifier of the record that its list describes, where only the text above the list gives it."""
     fields_beside: tuple[str, ...] = ()
     """Where it is one of a list of fields, what the others say."""
+    answers_the_question: bool = False
+    """It means something only with the question, so `text` is `Q: <question> A: <reply>`."""

@@ -16,8 +16,12 @@ SentenceSplitter = Callable[[str, str], list[tuple[int, int, str]] | None]
 """From a sentence and the text before it to its claims, or None to leave it to the rules."""
 
 
-def split_claims(answer: str, splitter: SentenceSplitter | None = None) -> list[Claim]:
+def split_claims(answer: str, splitter: SentenceSplitter | None = None, question: str = "") -> list[Claim]:
     return _Splitter(answer, splitter).claims()
+
+
+def has_content(answer: str, question: str = "") -> bool:
+    return any(map(str.isalnum, answer))
 
 
 class _Splitter:

@@ -1,10 +1,13 @@
 """What the verifier asks of a model. An implementation raises `ModelError` when it cannot answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+Vectors = Mapping[str, NDArray[np.float32]]
+"""Embeddings, by their text."""
 
 
 class Pair(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sourcedesk.core.attribution.credited import Attribution
 from sourcedesk.core.claims.claim import Claim
-from sourcedesk.core.models.protocols import Pair
+from sourcedesk.core.models.protocols import Pair, Vectors
 from sourcedesk.core.sources import Source
 from sourcedesk.core.sources.index import EvidenceIndex
 from sourcedesk.core.text import cues
@@ -18,7 +18,7 @@ from sourcedesk.core.verify.retrieval.excerpt import naming_fields
 from sourcedesk.core.verify.retrieval.joining import Joiner
 from sourcedesk.core.verify.retrieval.query import Key, Query
 from sourcedesk.core.verify.retrieval.record_scope import Focus
-from sourcedesk.core.verify.retrieval.routing import Route, Shortlist, Vectors
+from sourcedesk.core.verify.retrieval.routing import Route, Shortlist
 from sourcedesk.core.verify.retrieval.source_names import Naming
 from sourcedesk.core.verify.rules.action import is_never_done
 from sourcedesk.core.verify.rules.checks import Check, ValueChecker

@@ -9,11 +9,11 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.attribution.description import date_in_words, introduction
+from sourcedesk.core.sources import Piece
 from sourcedesk.core.sources.index import Occurrence
 from sourcedesk.core.sources.weekly import runs_of, week_of
 from sourcedesk.core.text.words import shorten
-from sourcedesk.core.values.calendar import MONTHS
 from sourcedesk.core.values.units import PERCENT, is_money
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.arithmetic import operands
@@ -25,7 +25,6 @@ from sourcedesk.core.verify.rules.checks import Check
 
 _IN_WORDS = {"true": "yes", "false": "no", "null": "none", "(none)": "none"}
 _HALF_OF_THE_DAY = re.compile(r"\d ?[ap]\.?m\b|morning|noon|evening|night|bedtime", re.IGNORECASE)
-_SEARCH_LABELS = re.compile(r"\b(?:q|query|sql|prompt|limit|page|max|top)\b")
 
 
 def write_premise(query: Query, routes: Sequence[Route], checks: Sequence[Check], introduce: bool) -> str:
@@ -47,31 +46,6 @@ def _working(derivation: Derivation) -> str:
     labels = list(dict.fromkeys(shorten(operand.label, 3) for operand in derivation.operands if operand.label))[:3]
     origin = f" from {' and '.join(labels)}" if labels else ""
     return f"Computed{origin}: {derivation.working}."
-
-
-def introduction(source: Source, shown: Sequence[Piece] = ()) -> str:
-    """What a source says about itself beyond its heading: what was asked for, and how it opens."""
-    asked = [
-        _with_dates_in_words(p)
-        for p in source.pieces[-12:]
-        if p.start is None and not (p.label == "title" and source.title) and not _SEARCH_LABELS.search(p.label)
-    ]
-    opening = "".join(p.text for p in source.pieces[:1] if p.is_prose and not source.title and p not in shown)
-    return "; ".join(filter(None, (shorten(", ".join(asked), 9)[:60], shorten(opening, 12))))
-
-
-def _with_dates_in_words(piece: Piece) -> str:
-    text = piece.text
-    for value in reversed(piece.values):
-        text = text[: value.start] + (_date_in_words(value) or value.text) + text[value.end :]
-    return text
-
-
-def _date_in_words(value: Value) -> str | None:
-    if len(value.dates) != 1 or not value.text[0].isdigit():
-        return None
-    year, month, day = value.dates[0]
-    return " ".join(str(part) for part in (MONTHS[month - 1], day, year) if part)
 
 
 def _heading(route: Route, introduce: bool) -> str:
@@ -134,7 +108,7 @@ class _Writer:
             and claimed.text[0].isalnum() | bool(claimed.unit)
         ):
             return ("-" if value.number < 0 and not claimed.signed else "") + claimed.text
-        if date := _date_in_words(value):
+        if date := date_in_words(value):
             return date
         if value.kind == "time" and not value.readings and not piece.is_prose:
             return _clock(int(value.number), by_halves=bool(_HALF_OF_THE_DAY.search(self._query.claim.text)))

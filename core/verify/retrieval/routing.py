@@ -5,16 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 
-import numpy as np
-from numpy.typing import NDArray
-
+from sourcedesk.core.models.protocols import Vectors
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import shorten, terms_of
 from sourcedesk.core.verify.retrieval.excerpt import choose_excerpt
 from sourcedesk.core.verify.retrieval.query import Key, Query
-
-Vectors = Mapping[str, NDArray[np.float32]]
 
 _SHORTLIST = 4
 _EMBEDDED_WHOLE = 40
