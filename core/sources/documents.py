@@ -20,6 +20,7 @@ _BODY_KEYS = (
     "highlights",
 )
 _ID_KEYS = ("id", "doc id", "document id", "source id", "article id", "file id", "pmid", "doi")
+_OTHER_ID_KEYS = ("pmcid", "pubmed id", "pmc id", "paper id", "arxiv id", "nct id", "isbn", "accession number")
 _TITLE_KEYS = ("title", "headline", "filename")
 _URL_KEYS = ("url", "link", "uri", "href", "source")
 _LIST_KEYS = frozenset({"results", "documents", "docs", "hits", "passages", "chunks", "articles", "contexts"})
@@ -34,6 +35,7 @@ class Document:
     url: str | None
     data: Any
     gap: Gap | None
+    identifiers: tuple[str, ...]
 
 
 def split_documents(data: Any) -> tuple[list[Document], Any]:
@@ -52,6 +54,12 @@ def split_documents(data: Any) -> tuple[list[Document], Any]:
         if documents:
             return documents, {k: v for k, v in (data | {key: inner_rest}).items() if v not in (None, {}, [])} or None
     return [], data
+
+
+def identifiers_of(data: Any) -> tuple[str, ...]:
+    fields = data.items() if isinstance(data, dict) else ()
+    found = (str(v) for k, v in fields if humanise(k) in _ID_KEYS + _OTHER_ID_KEYS and isinstance(v, str | int) and v)
+    return tuple(dict.fromkeys(found))
 
 
 def _pick(item: dict[str, Any], keys: tuple[str, ...]) -> str | None:
@@ -83,7 +91,9 @@ def _documents(items: list[Any]) -> list[Document]:
         gap = rest.pop("gap") if rest.get("gap") in get_args(Gap) else None
         rest = rest if any(rest.values()) or not gap else {}
         only_body = len(rest) == 1 and _pick(rest, _BODY_KEYS)
-        documents[name] = Document(name, title, url, rest[only_body] if only_body else rest or "", gap)
+        documents[name] = Document(
+            name, title, url, rest[only_body] if only_body else rest or "", gap, identifiers_of(item)
+        )
     return list(documents.values())
 
 

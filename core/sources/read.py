@@ -8,7 +8,7 @@ from typing import Any, Literal
 from sourcedesk.core.options import ToolDescription
 from sourcedesk.core.sources.currencies import note_currencies
 from sourcedesk.core.sources.decode import decode_output
-from sourcedesk.core.sources.documents import split_documents
+from sourcedesk.core.sources.documents import identifiers_of, split_documents
 from sourcedesk.core.sources.echoes import Known, rests_on_ungrounded_arguments
 from sourcedesk.core.sources.prose import add_piece, add_text
 from sourcedesk.core.sources.records import RecordWriter
@@ -77,12 +77,14 @@ def _call_sources(name: str, call: ToolCall, aliases: tuple[str, ...]) -> Iterat
         url=call.url,
         arguments=call.arguments,
         aliases=aliases,
+        identifiers=identifiers_of(decoded.data),
         is_error=call.is_error or decoded.is_error,
         gap=call.gap or decoded.gap,
     )
     documents, rest = ([], decoded.data) if template.is_error else split_documents(decoded.data)
     for document in documents:
         described = replace(template, id=f"{name}#{document.id}", document_id=document.id, url=document.url)
+        described.identifiers = document.identifiers
         described.title = document.title or call.title
         described.gap = described.gap or document.gap or (None if document.data else "missing")
         # A search's query says nothing about what it found.

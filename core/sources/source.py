@@ -87,6 +87,11 @@ class Piece:
         return terms_of(self.text) | months
 
     @property
+    def is_argument(self) -> bool:
+        """It is not in the output, and only says what the output is about."""
+        return self.start is None
+
+    @property
     def is_a_numbered_name(self) -> bool:
         """Such as `Vela 7` or `141 Alder Road`, whose number measures nothing."""
         return not self.is_prose and bool(_NUMBERED_NAME.fullmatch(self.text))
@@ -113,6 +118,8 @@ class Source:
     title: str | None = None
     url: str | None = None
     document_id: str | None = None
+    identifiers: tuple[str, ...] = ()
+    """Every id of the document as it is written there: its own, its DOI, its PMID and so on."""
     arguments: Any = None
     aliases: tuple[str, ...] = ()
     is_error: bool = False
