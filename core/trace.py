@@ -15,8 +15,8 @@ MUST_HOLD: frozenset[str] = frozenset({"wrong_source", "contradicted", "unsuppor
 Gap = Literal["missing", "encrypted", "truncated", "media"]
 """Why some or all of a call's output cannot be read."""
 
-Incomplete = Literal["cut_off", "filtered", "refused", "failed"]
-"""Why a reply is not the whole of what the agent meant to say."""
+Incomplete = Literal["cut_off", "filtered", "refused", "failed", "spans_missing"]
+"""Why a reply, or the record of it, is not whole."""
 
 
 class _Input(BaseModel):

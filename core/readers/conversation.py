@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sourcedesk.core.errors import InputError
-from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers.calls import Call
-from sourcedesk.core.readers.format import Draft
-from sourcedesk.core.trace import Gap
+from sourcedesk.core.readers.format import Context, Draft
+from sourcedesk.core.readers.records import NoReplyError
+from sourcedesk.core.trace import Gap, Incomplete
 
 _GAP_WARNINGS = {
     "missing": "some tool output was not recorded",
@@ -17,6 +16,9 @@ _GAP_WARNINGS = {
     "truncated": "some tool output was cut short",
     "media": "some tool output is an image or other media",
 }
+_ENDS_WITH_USER = "it ends with the user's message"
+_ENDS_WITH_CALL = "it ends with a tool call, which is not an answer"
+_ENDS_WITH_RESULT = "the agent says nothing after its last tool call"
 
 
 @dataclass
@@ -28,6 +30,9 @@ class _Reply:
     citations: list[dict[str, Any]] = field(default_factory=list)
     submitted_after: int | None = None
     """For an answer given through a tool: how many calls came before it."""
+    incomplete: Incomplete | None = None
+    is_silence: bool = False
+    """The agent took its turn, and neither said nor called anything."""
 
 
 @dataclass(frozen=True)
@@ -37,11 +42,13 @@ class _Answer:
     messages: int
     question: int | None
     calls: list[dict[str, Any]]
+    incomplete: Incomplete | None
 
 
 class Conversation:
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
+    def __init__(self, context: Context) -> None:
+        self.limits = context.limits
+        self._last_reply_only = context.last_reply_only
         self.calls: list[Call] = []
         self.messages: list[dict[str, str]] = []
         self.question: int | None = None
@@ -61,6 +68,9 @@ class Conversation:
         """The calls since the question, by tool, and all of them under the empty name."""
         self._reply = _Reply()
         self._answers: list[_Answer] = []
+        self._since_answer = "the agent says nothing"
+        """What has happened since the last answer, as the reason why the conversation does not end in one."""
+        self._unknown_role = ""
 
     def system(self, text: str) -> None:
         if text.strip():
@@ -68,6 +78,7 @@ class Conversation:
 
     def user(self, text: str) -> None:
         self.end_turn()
+        self._since_answer = _ENDS_WITH_USER
         self.question = len(self.messages) if text.strip() else None
         self.calls_before_question = len(self.calls)
         self._this_turn.clear()
@@ -89,10 +100,26 @@ class Conversation:
         reply.pieces.append(text)
         reply.length += len(text)
 
+    def stop(self, incomplete: Incomplete | None) -> None:
+        """The agent's reply is not whole, if a reason is given."""
+        self._reply.incomplete = self._reply.incomplete or incomplete
+
+    def stay_silent(self) -> None:
+        """An empty reply. It is an answer, to be held, only if nothing follows it."""
+        self._reply.is_silence = True
+
+    def unknown_speaker(self, role: str) -> None:
+        self.end_turn()
+        self._unknown_role = role[:20] if role.isidentifier() else "?"
+        self._since_answer = f"its last message has the role {self._unknown_role!r}, and not user, assistant or tool"
+        if (warning := f"messages with the role {self._unknown_role!r} are not read") not in self.warnings:
+            self.warnings.append(warning)
+
     def drop_reply(self) -> None:
         """What the agent has just said only led up to a call."""
         if self._reply.submitted_after is None:
             self._reply = _Reply()
+            self._since_answer = _ENDS_WITH_CALL
 
     def call(self, call: Call) -> Call:
         if not call.answered:
@@ -116,6 +143,8 @@ class Conversation:
             call = Call.to(tool, call_id=call_id)
             if call.final_answer is None:
                 self.calls.append(call)
+        if call.final_answer is None:
+            self._since_answer = _ENDS_WITH_RESULT
         return call.answer(output, is_error, gap)
 
     def awaits(self, call_id: str) -> bool:
@@ -131,22 +160,24 @@ class Conversation:
         calls[0].id = call_id or calls[0].id
         return calls[0]
 
-    def end_turn(self) -> None:
+    def end_turn(self, is_last: bool = False) -> None:
         reply, self._reply = self._reply, _Reply()
         text = "".join(reply.pieces)
-        if not text.strip():
+        if not text.strip() and not (is_last and (reply.is_silence or reply.incomplete)):
             return
+        self._since_answer = self._unknown_role = ""
         if len(self._answers) == self.limits.max_answers:
             raise self.limits.exceeded("max_answers", "the conversation has too many answers")
         # One call past the limit is enough for this answer to be refused, and the earlier ones stand.
         count = len(self.calls) if reply.submitted_after is None else reply.submitted_after
         calls = [call.fields() for call in self.calls[: min(count, self.limits.max_sources + 1)]]
-        self._answers.append(_Answer(text, reply.citations, len(self.messages), self.question, calls))
+        self._answers.append(_Answer(text, reply.citations, len(self.messages), self.question, calls, reply.incomplete))
         self.messages.append({"role": "assistant", "content": text})
 
     def forget_answers(self) -> None:
         """Treat all that the agent has said so far as history."""
         self._answers.clear()
+        self._since_answer, self._unknown_role = self._since_answer or "the agent says nothing", ""
         self._reply = _Reply()
 
     @property
@@ -158,19 +189,26 @@ class Conversation:
         return any(piece.strip() for piece in self._reply.pieces)
 
     @property
+    def ends_in_reply(self) -> bool:
+        return self.is_replying or self._reply.is_silence or not self._since_answer
+
+    @property
     def submitted(self) -> bool:
         return self._reply.submitted_after is not None
 
     def drafts(self) -> Iterator[Draft]:
-        self.end_turn()
+        self.end_turn(is_last=True)
         if not self._answers:
-            raise InputError("the conversation holds no answer: the agent says nothing after its last tool call")
-        for answer in self._answers:
+            raise NoReplyError(f"the conversation holds no answer: {self._since_answer}")
+        if self._since_answer and (self._last_reply_only or self._unknown_role):
+            raise NoReplyError(f"the conversation has no last reply: {self._since_answer}")
+        first = len(self._answers) if self._last_reply_only else 1
+        for number, answer in enumerate(self._answers[first - 1 :], start=first):
             messages = self.messages[: answer.messages]
             question = "" if answer.question is None else messages.pop(answer.question)["content"]
             fields = {"conversation": messages, "question": question, "answer": answer.text}
-            fields |= {"tool_calls": answer.calls, "citations": answer.citations}
-            yield Draft(fields, [*self.warnings, *gap_warnings(answer.calls)])
+            fields |= {"tool_calls": answer.calls, "citations": answer.citations, "incomplete": answer.incomplete}
+            yield Draft(fields, [*self.warnings, *gap_warnings(answer.calls)], number=number)
 
 
 def gap_warnings(calls: Sequence[dict[str, Any]]) -> list[str]:

@@ -1,6 +1,5 @@
 """Hands each record of one file to the reader of its format, and validates and names what comes back."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -8,6 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from sourcedesk.core.errors import InputError
+from sourcedesk.core.readers.drafts import Namer
 from sourcedesk.core.readers.format import Context, Draft, Format, GatheredFormat
 from sourcedesk.core.readers.formats.claude_code import CLAUDE_CODE
 from sourcedesk.core.readers.formats.mcp import MCP
@@ -22,10 +22,8 @@ from sourcedesk.core.readers.messages import is_message
 from sourcedesk.core.readers.records import Record, Refusal
 from sourcedesk.core.readers.unknown import describe_value, unknown_format
 from sourcedesk.core.readers.values import Node, as_text, decoded
-from sourcedesk.core.trace import Trace
 
 _MOST_ENVELOPES = 3
-_UNFIT_FOR_AN_ID = re.compile(r"[^\w.:-]+", re.ASCII)
 
 
 class Dispatcher:
@@ -33,7 +31,7 @@ class Dispatcher:
         self._file = file
         self._context = context
         self._gathering = gathering
-        self._run_ids: dict[str, str] = {}
+        self._namer = Namer(file, context.limits)
         self._lists = 0
 
     @property
@@ -92,31 +90,16 @@ class Dispatcher:
         try:
             drafts = iter(read())
             first = list(islice(drafts, 2))
-            several = len(first) > 1
-            for number, draft in enumerate(chain(first, drafts), start=1):
-                where = f"{location}, answer {number}" if several else location
-                name = draft.format or form
+            for draft in chain(first, drafts):
+                several = len(first) > 1 or draft.number > 1
+                where = f"{location}, answer {draft.number}" if several else location
+                draft.warnings[:0] = warnings
                 try:
-                    # Before validation, which takes many times a trace's size in memory.
-                    self._context.limits.check_lengths(draft.fields.get("answer"), draft.fields.get("tool_calls"))
-                    trace = Trace.parse(draft.fields)
+                    yield self._namer.record(draft, form, where, None if several else raw)
                 except InputError as error:
                     yield Refusal.of(error, self._file, where)
-                    continue
-                if name != "native":
-                    trace = self._named(trace, draft, name, number)
-                yield Record(trace, None if several else raw, name, self._file, where, (*warnings, *draft.warnings))
         except InputError as error:
             yield Refusal.of(error, self._file, location)
-
-    def _named(self, trace: Trace, draft: Draft, form: str, number: int) -> Trace:
-        """An id that ignores the name of the file and the place in it, so that a second upload adds nothing."""
-        digest = trace.fingerprint[:12]
-        stem = _UNFIT_FOR_AN_ID.sub("-", draft.run_id or draft.label).strip("-")[:80] or form
-        name = stem if number == 1 else f"{stem}.{number}"
-        if not draft.run_id or self._run_ids.setdefault(name, digest) != digest:
-            name = f"{name}-{digest}"
-        return trace.model_copy(update={"id": name})
 
 
 def _find_records(value: Any, envelopes: int) -> tuple[Format | GatheredFormat, Node] | list[Any] | None:

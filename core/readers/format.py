@@ -14,6 +14,8 @@ class Context:
     question: str | None = None
     answer: str | None = None
     """With `question`, what the user supplies for a recording that holds neither."""
+    last_reply_only: bool = False
+    """Read a conversation's last reply alone, and refuse one that does not end in a reply."""
 
 
 @dataclass
@@ -28,6 +30,8 @@ class Draft:
     """The recording's own id for this run, where no other run can have it."""
     label: str = ""
     """Otherwise, what makes the trace's id recognisable, such as a task number."""
+    number: int = 1
+    """Which answer of its conversation it is."""
 
 
 @dataclass(frozen=True)

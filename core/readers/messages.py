@@ -7,13 +7,14 @@ from sourcedesk.core.readers.calls import Call
 from sourcedesk.core.readers.conversation import Conversation
 from sourcedesk.core.readers.formats import anthropic_messages, langchain_messages, openai_chat, openai_responses
 from sourcedesk.core.readers.outputs import MEDIA_BLOCKS, TEXT_BLOCKS
+from sourcedesk.core.readers.stops import incomplete_in, stopped
 from sourcedesk.core.readers.values import Node, as_text, decoded
 from sourcedesk.core.trace import Gap
 
 _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human"), "user"),
-    **dict.fromkeys(("assistant", "ai", "model"), "assistant"),
+    **dict.fromkeys(("assistant", "ai", "model", "agent", "bot", "chatbot"), "assistant"),
     **dict.fromkeys(("tool", "function", "ipython"), "tool"),
 }
 _CALL_PARTS = ("tool_call", "tool-call", "server_tool_call")
@@ -22,7 +23,7 @@ _RESULT_PARTS = ("tool_call_response", "tool-result", "server_tool_call_response
 
 def is_message(node: Node) -> bool:
     if "role" in node:
-        return node.has("content", "parts", "blocks", "tool_calls", "function_call", "tool_call_id")
+        return node.has("content", "parts", "blocks", "tool_calls", "function_call", "tool_call_id", "refusal")
     return openai_responses.is_item(node) or langchain_messages.as_message(node) is not None
 
 
@@ -46,16 +47,26 @@ def reply_messages(response: Node) -> list[Node]:
     """The messages in any provider's response."""
     if is_message(response):
         return [response]
-    return (
+    found = (
         openai_chat.messages_in_response(response)
         or langchain_messages.generated(response)
         or message_list(response.get("output", "message", "response"))
         or message_list(next(iter(response.children("candidates")), response).child("content").data)
     )
+    wrappers = (response, *response.children("choices", "candidates")[:1])
+    if not found or role_of(found[-1]) != "assistant":
+        is_response = response.has("choices", "candidates", "prompt_feedback") or response.word("object") == "response"
+        is_stopped = is_response and any(map(incomplete_in, wrappers))
+        return [*found, stopped(Node({"role": "assistant", "content": ""}), *wrappers)] if is_stopped else found
+    return [*found[:-1], stopped(found[-1], *reversed(wrappers))]
 
 
 def role_of(message: Node) -> str:
     return _ROLES.get((langchain_messages.as_message(message) or message).word("role"), "")
+
+
+def body_of(message: Node) -> Any:
+    return (message.child("kwargs", "data") or message).get("content", "parts", "blocks")
 
 
 def text_of(content: Any) -> str:
@@ -87,6 +98,8 @@ def add_message(conversation: Conversation, message: Node, whole: bool = True) -
         block for block in blocks if _is_result(block) and _add_tool_block(conversation, block)
     ]:
         openai_chat.add_result(conversation, message)
+    elif role is None and "role" in message and any(map(_block_text, blocks)):
+        conversation.unknown_speaker(message.word("role"))
 
 
 def _add_user(conversation: Conversation, blocks: list[Node]) -> None:
@@ -117,17 +130,24 @@ def _add_reply(conversation: Conversation, message: Node, blocks: list[Node], wh
         elif not (listed and block.word("type") in ("tool_use", "function_call", *_CALL_PARTS)):
             _add_tool_block(conversation, block)
     if not blocks:
-        conversation.say(message.text("refusal"))
+        conversation.say(message.text("refusal") or message.child("audio").text("transcript"))
     for call in listed:
         conversation.call(call)
+    refused = message.text("refusal") or any(block.word("type") == "refusal" for block in blocks)
+    incomplete = incomplete_in(message) or ("refused" if refused else None)
+    if not listed and not conversation.is_replying and whole:
+        conversation.stay_silent()
     if message.word("phase") == "commentary":
         conversation.drop_reply()
     elif any(block.word("type") == "output_text" for block in blocks):
         conversation.dialects.add(openai_responses.FORMAT)
     elif any(block.word("type") in ("tool_use", *_CALL_PARTS[:2]) for block in blocks) or _is_interim(message):
         conversation.drop_reply()
-    elif whole and not conversation.submitted and message.word("type") != "message":
+    elif whole and conversation.is_replying and not conversation.submitted and message.word("type") != "message":
+        conversation.stop(incomplete)
         conversation.end_turn()
+        return
+    conversation.stop(incomplete)
 
 
 def _is_interim(message: Node) -> bool:

@@ -11,6 +11,14 @@ class AnswerNeededError(InputError):
     """The recording holds tool calls only, and no answer was given with it."""
 
 
+class NoReplyError(InputError):
+    """The agent has not answered."""
+
+
+class NoContentError(InputError):
+    """The tracer recorded the agent's steps without their text."""
+
+
 @dataclass(frozen=True)
 class Record:
     trace: Trace

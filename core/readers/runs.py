@@ -15,14 +15,19 @@ from sourcedesk.core.readers.format import Context, Draft
 from sourcedesk.core.readers.formats.mcp import draft_with_given_answer
 from sourcedesk.core.readers.messages import add_messages, role_of, text_of
 from sourcedesk.core.readers.outputs import is_cut_json, partial_json, read_output
+from sourcedesk.core.readers.records import NoContentError, NoReplyError
 from sourcedesk.core.readers.span_contents import answer_in, body_of, messages_in, question_in, system_prompt
-from sourcedesk.core.readers.spans import Span, link
+from sourcedesk.core.readers.spans import Run, Span, link
 from sourcedesk.core.readers.values import Node, decoded, without_empty
 
 _MOST_PASTED_DOCUMENTS = 200
 _ACTIVITY = re.compile(r"^(?:execute_tool|tools/call|running tool:|Tool:|Function:) |\.tool$")
 """What tracers add to a tool's name to name its span."""
-NO_ANSWER = "no span holds the agent's answer; record message content, which tracers often leave out by default"
+NO_CONTENT = (
+    "the spans hold no message text; record message content by setting "
+    "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY and "
+    "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental where the agent runs"
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,14 @@ class _Turn:
     until: float
 
 
-def drafts_of_run(spans: list[Span], context: Context, form: str, run_id: str) -> Iterator[Draft]:
+def missing_spans(spans: list[Span]) -> list[str]:
+    ids = {span.id for span in spans}
+    absent = sorted({span.parent for span in spans if span.parent and not span.has_remote_parent} - ids)
+    return [f"the parent span {parent[:40]} is missing" for parent in absent]
+
+
+def drafts_of_run(run: Run, context: Context) -> Iterator[Draft]:
+    spans, form, run_id = run.spans, run.format, run.id
     for span in spans:
         span.name = _ACTIVITY.sub("", span.name)
     prompts_were_cut = [_mend_prompt(span) for span in spans if span.kind in ("model", "other")]
@@ -46,12 +58,19 @@ def drafts_of_run(spans: list[Span], context: Context, form: str, run_id: str) -
     if len(turns) > context.limits.max_answers:
         raise context.limits.exceeded("max_answers", "the run has too many answers")
     if not turns and (models or not calls):
-        raise InputError(NO_ANSWER)
+        speakers = [span for span in spans if span.kind == "model" or span.is_agent]
+        if speakers and all(span.output is None for span in speakers):
+            raise NoContentError(NO_CONTENT)
+        raise NoReplyError("no span holds the agent's answer")
+    skipped = len(turns) - 1 if context.last_reply_only and turns else 0
+    if turns and context.last_reply_only and any(span.start > turns[-1].until for span in models):
+        raise NoReplyError("the run has no last reply: a model is called after its last answer")
     relayed = _relayed(spans, calls)
-    drafts: Iterable[Draft] = (_draft(turn, calls, relayed, context) for turn in turns)
+    drafts: Iterable[Draft] = (_draft(turn, calls, relayed, context) for turn in turns[skipped:])
     if not turns:
         drafts = [draft_with_given_answer([span.as_call() for span in calls], context, "these spans hold")]
-    for draft in drafts:
+    for number, draft in enumerate(drafts, start=skipped + 1):
+        draft.number = number
         if _cut_messages(draft.fields["answer"]):
             raise InputError("the tracer cut the answer short; raise its limit on the length of attributes")
         if any(prompts_were_cut):
@@ -73,7 +92,7 @@ def _cut_messages(recorded: object) -> list[Node]:
 
 
 def _heard(messages: list[Node], context: Context) -> Conversation:
-    conversation = Conversation(context.limits)
+    conversation = Conversation(context)
     add_messages(conversation, messages)
     return conversation
 
@@ -165,7 +184,7 @@ def _draft(turn: _Turn, calls: list[Span], relayed: set[int], context: Context) 
         if turn.agent:
             steps, reply = _split_at_answer(reply, context)
             history = prompt or history + steps
-    conversation = Conversation(context.limits)
+    conversation = Conversation(context)
     if not any(role_of(message) == "system" for message in history):
         systems = [text_of(body_of(message)) for message in prompt if role_of(message) == "system"]
         systems += [

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sourcedesk.core.readers.formats.transcripts import history_of
-from sourcedesk.core.readers.messages import message_list, reply_messages, role_of, text_of
+from sourcedesk.core.readers.messages import body_of, message_list, reply_messages, role_of, text_of
 from sourcedesk.core.readers.values import Node, decoded
 
 _QUESTIONS = (
@@ -61,10 +61,6 @@ def question_in(value: Any) -> str:
 def answer_in(value: Any) -> str:
     """The answer in an output that holds no messages."""
     return _text_in(value, _ANSWERS, _MOST_WRAPPERS)
-
-
-def body_of(message: Node) -> Any:
-    return (message.child("kwargs", "data") or message).get("content", "parts", "blocks")
 
 
 def _text_in(value: Any, fields: tuple[str, ...], wrappers: int) -> str:

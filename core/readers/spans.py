@@ -30,6 +30,8 @@ class Span:
     system: str = ""
     is_agent: bool = False
     """Whether the tracer itself calls it an agent."""
+    has_remote_parent: bool = False
+    """Its parent is in another service, whose spans may never be sent here."""
     ancestors: "Ancestors" = field(default_factory=lambda: Ancestors())
 
     @property
@@ -56,6 +58,18 @@ class Ancestors:
     """The outermost span above that recorded an input or an output."""
     call: Span | None = None
     """The nearest tool or retriever above."""
+
+
+@dataclass
+class Run:
+    spans: list[Span]
+    format: str
+    id: str
+
+    @property
+    def has_agent(self) -> bool:
+        """An export holds the traces of every service, most of which never call a model."""
+        return any(span.kind != "other" or span.is_agent or span.output is not None for span in self.spans)
 
 
 def link(spans: list[Span]) -> list[Span]:

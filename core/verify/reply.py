@@ -8,6 +8,7 @@ _CAUSES: dict[Incomplete, str] = {
     "filtered": "a content filter stopped it",
     "refused": "the model refused to answer",
     "failed": "the agent failed before it had finished",
+    "spans_missing": "some of its spans never arrived",
 }
 
 

@@ -35,7 +35,7 @@ def _split(line: Node) -> list[tuple[str, dict[str, object]]]:
 
 
 def _read(lines: list[Node], context: Context) -> Iterator[Draft]:
-    conversation = Conversation(context.limits)
+    conversation = Conversation(context)
     # A sub-agent's log is a file of its own in newer versions, and is then the conversation.
     has_main_thread = not all(map(_is_sub_agent, lines))
     seen: set[str] = set()
@@ -55,7 +55,8 @@ def _read(lines: list[Node], context: Context) -> Iterator[Draft]:
         elif line.word("type") == "result":
             if not line.flag("is_error") and not conversation.is_replying:
                 conversation.say(line.text("result"))
-            conversation.user("")
+            conversation.end_turn()
+            conversation.question = None
         elif message.word("role") == "user":
             _add_user(conversation, line, message)
         elif message.text("model") != "<synthetic>" and not line.flag("isApiErrorMessage"):

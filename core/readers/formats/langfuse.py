@@ -5,7 +5,7 @@ from typing import Any
 
 from sourcedesk.core.readers.format import Context, Draft, GatheredFormat
 from sourcedesk.core.readers.runs import drafts_of_run
-from sourcedesk.core.readers.spans import Kind, Span, merged, seconds
+from sourcedesk.core.readers.spans import Kind, Run, Span, merged, seconds
 from sourcedesk.core.readers.values import Node, decoded, unquoted
 
 FORMAT = "langfuse"
@@ -50,7 +50,7 @@ def _read(parts: list[Node], context: Context) -> Iterator[Draft]:
         for span in roots:
             span.parent = _TRACE
         spans.append(Span(_TRACE, "", _TRACE, input=question, output=answer))
-    for draft in drafts_of_run(spans, context, FORMAT, parts[0].text("traceId")):
+    for draft in drafts_of_run(Run(spans, FORMAT, parts[0].text("traceId")), context):
         draft.warnings += warnings
         yield draft
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sourcedesk.core.readers.format import Context, Draft, GatheredFormat
 from sourcedesk.core.readers.runs import drafts_of_run
-from sourcedesk.core.readers.spans import Kind, Span, merged, seconds
+from sourcedesk.core.readers.spans import Kind, Run, Span, merged, seconds
 from sourcedesk.core.readers.values import Node, decoded
 
 FORMAT = "langsmith"
@@ -31,7 +31,7 @@ def _split(record: Node) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def _read(parts: list[Node], context: Context) -> Iterator[Draft]:
     spans = [_span(run) for run in merged(parts, "id", "run_id")]
-    yield from drafts_of_run(spans, context, FORMAT, parts[0].text("trace_id"))
+    yield from drafts_of_run(Run(spans, FORMAT, parts[0].text("trace_id")), context)
 
 
 def _span(run: Node) -> Span:

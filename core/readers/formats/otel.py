@@ -10,11 +10,12 @@ from sourcedesk.core.readers.attributes import Attributes, first_text, flattened
 from sourcedesk.core.readers.format import Context, Draft, GatheredFormat
 from sourcedesk.core.readers.formats import openinference, otel_genai
 from sourcedesk.core.readers.runs import drafts_of_run
-from sourcedesk.core.readers.spans import Span, merged, seconds
+from sourcedesk.core.readers.spans import Run, Span, merged, seconds
 from sourcedesk.core.readers.values import Node
 
 _LEVELS = ("resourceSpans", "batches", "scopeSpans", "instrumentationLibrarySpans", "spans")
 _LOG_LEVELS = ("resourceLogs", "scopeLogs", "logRecords")
+_REMOTE_PARENT = 0x200
 _TRACE_IDS = ("trace_id", "context.trace_id")
 _SPAN_IDS = ("span_id", "context.span_id")
 
@@ -61,6 +62,11 @@ def _hex(recorded: str) -> str:
 
 
 def _read(parts: list[Node], context: Context) -> Iterator[Draft]:
+    if (run := run_of(parts)).has_agent:
+        yield from drafts_of_run(run, context)
+
+
+def run_of(parts: list[Node]) -> Run:
     # Message content may be exported apart from the spans, as log records that name their span.
     logged: dict[str, otel_genai.Events] = defaultdict(list)
     for record in (part for part in parts if _is_log_record(part)):
@@ -77,9 +83,7 @@ def _read(parts: list[Node], context: Context) -> Iterator[Draft]:
         else:
             otel_genai.describe(span, attributes, events + logged.get(span.id, []))
         spans.append(span)
-    # An export holds the traces of every service, most of which never call a model.
-    if any(span.kind != "other" or span.is_agent or span.output is not None for span in spans):
-        yield from drafts_of_run(spans, context, form, parts[0].text("trace_id"))
+    return Run(spans, form, parts[0].text("trace_id") if parts else "")
 
 
 def _is_log_record(part: Node) -> bool:
@@ -115,6 +119,7 @@ def _span(record: Node, attributes: Attributes, events: otel_genai.Events) -> Sp
         record.text("name", "operationName", "span_name"),
         start=start,
         end=end,
+        has_remote_parent=isinstance(flags := record.get("flags"), int) and bool(flags & _REMOTE_PARENT),
     )
     status = record.child("status")
     code = (

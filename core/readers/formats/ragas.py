@@ -45,7 +45,7 @@ def _read(row: Node, context: Context) -> Iterator[Draft]:
     question = row.get(*QUESTIONS)
     turns = message_list(_as_list(question)[0]) if not row.text(*ANSWERS) else []
     if turns:
-        conversation = Conversation(context.limits)
+        conversation = Conversation(context)
         add_messages(conversation, turns)
         drafts = conversation.drafts()
     else:

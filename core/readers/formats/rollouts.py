@@ -24,7 +24,7 @@ def _matches(record: Node) -> bool:
 
 
 def _read(record: Node, context: Context) -> Iterator[Draft]:
-    conversation = Conversation(context.limits)
+    conversation = Conversation(context)
     response = record.child("response")
     add_request(conversation, record.child("responses_create_params"))
     _separate_instructions(conversation)

@@ -6,13 +6,24 @@ from typing import Any
 from sourcedesk.core.readers.conversation import Conversation
 from sourcedesk.core.readers.format import Context, Draft, Format, GatheredFormat
 from sourcedesk.core.readers.formats import anthropic_messages, langchain_messages, openai_responses
-from sourcedesk.core.readers.messages import add_messages, is_message, message_list, reply_messages, role_of, text_of
+from sourcedesk.core.readers.messages import (
+    add_messages,
+    body_of,
+    is_message,
+    message_list,
+    reply_messages,
+    role_of,
+    text_of,
+)
+from sourcedesk.core.readers.records import NoReplyError
+from sourcedesk.core.readers.stops import incomplete_in, stopped
 from sourcedesk.core.readers.values import Node, without_empty
 
 OPENAI_CHAT = "openai-chat"
 
 _REQUESTS = ("request", "responses_create_params", "request_body", "body", "params", "inputs", "input", "values")
 _RESPONSES = ("response", "response_body", "completion", "result", "outputs", "output")
+_GIVEN_REPLIES = ("final_answer", "response", "output", "completion", "answer", "reply")
 _HISTORIES = (
     "messages",
     "traj",
@@ -43,12 +54,12 @@ def history_of(request: Node) -> list[Node]:
     return next(filter(None, (message_list(request.items(key)) for key in _HISTORIES)), [])
 
 
-def add_request(conversation: Conversation, request: Node) -> None:
+def add_request(conversation: Conversation, request: Node, without_last: bool = False) -> None:
     conversation.system(text_of(request.get("system", "instructions", "system_prompt")))
     history = history_of(request)
     if not any(role_of(message) == "user" for message in history) and request.text("input", "prompt", "question"):
         conversation.user(request.text("input", "prompt", "question"))
-    add_messages(conversation, history)
+    add_messages(conversation, history[:-1] if without_last else history)
 
 
 def _replies(record: Node) -> list[Node]:
@@ -63,7 +74,7 @@ def _matches(record: Node) -> bool:
 
 
 def _read(record: Node, context: Context) -> Iterator[Draft]:
-    conversation = Conversation(context.limits)
+    conversation = Conversation(context)
     request, response = request_of(record), response_of(record)
     replies, history = _replies(record), history_of(request)
     final_state = message_list(response.items("messages") or record.child(*_RESPONSES).items("messages"))
@@ -72,16 +83,18 @@ def _read(record: Node, context: Context) -> Iterator[Draft]:
     if not request.has("instructions"):
         conversation.system(response.text("instructions"))
     if replies and "messages" in request and _continues(history, response):
-        replies = [Node({"role": "assistant", "content": [*_content(history[-1]), *_content(response)]})]
+        joined = Node({"role": "assistant", "content": [*_content(history[-1]), *_content(response)]})
+        replies = [stopped(joined, response)]
         request = Node(request.data | {"messages": [each.data for each in history[:-1]]})
-    add_request(conversation, request)
     # Some logs append the reply to the messages and keep the response too.
-    if replies and not (history and len(replies) == 1 and _same_reply(history[-1], replies[0])):
+    repeated = bool(history) and len(replies) == 1 and _same_reply(history[-1], replies[0])
+    add_request(conversation, request, without_last=repeated)
+    if replies:
         add_messages(conversation, replies)
-    elif not history or role_of(history[-1]) != "assistant":
-        conversation.say(
-            record.text("final_answer", "response", "output", "completion") or _lone_answer(record, conversation)
-        )
+        if not conversation.ends_in_reply and not incomplete_in(replies[-1]):
+            raise NoReplyError("there is no answer: this response is a tool call, not an answer")
+    else:
+        _add_given_reply(conversation, record, history, context)
     if request.get("previous_response_id") or response.get("previous_response_id"):
         conversation.warnings.append("it continues an earlier response, whose tool calls are not in this record")
     if response.has("stop_reason"):
@@ -108,9 +121,23 @@ def _content(message: Node) -> list[Any]:
     return message.items("content") or [{"type": "text", "text": message.text("content")}]
 
 
-def _lone_answer(record: Node, conversation: Conversation) -> str:
-    """Beside a conversation that has its own answers, `answer` is usually the expected one."""
-    return "" if conversation.has_answer else record.text("answer")
+def _add_given_reply(conversation: Conversation, record: Node, history: list[Node], context: Context) -> None:
+    """A reply that stands beside the messages as plain text."""
+    given = next((key for key in _GIVEN_REPLIES if isinstance(record.get(key), str | int | float)), None)
+    if given is None:
+        return
+    reply, question = record.text(given), record.text("question")
+    if conversation.ends_in_reply:
+        said = [text_of(body_of(message)).strip() for message in history]
+        if question and question.strip() not in said and any(role_of(message) == "user" for message in history):
+            conversation.user(question)
+        elif context.last_reply_only and reply.strip() != said[-1]:
+            raise NoReplyError(f"the last message and the field {given} are two different replies; send only one")
+        else:
+            return  # In a data set, it is the expected answer.
+    conversation.say(reply)
+    conversation.stay_silent()
+    conversation.stop(incomplete_in(record))
 
 
 def _same_reply(last: Node, reply: Node) -> bool:
@@ -127,7 +154,7 @@ def _drafts(conversation: Conversation, label: str = "") -> Iterator[Draft]:
 
 
 def _read_bare(messages: list[Node], context: Context) -> Iterator[Draft]:
-    conversation = Conversation(context.limits)
+    conversation = Conversation(context)
     add_messages(conversation, messages)
     return _drafts(conversation)
 

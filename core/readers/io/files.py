@@ -40,7 +40,7 @@ def read_file(
     """
     context = Context(limits or Limits(), question, answer)
     if not isinstance(source, Path | str):
-        yield from _read_stream(source, name or "input", context)
+        yield from read_stream(source, name or "input", context)
         return
     name = name or str(source)
     try:
@@ -49,10 +49,10 @@ def read_file(
         yield Refusal(name, "", f"the file cannot be read: {getattr(error, 'strerror', None) or 'invalid name'}")
         return
     with stream:
-        yield from _read_stream(stream, name, context)
+        yield from read_stream(stream, name, context)
 
 
-def _read_stream(stream: IO[bytes], name: str, context: Context) -> Iterator[Record | Refusal]:
+def read_stream(stream: IO[bytes], name: str, context: Context) -> Iterator[Record | Refusal]:
     for member in unpack(stream, name, context.limits):
         if isinstance(member, Refusal):
             yield member

@@ -1,0 +1,35 @@
+"""Validates what a reader drafted, and gives it an id."""
+
+import re
+
+from sourcedesk.core.limits import Limits
+from sourcedesk.core.readers.format import Draft
+from sourcedesk.core.readers.records import Record
+from sourcedesk.core.trace import Trace
+
+_UNFIT_FOR_AN_ID = re.compile(r"[^\w.:-]+", re.ASCII)
+
+
+class Namer:
+    """Ids ignore the name of the file and the place in it, so that a second upload adds nothing."""
+
+    def __init__(self, file: str, limits: Limits) -> None:
+        self._file = file
+        self._limits = limits
+        self._run_ids: dict[str, str] = {}
+
+    def record(self, draft: Draft, form: str, location: str, raw: str | None = None) -> Record:
+        # Before validation, which takes many times a trace's size in memory.
+        self._limits.check_lengths(draft.fields.get("answer"), draft.fields.get("tool_calls"))
+        trace, form = Trace.parse(draft.fields), draft.format or form
+        if form != "native":
+            trace = trace.model_copy(update={"id": self._name(trace, draft, form)})
+        return Record(trace, raw, form, self._file, location, tuple(draft.warnings))
+
+    def _name(self, trace: Trace, draft: Draft, form: str) -> str:
+        digest = trace.fingerprint[:12]
+        stem = _UNFIT_FOR_AN_ID.sub("-", draft.run_id or draft.label).strip("-")[:80] or form
+        name = stem if draft.number == 1 else f"{stem}.{draft.number}"
+        if not draft.run_id or self._run_ids.setdefault(name, digest) != digest:
+            return f"{name}-{digest}"
+        return name
