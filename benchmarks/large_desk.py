@@ -33,7 +33,7 @@ _TOOLS = [f"{verb}_{noun}" for verb in ("get", "search") for noun in ("order", "
 _WORDS = ["invoice", "refund", "shipment", "balance", "dose", "warranty", "renewal", "deposit", "referral", "quote"]
 _COPIED = (
     *("traces", "trace_inputs", "trace_texts", "trace_tools", "trace_metadata", "answer_versions", "runs"),
-    *("sources", "claims", "verdicts", "candidates", "reviews", "claim_labels", "queue_entries"),
+    *("claims", "verdicts", "candidates", "reviews", "claim_labels", "queue_entries"),
 )
 _UNDECLARED_KEYS = {"traces.run_id": "runs", "traces.released_version_id": "answer_versions"}
 

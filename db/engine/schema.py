@@ -1,9 +1,11 @@
 """Creating and upgrading the schema, with Alembic for our tables and DBOS for the queue's."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import URL, Connection, inspect, text
+from sqlalchemy.exc import OperationalError
 
 from sourcedesk import migrations
 from sourcedesk.db.engine.database import WRITE_LOCK, Database
@@ -64,6 +66,16 @@ def upgrade(database: Database) -> None:
         if not _is_current(connection, database):
             command.upgrade(alembic_config(connection), "head")
         connection.exec_driver_sql("COMMIT")
+        if database.is_sqlite:
+            _give_back_space(connection)
+
+
+def _give_back_space(connection: Connection) -> None:
+    free, pages = (connection.exec_driver_sql(f"PRAGMA {n}_count").scalar_one() for n in ("freelist", "page"))
+    if 2 * free > pages:
+        # Where this fails nothing is lost: the free pages are used again.
+        with suppress(OperationalError):
+            connection.exec_driver_sql("VACUUM")
 
 
 def alembic_config(connection: Connection) -> "Config":

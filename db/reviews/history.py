@@ -16,9 +16,9 @@ from sourcedesk.db.reviews.blind import BLIND_TASKS, task_for
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.reviews import DraftRow, QueueEntryRow, ReviewRow
 from sourcedesk.db.tables.traces import TraceInputRow, TraceRow
-from sourcedesk.db.tables.verification import RunRow, SourceRow
+from sourcedesk.db.tables.verification import RunRow
 from sourcedesk.db.traces.lookup import get_trace, load_trace, require_text
-from sourcedesk.db.traces.reports import load_report
+from sourcedesk.db.traces.reports import load_report, load_sources
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,8 @@ def source_text(database: Database, trace_id: int, source_id: str) -> str:
     with database.read() as session:
         trace = get_trace(session, trace_id)
         require_text(trace)
-        source_set = select(RunRow.source_set).where(RunRow.id == trace.run_id).scalar_subquery()
-        texts = select(SourceRow.text).filter_by(trace_id=trace_id, name=source_id, source_set=source_set)
-        text = session.scalar(texts)
+        sources = load_sources(session, session.get_one(RunRow, trace.run_id)) if trace.run_id else ()
+    text = next((source.text for source in sources if source.id == source_id), None)
     if text is None:
         raise NotFoundError("This trace has no such source.")
     return text

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.errors import InputError
@@ -14,8 +14,9 @@ from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.events.log import record_event
 from sourcedesk.db.tables.reviews import ClaimLabelRow, DeskLabel, ReviewRow, Round, Task
 from sourcedesk.db.tables.traces import TraceRow
-from sourcedesk.db.tables.verification import ClaimRow, RunRow, SourceRow, VerdictRow
+from sourcedesk.db.tables.verification import ClaimRow, RunRow, VerdictRow
 from sourcedesk.db.traces.lookup import original_version
+from sourcedesk.db.traces.reports import load_sources
 
 
 @dataclass(frozen=True)
@@ -109,11 +110,8 @@ def _check(session: Session, trace: TraceRow, labels: Sequence[GivenLabel]) -> N
     if not all(0 <= label.start <= label.end <= length for label in labels):
         raise InputError("A label lies outside the answer.")
     if named := {name for label in labels for name in label.source_ids or ()}:
-        source_set = select(RunRow.source_set).where(RunRow.id == trace.run_id).scalar_subquery()
-        known = select(func.count()).where(
-            SourceRow.trace_id == trace.id, SourceRow.source_set == source_set, SourceRow.name.in_(named)
-        )
-        if session.scalar(known) != len(named):
+        sources = load_sources(session, session.get_one(RunRow, trace.run_id)) if trace.run_id else ()
+        if not named <= {source.id for source in sources}:
             raise InputError("A label names a source that this trace does not have.")
 
 

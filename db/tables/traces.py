@@ -96,9 +96,11 @@ class TraceInputRow(Base):
     location: Mapped[str]
     warnings: Mapped[list[str]] = mapped_column(ErasableJSON)
     raw: Mapped[str | None]
-    """The input record, unchanged, where the trace came from one record."""
-    content: Mapped[dict[str, Any] | None] = mapped_column(ErasableJSON)
-    """The native trace. None where `raw` is exactly that, which saves storing it twice."""
+    """The input record, unchanged, where one record gave the trace and it repeats no earlier turn."""
+    content: Mapped[dict[str, Any]] = mapped_column(ErasableJSON)
+    """The native trace, less its two lists, and its question and answer, which are in `trace_texts`."""
+    conversation_id: Mapped[int | None] = mapped_column(ForeignKey("contents.id"), index=True)
+    tool_calls_id: Mapped[int | None] = mapped_column(ForeignKey("contents.id"), index=True)
     export_notes: Mapped[Any] = mapped_column(ErasableJSON, nullable=True)
     """What the install that exported this trace knew about it, as last imported."""
 

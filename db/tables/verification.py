@@ -1,13 +1,12 @@
 """What the verifier said. These rows are only ever added: verifying again adds a run, and reviews live elsewhere."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from sourcedesk.core.report import Decision, Policy, Verdict
-from sourcedesk.core.trace import Gap
 from sourcedesk.db.tables.base import Base, ErasableJSON, KeptJSON, KeptText, now
 
 
@@ -25,33 +24,12 @@ class RunRow(Base):
     decision: Mapped[Decision] = mapped_column(KeptText)
     risk: Mapped[float]
     error: Mapped[str | None]
-    source_set: Mapped[str] = mapped_column(KeptText)
+    sources_id: Mapped[int | None] = mapped_column(ForeignKey("contents.id"), index=True)
     verifier_version: Mapped[str] = mapped_column(KeptText)
     models: Mapped[dict[str, str]] = mapped_column(KeptJSON)
     calibration: Mapped[str] = mapped_column(KeptText)
     policy: Mapped[Policy] = mapped_column(KeptText)
     threshold: Mapped[float]
-
-
-class SourceRow(Base):
-    """Runs of a trace that read the same sources share one set of rows, named by a digest of their content."""
-
-    __tablename__ = "sources"
-    deleted_on_erasure = True
-
-    trace_id: Mapped[int] = mapped_column(ForeignKey("traces.id"), primary_key=True)
-    source_set: Mapped[str] = mapped_column(KeptText, primary_key=True)
-    position: Mapped[int] = mapped_column(primary_key=True)
-    name: Mapped[str]
-    tool: Mapped[str] = mapped_column(KeptText)
-    server: Mapped[str | None]
-    title: Mapped[str | None]
-    url: Mapped[str | None]
-    layout: Mapped[Literal["text", "record"]] = mapped_column(KeptText)
-    is_error: Mapped[bool]
-    gap: Mapped[Gap | None] = mapped_column(KeptText)
-    arguments: Mapped[Any] = mapped_column(ErasableJSON, nullable=True)
-    text: Mapped[str]
 
 
 class ClaimRow(Base):

@@ -19,6 +19,7 @@ from sourcedesk.db.queue.jobs import OPEN
 from sourcedesk.db.tables.base import Base, ErasableJSON, ErasableText, now
 from sourcedesk.db.tables.jobs import JobRow
 from sourcedesk.db.tables.traces import RefusalRow, State, TraceRow, UploadRow
+from sourcedesk.db.traces.contents import delete_unused, list_columns
 from sourcedesk.db.traces.lookup import in_batches, trace_ids
 from sourcedesk.db.traces.states import change_state
 
@@ -102,13 +103,17 @@ def _erase(session: Session, actor: Actor, ids: Sequence[int], cause: str) -> in
     session.flush()
 
     deleted = {mapper.local_table for mapper in Base.registry.mappers if mapper.class_.deleted_on_erasure}
+    lists: set[int] = set()
     for table in reversed(Base.metadata.sorted_tables):
         if (rows := rows_of(table, ids)) is None:
             continue
+        for column in list_columns(table):
+            lists.update(session.scalars(select(column).where(rows, column.is_not(None))))
         if table in deleted:
             session.execute(delete(table).where(rows))
-        elif blanks := erasable_columns(table):
+        elif blanks := erasable_columns(table) | {column.name: None for column in list_columns(table)}:
             session.execute(update(table).where(rows).values(blanks))
+    delete_unused(session, lists)
     # Nothing says which traces a file held when all of them were known already, so it may have been these.
     only_repeats = (UploadRow.stored == 0) & (UploadRow.duplicates > 0) & UploadRow.finished_at.is_not(None)
     _erase_uploads(session, UploadRow.id.in_({trace.upload_id for trace in traces}) | only_repeats)

@@ -1,6 +1,5 @@
 """Finding a stored trace, and the versions of its answer."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from sqlalchemy import ColumnElement, func, select
@@ -10,7 +9,15 @@ from sourcedesk.core.trace import Label, Trace
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import ErasedError, NotFoundError
-from sourcedesk.db.tables.traces import AnswerVersionRow, ImportedLabelRow, TraceInputRow, TraceRow, VersionKind
+from sourcedesk.db.tables.traces import (
+    AnswerVersionRow,
+    ImportedLabelRow,
+    TraceInputRow,
+    TraceRow,
+    TraceTextRow,
+    VersionKind,
+)
+from sourcedesk.db.traces.contents import load_list
 
 EXPORT_NOTES = "sourcedesk"
 """The field in which an exported trace carries its reviews and scores. Like labels, it is no part of the trace."""
@@ -54,7 +61,13 @@ def load_trace(session: Session, trace_id: int, *, with_labels: bool = False) ->
     row = get_trace(session, trace_id)
     require_text(row)
     stored = session.get_one(TraceInputRow, trace_id)
-    content = stored.content if stored.content is not None else json.loads(stored.raw or "")
+    texts = session.get_one(TraceTextRow, trace_id)
+    content = stored.content | {
+        "conversation": load_list(session, stored.conversation_id, "content"),
+        "question": texts.question,
+        "answer": texts.answer,
+        "tool_calls": load_list(session, stored.tool_calls_id, "output"),
+    }
     labels = {
         "labels": imported_labels(session, trace_id) if with_labels else (),
         "answer_label": row.answer_label if with_labels else None,

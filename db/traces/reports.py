@@ -1,8 +1,7 @@
 """A `Report` as rows, and back again unchanged."""
 
-import hashlib
-import json
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import select
@@ -12,10 +11,10 @@ from sourcedesk.core.report import Candidate, ClaimReport, Report, SourceReport,
 from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.tables.base import insert_rows
 from sourcedesk.db.tables.traces import INDEXED_CHARACTERS, AnswerVersionRow, TraceRow
-from sourcedesk.db.tables.verification import CandidateRow, ClaimRow, RunRow, SourceRow, VerdictRow
+from sourcedesk.db.tables.verification import CandidateRow, ClaimRow, RunRow, VerdictRow
+from sourcedesk.db.traces.contents import Contents, load_list
 from sourcedesk.db.traces.lookup import get_trace, original_version, require_text
 
-_SOURCE_COLUMNS = {"tool", "server", "title", "url", "layout", "is_error", "gap", "arguments", "text"}
 _CLAIM_COLUMNS = {"start", "end", "text", "reason", "source_id", "stated_source_ids", "features"}
 _VERDICT_COLUMNS = {"verdict", "held", "risk"}
 _CANDIDATE_COLUMNS = {"source_id", "route_score", "entailment", "neutral", "contradiction"}
@@ -44,7 +43,7 @@ def store_report(
         decision=report.decision,
         risk=report.risk,
         error=report.error,
-        source_set=_store_sources(session, trace.id, report.sources),
+        sources_id=store_sources(session, report.sources),
         verifier_version=report.verifier.version,
         **report.verifier.model_dump(include={"models", "calibration", "policy", "threshold"}),
     )
@@ -75,9 +74,13 @@ def load_report(session: Session, run_id: int, *, with_sources: bool = True) -> 
 
 
 def load_sources(session: Session, run: RunRow) -> tuple[SourceReport, ...]:
-    rows = select(SourceRow).where(SourceRow.trace_id == run.trace_id, SourceRow.source_set == run.source_set)
-    ordered = session.scalars(rows.order_by(SourceRow.position))
-    return tuple(SourceReport(id=row.name, **_fields(row, _SOURCE_COLUMNS)) for row in ordered)
+    return tuple(SourceReport(**source) for source in load_list(session, run.sources_id, "text"))
+
+
+def store_sources(session: Session, sources: Iterable[SourceReport]) -> int | None:
+    contents = Contents()
+    digest = contents.add((source.model_dump(exclude_defaults=True) for source in sources), "text")
+    return contents.save(session)[digest]
 
 
 def latest_run(session: Session, answer_version_id: int) -> RunRow | None:
@@ -88,15 +91,6 @@ def latest_run(session: Session, answer_version_id: int) -> RunRow | None:
 def claim_ids(session: Session, run_id: int) -> list[int]:
     """In the order of the report's claims."""
     return list(session.scalars(select(ClaimRow.id).where(ClaimRow.run_id == run_id).order_by(ClaimRow.position)))
-
-
-def _store_sources(session: Session, trace_id: int, sources: tuple[SourceReport, ...]) -> str:
-    rows = [{"name": source.id, **_fields(source, _SOURCE_COLUMNS)} for source in sources]
-    source_set = hashlib.sha256(json.dumps(rows, sort_keys=True, default=str).encode()).hexdigest()[:16]
-    key = {"trace_id": trace_id, "source_set": source_set}
-    if rows and session.scalar(select(SourceRow.position).filter_by(**key).limit(1)) is None:
-        insert_rows(session, SourceRow, [row | key | {"position": position} for position, row in enumerate(rows)])
-    return source_set
 
 
 def _store_claims(session: Session, run_id: int, report: Report) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.errors import InputError
@@ -26,6 +26,7 @@ from sourcedesk.db.tables.traces import (
     TraceTextRow,
     TraceToolRow,
 )
+from sourcedesk.db.traces.contents import Contents, delete_unused
 from sourcedesk.db.traces.lookup import EXPORT_NOTES
 
 MAX_ID_BYTES = 1000
@@ -43,7 +44,9 @@ class Arrival:
     name: str
     fingerprint: str
     input: dict[str, Any]
-    size: int
+    contents: Contents
+    lists: dict[str, bytes | None]
+    """The digest of each list in `contents`, by the column that points to it."""
 
     @classmethod
     def of(
@@ -52,16 +55,30 @@ class Arrival:
         name = trace.name
         if len(name.encode(errors="surrogatepass")) > MAX_ID_BYTES:
             raise InputError(f"id: longer than {MAX_ID_BYTES} bytes")
-        content = None if format == "native" and _reads_as(raw, trace) else trace.to_dict()
+        content, contents = trace.model_dump(exclude_defaults=True, exclude={"question", "answer"}), Contents()
+        lists = {
+            "conversation_id": contents.add(content.pop("conversation", ()), "content"),
+            "tool_calls_id": contents.add(content.pop("tool_calls", ()), "output"),
+        }
+        is_later_turn = any(message.role.lower() in ("assistant", "ai") for message in trace.conversation)
         stored: dict[str, Any] = {
             "format": format,
             "location": location,
             "warnings": list(warnings),
-            "raw": raw,
+            "raw": None if is_later_turn else raw,
             "content": content,
+            "export_notes": _export_notes(trace),
         }
-        stored["export_notes"] = _export_notes(trace)
-        return cls(trace, name, trace.fingerprint, stored, len(raw or "") + len(repr(content)))
+        return cls(trace, name, trace.fingerprint, stored, contents, lists)
+
+    @property
+    def size(self) -> int:
+        return len(self.input["raw"] or "") + len(self.trace.answer) + self.contents.size
+
+    def save_input(self, session: Session) -> dict[str, Any]:
+        """Store its lists, and return its row of `trace_inputs`."""
+        ids = self.contents.save(session)
+        return self.input | {column: ids[digest] for column, digest in self.lists.items()}
 
 
 def store_arrivals(
@@ -83,7 +100,7 @@ def store_arrivals(
 
     session.add_all(row for _, row in new)
     session.flush()
-    parts = [(row.id, _parts(arrival, actor)) for arrival, row in new]
+    parts = [(row.id, _parts(session, arrival, actor)) for arrival, row in new]
     for table in parts[0][1] if parts else ():
         insert_rows(session, table, [part | {"trace_id": i} for i, by_table in parts for part in by_table[table]])
     for _, row in new:
@@ -96,16 +113,37 @@ def store_arrivals(
     return outcomes
 
 
-def _parts(arrival: Arrival, actor: Actor) -> dict[type[Base], list[dict[str, Any]]]:
+def replace_input(session: Session, trace_id: int, arrival: Arrival) -> None:
+    """Put another reading of a trace in place of the stored one. Its answer, labels, runs and state stay."""
+    stored = session.get_one(TraceInputRow, trace_id)
+    replaced = {stored.conversation_id, stored.tool_calls_id}
+    for column, value in arrival.save_input(session).items():
+        if column != "export_notes":
+            setattr(stored, column, value)
+    session.get_one(TraceTextRow, trace_id).question = arrival.trace.question
+    session.flush()
+    delete_unused(session, [list_id for list_id in replaced if list_id is not None])
+    for table, rows in _filter_rows(arrival.trace).items():
+        session.execute(delete(table).filter_by(trace_id=trace_id))
+        insert_rows(session, table, [row | {"trace_id": trace_id} for row in rows])
+
+
+def _parts(session: Session, arrival: Arrival, actor: Actor) -> dict[type[Base], list[dict[str, Any]]]:
     trace = arrival.trace
-    metadata = islice(_flatten("", trace.metadata), INDEXED_METADATA_VALUES)
     return {
-        TraceInputRow: [arrival.input],
+        TraceInputRow: [arrival.save_input(session)],
         TraceTextRow: [{"question": trace.question, "answer": trace.answer}],
         AnswerVersionRow: [{"number": 1, "kind": "original", "created_by": actor.name, "text": trace.answer}],
+        ImportedLabelRow: _label_rows(trace),
+        **_filter_rows(trace),
+    }
+
+
+def _filter_rows(trace: Trace) -> dict[type[Base], list[dict[str, Any]]]:
+    metadata = islice(_flatten("", trace.metadata), INDEXED_METADATA_VALUES)
+    return {
         TraceToolRow: [{"tool": tool} for tool in {call.tool[:INDEXED_CHARACTERS] for call in trace.tool_calls}],
         TraceMetadataRow: [{"key": k[:INDEXED_CHARACTERS], "value": v[:INDEXED_CHARACTERS]} for k, v in metadata],
-        ImportedLabelRow: _label_rows(trace),
     }
 
 
@@ -147,10 +185,3 @@ def _flatten(key: str, value: Any) -> Iterator[tuple[str, str]]:
             yield from _flatten(key, item)
     elif value is not None:
         yield key, value if isinstance(value, str) else json.dumps(value, default=str)
-
-
-def _reads_as(raw: str | None, trace: Trace) -> bool:
-    try:
-        return raw is not None and Trace.parse(json.loads(raw)).to_dict() == trace.to_dict()
-    except (ValueError, InputError):
-        return False

@@ -1,9 +1,9 @@
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from sourcedesk.core.report import Credit, Finding, Mismatch, SourceSpan
 from sourcedesk.db.tables.traces import TraceTextRow
-from sourcedesk.db.tables.verification import SourceRow, VerdictRow
+from sourcedesk.db.tables.verification import RunRow, VerdictRow
 from sourcedesk.db.traces.lookup import add_answer_version, get_trace, load_trace
 from sourcedesk.db.traces.reports import claim_ids, latest_run, load_report, store_report
 from tests.factories import REVIEWER, add_verified, make_report, make_trace
@@ -57,8 +57,7 @@ def test_runs_share_their_sources_until_those_are_read_differently(database):
     first = add_verified(database, trace)
 
     with database.transaction() as session:
-        store_report(session, first, report)
-        assert session.scalar(select(func.count()).select_from(SourceRow)) == 2
+        assert store_report(session, first, report).sources_id == session.get(RunRow, first.run_id).sources_id
         run = store_report(session, first, reread)
         assert load_report(session, run.id).sources == reread.sources
         assert load_report(session, first.run_id).sources == report.sources

@@ -1,0 +1,137 @@
+"""Lists of messages, calls and sources, stored by their content.
+
+Each turn of a conversation repeats the turns before it. Stored like this, a turn adds rows only for what is new in it.
+"""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from sqlalchemy import CTE, Column, Table, delete, func, select
+from sqlalchemy.orm import Session
+
+from sourcedesk.db.tables.base import Base, insert_rows
+from sourcedesk.db.tables.contents import ContentRow
+
+_KEYS_AT_ONCE = 500
+_PARAGRAPH_BREAK = "\n\n"
+
+
+class _Item(NamedTuple):
+    previous: bytes | None
+    body: bytes | None
+    value: Any
+
+
+class Contents:
+    """Lists that are about to be stored. Adding them is the slow part, and needs no transaction."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._items: dict[bytes, _Item] = {}
+
+    def add(self, records: Iterable[Mapping[str, Any]], bulky: str) -> bytes | None:
+        """Returns the list's digest, or None for an empty one. `bulky` names the field to keep apart."""
+        last = None
+        for record in records:
+            body = None
+            for part in _parts(record, bulky):
+                body = self._append(body, None, part)
+            last = self._append(last, body, {key: value for key, value in record.items() if key != bulky})
+        return last
+
+    def save(self, session: Session) -> dict[bytes | None, int | None]:
+        """Store what is not there yet. Returns the id for each digest."""
+        ids: dict[bytes | None, int | None] = {None: None}
+        for digests in _in_batches(self._items):
+            known = select(ContentRow.digest, ContentRow.id).where(ContentRow.digest.in_(digests))
+            ids.update((digest, row_id) for digest, row_id in session.execute(known))
+        # Writers run one at a time, so ids can be given out here, and all rows inserted in one statement.
+        last_id = session.scalar(select(func.max(ContentRow.id))) or 0
+        rows = []
+        for digest, item in self._items.items():
+            if digest not in ids:
+                ids[digest] = last_id = last_id + 1
+                links = {"previous_id": ids[item.previous], "body_id": ids[item.body]}
+                rows.append({"id": last_id, "digest": digest, "value": item.value, **links})
+        insert_rows(session, ContentRow, rows)
+        return ids
+
+    def _append(self, previous: bytes | None, body: bytes | None, value: Any) -> bytes:
+        # No JSON begins with an apostrophe, so long text can be hashed without being escaped.
+        text = f"'{value}" if isinstance(value, str) else json.dumps(value, default=str)
+        links = (previous or bytes(32)) + (body or bytes(32))
+        digest = hashlib.sha256(links + text.encode(errors="surrogatepass")).digest()
+        self._items.setdefault(digest, _Item(previous, body, value))
+        self.size += len(text)
+        return digest
+
+
+def load_list(session: Session, list_id: int | None, bulky: str) -> list[dict[str, Any]]:
+    """The records as they were given to `Contents.add`."""
+    if list_id is None:
+        return []
+    wanted = select(*ContentRow.__table__.c["id", "previous_id", "body_id", "value"])
+    rows = {row.id: row for row in session.execute(wanted.where(ContentRow.id.in_(select(_reached([list_id]).c.id))))}
+
+    def items(last_id: int | None) -> list[Any]:
+        found = []
+        while last_id is not None:
+            found.append(rows[last_id])
+            last_id = rows[last_id].previous_id
+        return found[::-1]
+
+    records = []
+    for item in items(list_id):
+        record = dict(item.value)
+        if parts := [part.value for part in items(item.body_id)]:
+            record[bulky] = parts[0] if len(parts) == 1 else _PARAGRAPH_BREAK.join(parts)
+        records.append(record)
+    return records
+
+
+def list_columns(table: Table) -> list[Column[Any]]:
+    """The columns by which this table points to lists."""
+    return [key.parent for key in table.foreign_keys if key.column.table is ContentRow.__table__]
+
+
+def delete_unused(session: Session, list_ids: Collection[int]) -> None:
+    """Delete these lists, which have lost a user, except for the items that something else still leads to."""
+    links = {row.id: row for ids in _in_batches(list_ids) for row in session.execute(select(_reached(ids)))}
+    used: set[int | None] = set()
+    for table in Base.metadata.sorted_tables:
+        for column in list_columns(table):
+            for ids in _in_batches(links):
+                if table is ContentRow.__table__:
+                    users = session.execute(select(ContentRow.id, column).where(column.in_(ids)))
+                    used.update(target for user, target in users if user not in links)
+                else:
+                    used.update(session.scalars(select(column).where(column.in_(ids)).distinct()))
+    unused = []
+    for row_id in sorted(links, reverse=True):
+        if row_id in used:
+            used.update((links[row_id].previous_id, links[row_id].body_id))
+        else:
+            unused.append(row_id)
+    for ids in _in_batches(unused):
+        session.execute(delete(ContentRow).where(ContentRow.id.in_(ids)))
+
+
+def _parts(record: Mapping[str, Any], bulky: str) -> list[Any]:
+    if bulky not in record:
+        return []
+    # The source `user` is all that the user has said, so it grows by a paragraph at each turn.
+    grows = bulky == "text" and record.get("id") == "user"
+    return list(record[bulky].split(_PARAGRAPH_BREAK)) if grows else [record[bulky]]
+
+
+def _reached(list_ids: Collection[int]) -> CTE:
+    links = select(ContentRow.id, ContentRow.previous_id, ContentRow.body_id)
+    reached = links.where(ContentRow.id.in_(list_ids)).cte("reached", recursive=True)
+    return reached.union(links.join(reached, ContentRow.id.in_([reached.c.previous_id, reached.c.body_id])))
+
+
+def _in_batches(keys: Iterable[Any]) -> Iterator[list[Any]]:
+    listed = list(keys)
+    return (listed[start : start + _KEYS_AT_ONCE] for start in range(0, len(listed), _KEYS_AT_ONCE))
