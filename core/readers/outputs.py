@@ -1,4 +1,4 @@
-"""Turns a tool's output, as some framework recorded it, into text, JSON or an MCP result."""
+"""Takes the wrappings off a tool's output. Readers and the decoder share this, so every format agrees."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from sourcedesk.core.readers.failures import reports_failure
 from sourcedesk.core.readers.python_repr import parse_repr
 from sourcedesk.core.readers.values import DEEPEST_EMBEDDED, Node, as_text, decoded, fold, nests_deeper, without_empty
 from sourcedesk.core.trace import Gap
@@ -25,19 +26,17 @@ _TYPED_VALUES = ("text", "json", "content", "error-text", "error-json")
 
 _MOST_WRAPPINGS = 8
 _JSON_START = re.compile(r'\s*(?:\[\s*)?(?:\{\s*"|\[\s*")')
-_REPR_START = re.compile(r"\s*(?:\[?\{'|\[?[A-Z]\w{2,60}\(\w{1,60}=|(?:_?meta|content|page_content)=[\[{'\"N])")
+_REPR_START = re.compile(
+    r"""\s*(?:[\[(]{0,2}\{(?:['"]|\d+: )|\[[\[(]?'|\[[\[(]-?\d|\[?[A-Z]\w{2,60}\(\w{1,60}="""
+    r"""|(?:_?meta|content|page_content)=[\[{'"N])"""
+)
 _CUT_MARK = re.compile(
-    r"^<persisted-output>|[\[(<](?:\.\.\. ?)?(?:\d[\d,]{0,15} )?(?:(?:output|content|results?|response|text|lines?"
-    r"|char(?:acter)?s|tokens|bytes) )?(?:was |is |are )?truncated\b|(?:\.\.\.|…) ?truncated\W{0,5}$",
+    r"^<persisted-output>|[\[(<](?:\.\.\. ?)?(?:\d[\d,]{0,15} )?(?:tool )?(?:(?:output|content|results?|response"
+    r"|text|lines?|char(?:acter)?s|tokens|bytes) )?(?:was |is |are )?truncated\b"
+    r"|(?:\.\.\.|…) ?truncated\W{0,5}$",
     re.IGNORECASE,
 )
-_FAILURE = re.compile(
-    r"\s*(?:(?:\w{1,20} )?\w{0,40}(?:error|exception)(?: -?\d{1,6})?\s?:|error (?:executing|calling|running|while)\b"
-    r"|(?:failed|unable) to\b|(?:\w{1,20} ){0,3}timed out\b|traceback \(most recent|<tool_use_error>)",
-    re.IGNORECASE,
-)
-_LONGEST_FAILURE = 2_000
-"""A longer text that starts like a failure is more likely a log or a document about one."""
+_LONGEST_CUT_NOTE = 300
 
 
 @dataclass
@@ -53,7 +52,7 @@ def read_output(recorded: Any) -> Output:
     for _ in range(_MOST_WRAPPINGS):
         if not _unwrap(output):
             break
-    output.is_error = output.is_error or _reports_failure(output.value)
+    output.is_error = output.is_error or reports_failure(output.value)
     if output.gap is None and isinstance(output.value, str) and _marked_as_cut(output.value):
         output.gap = "truncated"
     return output
@@ -103,18 +102,18 @@ def _unwrap(output: Output) -> bool:
 
 def _parse_text(output: Output) -> bool:
     text = output.value
-    if _REPR_START.match(text):
-        parsed = parse_repr(text)
-        if parsed is None or not parsed.value:
-            return False
-        output.value = parsed.value
-        output.gap = "truncated" if parsed.cut_short else output.gap
-        return True
+    mark = _CUT_MARK.search(text, max(0, len(text) - _LONGEST_CUT_NOTE))
+    if mark and not re.search("['\"]", text[mark.start() :]):
+        text = text[: mark.start()].rstrip(". \r\n…")
     if is_cut_json(text):
         output.gap = "truncated"
         if whole_part := partial_json(text):
             output.value = whole_part
             return True
+    elif _REPR_START.match(text) and (parsed := parse_repr(text)) and parsed.value:
+        output.value = parsed.value
+        output.gap = "truncated" if parsed.cut_short else output.gap
+        return True
     return False
 
 
@@ -132,7 +131,9 @@ def is_cut_json(text: str) -> bool:
 
 def _unwrap_result(output: Output, result: Node) -> bool:
     content, structured = result.get("content"), result.get("structuredContent")
-    if content and not (isinstance(content, list) and all(map(_is_block, content))):
+    if isinstance(content, str) and content and "isError" in result:
+        content = [{"type": "text", "text": content}]
+    if not (is_block_list(content) if content else structured is not None or not result.get("data")):
         return False
     output.is_error |= result.flag("isError")
     if not content:
@@ -163,10 +164,12 @@ def _repeats(structured: Any, content: list[Any]) -> bool:
 
 
 def _unwrap_list(output: Output, items: list[Any]) -> bool:
+    if not (items and Node(items[0]).has("page_content", "kwargs", "type", "text", "json")):
+        return False
     blocks = [Node(item) for item in items]
-    if items and all("page_content" in block or "page_content" in block.child("kwargs") for block in blocks):
+    if all("page_content" in block or "page_content" in block.child("kwargs") for block in blocks):
         output.value = {"results": [document(item) for item in items]}
-    elif items and all(map(_is_block, items)):
+    elif is_block_list(items):
         if len(blocks) == 1 and blocks[0].word("type") in (*TEXT_BLOCKS, ""):
             output.value = blocks[0].get("text", "json") or ""
             return True
@@ -175,6 +178,10 @@ def _unwrap_list(output: Output, items: list[Any]) -> bool:
         else:
             output.value = {"content": [_mcp_block(output, block) for block in blocks]}
     return False
+
+
+def is_block_list(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(map(_is_block, value))
 
 
 def _is_block(item: Any) -> bool:
@@ -229,14 +236,6 @@ def document(item: Any) -> dict[str, Any]:
         title=node.text("title") or metadata.text("title") or ("" if is_url else origin),
         url=origin if is_url else None,
     ) | {"text": as_text(node.get("page_content", "content", "text"))}
-
-
-def _reports_failure(value: Any) -> bool:
-    if isinstance(inner := decoded(value), dict):
-        node = Node(inner)
-        failed = node.get("success") is False or node.get("ok") is False or node.word("status") == "error"
-        return isinstance(error := node.get("error"), str | dict) and bool(error) and (failed or len(inner) <= 2)
-    return isinstance(value, str) and len(value) <= _LONGEST_FAILURE and bool(_FAILURE.match(value))
 
 
 def _marked_as_cut(text: str) -> bool:

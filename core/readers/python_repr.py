@@ -15,6 +15,7 @@ _NUMBER = re.compile(r"-?\d{1,300}(\.\d{0,300})?([eE][-+]?\d{1,3})?(?![\w.-])")
 _NAME = re.compile(r"[A-Za-z_][\w.]{0,200}")
 _KEYWORD = re.compile(r"([A-Za-z_]\w{0,200})=")
 _ENUM = re.compile(r"<[\w.]{1,200}: '?([^'>]{0,200})'?>")
+_ZONE = re.compile(r"(?:TzInfo\(|<)(UTC|[-+]\d\d:\d\d)[)>]")
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|.)", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 _CONSTANTS = {"None": None, "True": True, "False": False, "nan": None, "null": None, "true": True, "false": False}
@@ -35,6 +36,21 @@ def parse_repr(text: str) -> Parsed | None:
     except ValueError:
         return None
     return Parsed(value, parser.cut_short) if parser.at == len(parser.text) else None
+
+
+def _moment(parts: list[Any], zone: Any) -> str | None:
+    """The arguments of `date` or `datetime` in ISO 8601."""
+    if not 3 <= len(parts) <= 7 or not all(isinstance(part, int) for part in parts):
+        return None
+    day, time = "{:04}-{:02}-{:02}".format(*parts), ":".join(f"{part:02}" for part in parts[3:6])
+    if isinstance(zone, dict):  # `timezone(timedelta(seconds=3600))` or `ZoneInfo(key='Europe/Oslo')`
+        days, seconds = zone.get("days", 0), zone.get("seconds", 0)
+        if not (isinstance(days, int) and isinstance(seconds, int)):
+            return None
+        minutes = days * 1440 + seconds // 60
+        zone = zone.get("key") or f"UTC{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}"
+    zone = "UTC" if str(zone).lower().endswith("utc") else zone
+    return " ".join(str(part) for part in (day, time, zone) if part)
 
 
 def _unescape(match: re.Match[str]) -> str:
@@ -64,6 +80,8 @@ class _Parser:
             return _ESCAPE.sub(_unescape, match[1] or match[3] or "")
         if match := self._take(_ENUM):
             return match[1]
+        if match := self._take(_ZONE):
+            return match[1]
         match = self._take(_NUMBER) or self._take(_NAME)
         if match and depth and self.at == len(self.text) and self.text[-1] not in ")]}":
             return None  # The last digits or letters may be gone.
@@ -72,11 +90,15 @@ class _Parser:
         if match and match[0] in _CONSTANTS:
             return _CONSTANTS[match[0]]
         if not match or not self.text.startswith("(", self.at):
+            if match and depth and "." in match[0]:
+                return match[0]  # A constant, such as `datetime.timezone.utc`.
             raise ValueError
         self.at += 1
         positional, named = self.fields(")", depth + 1)
-        if len(positional) > 1:
-            return self.text[start : self.at]  # Such as a date, which reads best as it was printed.
+        if match[0].rpartition(".")[2] in ("datetime", "date") and not self.cut_short:
+            return _moment(positional, named.get("tzinfo")) or self.text[start : self.at]
+        if len(positional) > 1 or (positional and named):
+            return self.text[start : self.at]  # Without their names, these read best as they were printed.
         return positional[0] if positional else named
 
     def fields(self, closer: str, depth: int) -> tuple[list[Any], dict[str, Any]]:

@@ -7,12 +7,14 @@ from typing import Any, get_args
 from sourcedesk.core.text.words import humanise
 from sourcedesk.core.trace import Gap
 
-_BODY_KEYS = (
+BODY_KEYS = (
     "text",
     "content",
     "page content",
     "snippet",
     "abstract",
+    "abstract text",
+    "full text",
     "body",
     "excerpt",
     "passage",
@@ -20,12 +22,13 @@ _BODY_KEYS = (
     "highlights",
 )
 _ID_KEYS = ("id", "doc id", "document id", "source id", "article id", "file id", "pmid", "doi")
-_OTHER_ID_KEYS = ("pmcid", "pubmed id", "pmc id", "paper id", "arxiv id", "nct id", "isbn", "accession number")
+_PUBLIC_ID_KEYS = ("pmid", "doi", "pmcid", "pubmed id", "pmc id", "arxiv id", "nct id", "isbn", "accession number")
+_ID_GROUPS = ("ids", "identifiers", "external ids", "article ids")
 _TITLE_KEYS = ("title", "headline", "filename")
 _URL_KEYS = ("url", "link", "uri", "href", "source")
-_LIST_KEYS = frozenset({"results", "documents", "docs", "hits", "passages", "chunks", "articles", "contexts"})
+_LIST_KEYS = frozenset({"results", "documents", "docs", "hits", "passages", "chunks", "articles", "papers", "contexts"})
 _TITLED_BLOCK = re.compile(r"^(?=Title: )", re.MULTILINE)
-_BLOCK_FIELD = re.compile(r"^(Title|URL|ID): *(.+)$", re.MULTILINE)
+_BLOCK_FIELD = re.compile(r"^(Title|URL|ID|DOI|PMID|PMCID): *(.+)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -57,9 +60,15 @@ def split_documents(data: Any) -> tuple[list[Document], Any]:
 
 
 def identifiers_of(data: Any) -> tuple[str, ...]:
-    fields = data.items() if isinstance(data, dict) else ()
-    found = (str(v) for k, v in fields if humanise(k) in _ID_KEYS + _OTHER_ID_KEYS and isinstance(v, str | int) and v)
-    return tuple(dict.fromkeys(found))
+    found = []
+    for key, value in data.items() if isinstance(data, dict) else ():
+        if humanise(key) in _ID_KEYS + _PUBLIC_ID_KEYS:
+            found.append(value)
+        elif isinstance(value, dict) and humanise(key) in _ID_GROUPS:
+            found += value.values()
+        elif humanise(key) in ("metadata", "meta"):
+            found += identifiers_of(value)
+    return tuple(dict.fromkeys(str(value) for value in found if isinstance(value, str | int) and value))
 
 
 def _pick(item: dict[str, Any], keys: tuple[str, ...]) -> str | None:
@@ -72,8 +81,8 @@ def _lists_documents(items: list[Any], named_so: bool) -> bool:
         return True
     if not items or not all(isinstance(item, dict) for item in items):
         return False
-    with_body = sum(_pick(item, _BODY_KEYS) is not None for item in items)
-    if all(_pick(item, _TITLE_KEYS) and _pick(item, _URL_KEYS[:4]) for item in items):
+    with_body = sum(_pick(item, BODY_KEYS) is not None for item in items)
+    if all(_pick(item, _TITLE_KEYS) and _pick(item, _URL_KEYS[:4] + _PUBLIC_ID_KEYS[:3]) for item in items):
         return True
     identified = all(
         _pick(item, _TITLE_KEYS + _URL_KEYS + _ID_KEYS[1:]) or item.keys() == {"id", "text"} for item in items
@@ -86,11 +95,13 @@ def _documents(items: list[Any]) -> list[Document]:
     for position, item in enumerate(items, start=1):
         rest = dict(item) if isinstance(item, dict) else {"text": item}
         name, title, url = (_take(rest, keys) for keys in (_ID_KEYS, _TITLE_KEYS, _URL_KEYS))
+        # A DOI or PMID is a fact about the document too, which an answer may state.
+        rest = {key: item[key] for key in item if key in rest or humanise(key) in _PUBLIC_ID_KEYS} if name else rest
         name = name or str(position)
         name = f"{name}~{position}" if name in documents else name
         gap = rest.pop("gap") if rest.get("gap") in get_args(Gap) else None
         rest = rest if any(rest.values()) or not gap else {}
-        only_body = len(rest) == 1 and _pick(rest, _BODY_KEYS)
+        only_body = len(rest) == 1 and _pick(rest, BODY_KEYS)
         documents[name] = Document(
             name, title, url, rest[only_body] if only_body else rest or "", gap, identifiers_of(item)
         )

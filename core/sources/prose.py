@@ -1,86 +1,129 @@
-"""The pieces of plain text: its sentences, and the cells of any CSV or Markdown table in it."""
+"""The pieces of plain text: sentences under their headings, `key: value` lines, and the cells of tables."""
 
-import re
-from collections.abc import Iterator
-from itertools import groupby
+from dataclasses import dataclass, field
 
-from sourcedesk.core.sources.source import Piece, Row
-from sourcedesk.core.text.words import humanise, sentence_spans, trimmed
+from sourcedesk.core.sources.cells import Table
+from sourcedesk.core.sources.lines import Line, field_in, lines_in
+from sourcedesk.core.sources.pieces import Pieces, Span
+from sourcedesk.core.sources.sections import LEAD_IN, Heading, end_of_references, heading_at
+from sourcedesk.core.sources.source import Row
+from sourcedesk.core.sources.tables import table_at
+from sourcedesk.core.text.words import humanise
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_RULE = re.compile(r"[\s|:+=-]+")
-_CELLS = {
-    mark: re.compile(rf' {{0,3}}"((?:[^"]|"")*)" {{0,3}}(?:[{mark}]|$)|([^{mark}]*)(?:[{mark}]|$)') for mark in "|\t,;"
-}
-_LONG_FIELD_WORDS = 14
-
-Span = tuple[int, int]
+_DEEPEST = 30
 
 
-def add_piece(pieces: list[Piece], piece: Piece) -> None:
-    pieces.append(piece)
-    piece.row.pieces.append(piece)
+@dataclass
+class _Fields:
+    """A run of `key: value` lines, with any other lines that carry them on."""
+
+    lines: list[Line] = field(default_factory=list)
+    keys: set[str] = field(default_factory=set)
 
 
-def add_field(pieces: list[Piece], text: str, offset: int, row: Row, label: str) -> None:
-    """A field's value is one piece, unless it is a text of its own."""
-    if "\n" not in text and text.count(" ") < _LONG_FIELD_WORDS and len(text) < 400:
-        add_piece(pieces, Piece(text, offset, row, label))
-    else:
-        add_text(pieces, text, offset, row, label)
+@dataclass
+class _Section:
+    heading: Heading | None = None
+    indent: int = -1
+    is_indented: bool = False
+    parts: list["Line | _Fields | Table | _Section"] = field(default_factory=list)
 
 
-def add_text(pieces: list[Piece], text: str, offset: int, row: Row, label: str = "") -> None:
+def read_prose(pieces: Pieces, span: Span, row: Row, label: str = "") -> None:
+    _read_section(pieces, _sections(lines_in(pieces, span)), row, label, "")
+
+
+def _sections(lines: list[Line]) -> _Section:
+    stack = [_Section()]
     at = 0
-    for header, rows, span in _tables(text):
-        _add_sentences(pieces, text, (at, span[0]), offset, row, label)
-        names = [humanise(text[start:end].strip("*")) for start, end in header]
-        list_name = f"{label} {len(row.children) or ''}".strip()
-        for cells in rows:
-            child = row.add_child(list_name)
-            for name, (start, end) in zip(names, cells, strict=True):
-                add_field(pieces, text[start:end], offset + start, child, name)
-        at = span[1]
-    _add_sentences(pieces, text, (at, len(text)), offset, row, label)
+    while at < len(lines):
+        line = lines[at]
+        if not line.text or line.is_rule:
+            at += 1
+            continue
+        if (end := end_of_references(lines, at)) > at:
+            at = end
+            continue
+        after_blank = at > 0 and not lines[at - 1].text
+        table = table_at(lines, at)
+        heading = None if table else heading_at(lines, at)
+        while _ends(stack[-1], line, heading, after_blank) or len(stack) > _DEEPEST:
+            stack.pop()
+        section = stack[-1]
+        if not section.parts:
+            section.is_indented = line.indent > section.indent
+        if heading:
+            stack.append(_Section(heading, line.indent))
+            section.parts.append(stack[-1])
+        elif table:
+            section.parts.append(table)
+        else:
+            _add_line(section, line, after_blank or lines[at - 1].is_rule)
+        at = table.end if table else at + 1
+    return stack[0]
 
 
-def _add_sentences(pieces: list[Piece], text: str, span: Span, offset: int, row: Row, label: str) -> None:
-    for start, end in sentence_spans(text, *span):
-        if any(map(str.isalnum, text[start:end])):
-            add_piece(pieces, Piece(text[start:end], offset + start, row, label, is_prose=True))
+def _ends(section: _Section, line: Line, heading: Heading | None, after_blank: bool) -> bool:
+    if section.heading is None:
+        return False
+    if section.heading.level < LEAD_IN:
+        return heading is not None and heading.level <= section.heading.level
+    if line.indent > section.indent and not (heading and heading.level < LEAD_IN):
+        return False
+    return heading is not None or (bool(section.parts) and (section.is_indented or after_blank))
 
 
-def _tables(text: str) -> Iterator[tuple[list[Span], list[list[Span]], Span]]:
-    if "\n" not in text.strip():
-        return
-    lines = [(line.span(), *_split(text, *line.span())) for line in _LINE.finditer(text) if not _is_rule(line.group())]
-    for (mark, _), run in groupby(lines, key=lambda line: (line[1], len(line[2]))):
-        spans, _, cells = zip(*run, strict=True)
-        if mark and len(cells) > 1 and (mark == "|" or _is_header(text, cells[0])):
-            yield cells[0], list(cells[1:]), (spans[0][0], spans[-1][1])
+def _add_line(section: _Section, line: Line, after_gap: bool) -> None:
+    last = section.parts[-1] if section.parts and not after_gap else None
+    key = found[0].lower() if (found := field_in(line)) else None
+    if not isinstance(last, _Fields) or key in last.keys:
+        last = _Fields() if key else None
+        section.parts.append(last or line)
+    if last:
+        last.lines.append(line)
+        last.keys.update([key] if key else [])
 
 
-def _is_rule(line: str) -> bool:
-    return "--" in line and bool(_RULE.fullmatch(line))
+def _read_section(pieces: Pieces, section: _Section, row: Row, label: str, group: str) -> None:
+    """`label` is the key that the whole text lies under, and `group` that of the section."""
+    records = sum(isinstance(part, _Fields) and len(part.keys) > 1 for part in section.parts)
+    for part in section.parts:
+        if isinstance(part, Line):
+            pieces.add_sentences(part.span, row, label)
+        elif isinstance(part, Table):
+            _read_table(pieces, part, row, label)
+        elif isinstance(part, _Fields):
+            owner = row.add_child(label) if records > 1 and len(part.keys) > 1 else row
+            _read_fields(pieces, part, owner, label, group)
+        elif part.heading:
+            child = row.add_child("section")
+            name = pieces.add(part.heading.span, child, label, is_prose=True)
+            name.is_heading = True
+            is_a_key = part.is_indented and " " not in name.text
+            _read_section(pieces, part, child, label, name.text if is_a_key else "")
 
 
-def _split(text: str, start: int, end: int) -> tuple[str, list[Span]]:
-    """The line's delimiter, if it has one, and its cells."""
-    line = text[start:end].rstrip("\r\n")
-    # In prose a comma or semicolon is followed by a space.
-    mark = next((m for m in "|\t" if m in line), "") or next((m for m in ";," if re.search(rf"{m}(?! )", line)), "")
-    if not mark or len(line) > 20_000:
-        return "", []
-    end = start + len(line)
-    if mark == "|":
-        start, end = trimmed(text, start, end)
-        start, end = start + (text[start] == "|"), end - (text[end - 1] == "|")
-    cells = [
-        trimmed(text, *cell.span(cell.lastindex or 0)) for cell in _CELLS[mark].finditer(text, start, max(start, end))
-    ]
-    return mark, cells if text[start:end].endswith(mark) else cells[:-1]
+def _read_fields(pieces: Pieces, fields: _Fields, row: Row, label: str, group: str) -> None:
+    name = label
+    for line in fields.lines:
+        # One such line alone is as likely a sentence with a colon in it.
+        if (len(fields.keys) > 1 or group) and (found := field_in(line)):
+            name = humanise(f"{label} {group} {found[0]}")
+            pieces.add_field(found[1], row, name)
+        else:
+            pieces.add_sentences(line.span, row, name)
 
 
-def _is_header(text: str, cells: list[Span]) -> bool:
-    names = [text[start:end] for start, end in cells]
-    return len(names) > 1 and all(len(name.split()) <= 4 and not name.endswith(".") for name in names)
+def _read_table(pieces: Pieces, table: Table, row: Row, label: str) -> None:
+    list_name = f"{label} {len(row.children) or ''}".strip()
+    owner = row
+    for cells in table.rows:
+        if table.has_groups and len(cells) == 1 and cells[0].is_first:
+            owner = row.add_child("section")
+            pieces.add(cells[0].span, owner, label, is_prose=True).is_heading = True
+            continue
+        child = owner.add_child(list_name)
+        for cell in cells:
+            pieces.add_field(cell.span, child, humanise(cell.name))
+        if table.has_groups and cells and pieces.at(cells[0].span).lower().startswith("total"):
+            owner = row

@@ -10,8 +10,10 @@ from sourcedesk.core.sources.currencies import note_currencies
 from sourcedesk.core.sources.decode import decode_output
 from sourcedesk.core.sources.documents import identifiers_of, split_documents
 from sourcedesk.core.sources.echoes import Known, rests_on_ungrounded_arguments
-from sourcedesk.core.sources.prose import add_piece, add_text
-from sourcedesk.core.sources.records import RecordWriter
+from sourcedesk.core.sources.layout import lay_out
+from sourcedesk.core.sources.noise import has_noise
+from sourcedesk.core.sources.pieces import add_piece
+from sourcedesk.core.sources.records import read_pieces
 from sourcedesk.core.sources.source import NOTHING, Piece, Row, Source
 from sourcedesk.core.trace import ToolCall, Trace
 from sourcedesk.core.values.units import SCALES, UNITS
@@ -48,8 +50,7 @@ def _spoken_sources(trace: Trace) -> Iterator[Source]:
     for role, names in roles.items():
         said = [message.content for message in trace.conversation if message.role.lower() in names]
         text = "\n\n".join(filter(None, [*said, trace.question if role == "user" else ""]))
-        pieces: list[Piece] = []
-        add_text(pieces, text, 0, Row())
+        pieces = read_pieces(text, "text", Row())
         if role == "user":
             pieces = [piece for piece in pieces if not _is_question(piece.text)]
         if text:
@@ -94,31 +95,25 @@ def _call_sources(name: str, call: ToolCall, aliases: tuple[str, ...]) -> Iterat
 
 
 def _filled(template: Source, data: Any, about: Any) -> Source:
-    root, pieces = Row(), list[Piece]()
-    if isinstance(data, str):
-        text = data
-        add_text(pieces, text, 0, root)
-    elif data is None and template.gap:
-        text = ""
-    else:
-        writer = RecordWriter(root)
-        text, pieces = writer.write(data), writer.pieces
+    root = Row()
+    text, layout = ("", "record") if data is None and template.gap else lay_out(data)
+    pieces = read_pieces(text, layout, root)
+    gap = template.gap or ("media" if has_noise(text) else None)
     _note_units(text, pieces)
-    if not pieces and not template.gap:
+    if not pieces and not gap:
         add_piece(pieces, Piece(NOTHING, None, root))
     elif about:
         pieces += _argument_pieces(about, root)
     if template.title:
         add_piece(pieces, Piece(template.title[:300], None, root, "title"))
-    return replace(template, text=text, pieces=pieces, layout="text" if isinstance(data, str) else "record")
+    return replace(template, text=text, pieces=pieces, layout=layout, gap=gap)
 
 
 def _argument_pieces(arguments: Any, root: Row) -> list[Piece]:
-    writer = RecordWriter(root)
-    writer.write(arguments)
-    for piece in writer.pieces:
+    pieces = read_pieces(*lay_out(arguments), root)
+    for piece in pieces:
         piece.start = None
-    return writer.pieces
+    return pieces
 
 
 def _note_units(text: str, pieces: list[Piece]) -> None:

@@ -60,6 +60,8 @@ class Piece:
     label: str = ""
     """The name of its field, in words; empty in plain prose."""
     is_prose: bool = False
+    is_heading: bool = False
+    """It is the first piece of a section, and names it."""
     unit: Unit | None = None
     currency: Unit | None = None
     """What another field gives as the currency of this amount."""
