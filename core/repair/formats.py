@@ -4,8 +4,9 @@ import math
 import re
 
 from sourcedesk.core.repair.wording import cased_like
-from sourcedesk.core.values.calendar import MONTHS
-from sourcedesk.core.values.numbers import NUMBER_WORDS
+from sourcedesk.core.values.calendar import MONTHS, WEEKDAYS, day_of
+from sourcedesk.core.values.currencies import sign_of
+from sourcedesk.core.values.spelled import NUMBER_WORDS
 from sourcedesk.core.values.units import SCALES, UNITS, comparable, is_money
 from sourcedesk.core.values.value import Unit, Value
 
@@ -104,7 +105,7 @@ def _is_round(number: float, step: float) -> bool:
 def _put_unit(parts: dict[str, str], unit: Unit, as_in_source: str) -> bool:
     spellings = [spelling for spelling, known in UNITS.items() if known == unit]
     if parts["currency"] or is_money(unit):
-        symbol = next((spelling for spelling in spellings if not spelling.isalpha()), None)
+        symbol = sign_of(unit)
         if parts["currency"] and symbol and is_money(unit):
             parts["currency"] = symbol
             return True
@@ -158,7 +159,11 @@ def _date(claimed: Value, found: Value) -> str | None:
     if len(found.dates) > 1 and found.dates[0] != found.dates[1]:
         return None
     (old_year, old_month, old_day), (year, month, day) = claimed.dates[0], found.dates[0]
-    tokens = _DATE_PART.findall(claimed.text)
+    weekday = WEEKDAYS[claimed.weekday][:3] if claimed.weekday is not None else None
+    known = day_of((year or old_year, month, day))
+    if weekday and not known:
+        return None
+    tokens = [token for token in _DATE_PART.findall(claimed.text) if token[:3] != weekday]
     has_month_name = any(token[0].isalpha() for token in tokens)
     if (old_day and not day) or (len(tokens) == 1 and not has_month_name and month != old_month):
         return None
@@ -171,6 +176,8 @@ def _date(claimed: Value, found: Value) -> str | None:
     remaining = iter([*numbers, day] if len(numbers) < 2 else [*numbers, (year or old_year) % 100])
 
     def rewritten(token: re.Match[str]) -> str:
+        if known and token[0][:3] == weekday:
+            return WEEKDAYS[known.weekday()][: None if token[0] in WEEKDAYS else 3]
         if token[0][0].isalpha():
             name = MONTHS[month - 1]
             is_short = token[0].title() not in MONTHS and len(name) > 3

@@ -1,19 +1,16 @@
 """Where each word and value occurs in a trace's sources."""
 
 import math
-from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.sources.versions import find_superseded
 from sourcedesk.core.text.words import terms_of
-from sourcedesk.core.values.match import bears_out
+from sourcedesk.core.values.lookup import ValueLookup
 from sourcedesk.core.values.value import Value
-
-_NEAR = 0.55
 
 
 class Occurrence(NamedTuple):
@@ -44,9 +41,9 @@ class EvidenceIndex:
             for in_label, values in ((False, piece.values), (True, piece.label_values)):
                 for value in values:
                     by_value[replace(value, start=0, end=0)].append(Occurrence(piece, value, in_label))
-        self._others = [(value, found) for value, found in by_value.items() if value.kind != "number"]
-        self._numbers = [(value, found) for value, found in by_value.items() if value.kind == "number"]
-        self._sizes = sorted((size, at) for at, (value, _) in enumerate(self._numbers) for size in _sizes(value))
+        self._by_value = by_value
+        self._lookup = ValueLookup(list(by_value))
+        self._occurrences: dict[Value, list[Occurrence]] = {}
 
     def pieces_with(self, term: str) -> Sequence[Piece]:
         return self._by_term.get(term, ())
@@ -68,18 +65,9 @@ class EvidenceIndex:
         return math.log(1 + (len(self.source_of) + 8) / max(occurrences, 1)) / math.log(len(self.source_of) + 9)
 
     def occurrences(self, claimed: Value) -> list[Occurrence]:
-        near = {at for size in _sizes(claimed) for at in self._near(size)} if claimed.kind == "number" else set()
-        candidates = [*(self._numbers[at] for at in sorted(near)), *self._others]
-        return [place for value, places in candidates if bears_out(value, claimed) for place in places]
-
-    def _near(self, size: float) -> Iterator[int]:
-        low = bisect_left(self._sizes, (size * (1 - _NEAR), -1))
-        high = bisect_right(self._sizes, (size * (1 + _NEAR), len(self._numbers)))
-        return (at for _, at in self._sizes[low:high])
-
-
-def _sizes(value: Value) -> set[float]:
-    sizes = {abs(number) for number in (value.number, *value.readings)}
-    if value.unit and value.unit.dimension == "fahrenheit":
-        return sizes | {abs(value.number - 32) / 1.8}
-    return sizes | {size * value.unit.factor for size in sizes} if value.unit else sizes
+        """Every place that bears this value out. The list is shared between callers, who must not change it."""
+        claimed = replace(claimed, start=0, end=0)
+        if claimed not in self._occurrences:
+            found = self._lookup.bearing_out(claimed)
+            self._occurrences[claimed] = [place for value in found for place in self._by_value[value]]
+        return self._occurrences[claimed]

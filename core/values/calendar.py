@@ -1,8 +1,11 @@
-"""Dates and times of day, however they are written."""
+"""Dates, however they are written."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
 
+from sourcedesk.core.values.spelled import ORDINAL, read_ordinal
 from sourcedesk.core.values.value import Value
 
 MONTHS = (
@@ -19,6 +22,10 @@ MONTHS = (
     "November",
     "December",
 )
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_WEEKDAY = "(?P<weekday>" + "|".join(f"{day}|{day[:3]}" for day in WEEKDAYS) + r"|Tues|Thurs?)\b\.?"
+_WEEKDAY_BEFORE = re.compile(rf"\b{_WEEKDAY},? (?:the )?$")
+_WEEKDAY_AFTER = re.compile(rf" \({_WEEKDAY}\)")
 _MONTH = (
     "(?P<month>"
     + "|".join(f"(?:{m}|{m.upper()}|{m[:3]}\\.?|{m[:3].upper()})" for m in MONTHS)
@@ -35,6 +42,7 @@ _DATES = tuple(
         rf"(?<![\w-]){_YEAR}[-/](?P<month>[01]?\d)[-/](?P<day>[0-3]?\d)(?!\d)",
         rf"(?<![\w:$£€.,]){_DAY}{_LAST_DAY}(?: of | |-){_MONTH}(?! [0-3]?\d\b(?!:))(?:(?:,? |-){_YEAR})?",
         rf"\b{_MONTH} {_DAY}(?![\w%]|[.,:]\d){_LAST_DAY}(?:,? {_YEAR})?",
+        rf"\b(?P<spelled>{ORDINAL}) of {_MONTH}(?:,? {_YEAR})?",
         rf"\b{_MONTH}(?:,? | of ){_YEAR}",
         r"(?<![\w/.-])(?P<either>[0-3]?\d)(?P<mark>[/.-])(?P<other>[0-3]?\d)(?P=mark)(?P<year>(?:19|20)\d\d)(?![\w/])",
         r"(?<![\w/.-])(?P<either>[0-3]?\d)/(?P<other>[0-3]?\d)/(?P<year>\d\d)(?![\w/])",
@@ -47,27 +55,36 @@ _LISTS_OF_DAYS = (
     re.compile(rf"\b{_MONTH} {_DAYS}(?![\w%]|[.,:]\d| ?[ap]\.?m\b)(?:,? {_YEAR})?"),
     re.compile(rf"(?<![\w:$£€.,]){_DAYS}(?: of)? {_MONTH}(?:,? {_YEAR})?"),
 )
-_HALF = r" ?(?P<half>[AaPp])\.?[Mm]\b"
-_TIMES = tuple(
-    re.compile(pattern)
-    for pattern in (
-        r"(?<=\dT)(?P<hour>[01]\d|2[0-4]):(?P<minute>[0-5]\d)(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?",
-        rf"(?<![\d:.$])(?P<hour>[01]?\d)(?:[:.](?P<minute>[0-5]\d)(?::\d\d)?)?{_HALF}",
-        rf"(?<![\w:.$-])(?P<hour>1?\d)(?::(?P<minute>[0-5]\d))?(?=(?: ?[–-] ?| to | and )1?\d(?::\d\d)?{_HALF})",
-        r"(?<![\d:.])(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d|0)(?::\d\d(?:\.\d{1,9})?(?:Z|[+-]00:?00)?|Z)?(?!\d)",
-        r"(?i)\b(?P<word>noon|midday|midnight)\b",
-    )
-)
-_HALF_DAY = 720
+_MAY_BE_A_DATE = re.compile(rf"\d[-/.]\d\d?[-/.]\d|\d{{4}}-\d\d|{_MONTH}")
 
 
 def find_dates(text: str) -> Iterator[Value]:
+    if not _MAY_BE_A_DATE.search(text):
+        return
     for pattern in _LISTS_OF_DAYS:
         for match in pattern.finditer(text):
             yield from _listed_dates(match)
     for pattern in _DATES:
         for match in pattern.finditer(text):
-            yield from _dates_of(match)
+            yield from (_with_weekday(value, text) for value in _dates_of(match))
+
+
+def day_of(parts: tuple[int, int, int]) -> date | None:
+    """None where a part is missing, or there is no such day."""
+    try:
+        return date(*parts)
+    except ValueError:
+        return None
+
+
+def _with_weekday(value: Value, text: str) -> Value:
+    before = _WEEKDAY_BEFORE.search(text, max(0, value.start - 16), value.start)
+    match = before or _WEEKDAY_AFTER.match(text, value.end)
+    if match is None or not value.dates[0][2]:
+        return value
+    start, end = min(value.start, match.start()), max(value.end, match.end())
+    weekday = [day[:3] for day in WEEKDAYS].index(match["weekday"][:3])
+    return replace(value, start=start, end=end, text=text[start:end], weekday=weekday)
 
 
 def _listed_dates(match: re.Match[str]) -> Iterator[Value]:
@@ -93,8 +110,9 @@ def _dates_of(match: re.Match[str]) -> Iterator[Value]:
         either, other = int(parts["either"]), int(parts["other"])
         readings = [(year, either, other), (year, other, either)]
     else:
-        readings = [(year, _month_number(parts["month"]), int(parts.get("day") or 0))]
-    dates = tuple(date for date in readings if 1 <= date[1] <= 12 and date[2] <= 31)
+        day = read_ordinal(parts["spelled"]) if parts.get("spelled") else int(parts.get("day") or 0)
+        readings = [(year, _month_number(parts["month"]), day)]
+    dates = tuple(reading for reading in readings if 1 <= reading[1] <= 12 and reading[2] <= 31)
     if not dates:
         return
     start, end, text = match.start(), match.end(), match.string
@@ -104,24 +122,3 @@ def _dates_of(match: re.Match[str]) -> Iterator[Value]:
         yield Value("date", cut, end, text[cut:end], dates=((year, dates[0][1], int(parts["last"])),))
     else:
         yield Value("date", start, end, match.group(), dates=dates)
-
-
-def find_times(text: str) -> Iterator[Value]:
-    for pattern in _TIMES:
-        for match in pattern.finditer(text):
-            minutes, *others = _readings_of_time(match)
-            yield Value("time", match.start(), match.end(), match.group(), number=minutes, readings=tuple(others))
-
-
-def _readings_of_time(match: re.Match[str]) -> list[float]:
-    parts = match.groupdict()
-    if word := parts.get("word"):
-        return [0 if word.lower() == "midnight" else _HALF_DAY]
-    hour, minute = int(parts["hour"]), int(parts["minute"] or 0)
-    if parts.get("half") and match.start("half") < match.end():
-        return [hour % 12 * 60 + minute + (_HALF_DAY if parts["half"] in "Pp" else 0)]
-    if parts.get("half"):
-        return [hour % 12 * 60 + minute, hour % 12 * 60 + minute + _HALF_DAY]
-    minutes = hour % 24 * 60 + minute
-    on_a_twelve_hour_clock = 1 <= hour <= 9 and len(parts["hour"]) == 1 and len(parts["minute"]) == 2
-    return [minutes, minutes + _HALF_DAY] if on_a_twelve_hour_clock else [minutes]

@@ -2,11 +2,15 @@
 
 import re
 from dataclasses import replace
-from typing import Protocol
+from functools import lru_cache
+from typing import NamedTuple, Protocol
 
+from sourcedesk.core.values.clock import as_unix_time
 from sourcedesk.core.values.find import find_values
-from sourcedesk.core.values.numbers import find_implied_durations
-from sourcedesk.core.values.units import SCALES, is_money, unit_in_label
+from sourcedesk.core.values.fractions import find_every_ordinal
+from sourcedesk.core.values.frequencies import find_frequencies, find_implied_durations
+from sourcedesk.core.values.signs import direction_around, direction_of_label
+from sourcedesk.core.values.units import PERCENT, SCALES, is_money, unit_in_label
 from sourcedesk.core.values.value import Unit, Value
 
 _LARGEST_AMOUNT = 1e13
@@ -15,6 +19,36 @@ _ABOUT_TIME = re.compile(
     r"year|date|\b(?:yr|fy|since|from|to|until|start|end|built|born|period|season|term|vintage|cohort|class|edition|"
     r"model|version|time|exp\w*|\w+ed)\b"
 )
+_HOLDS_A_MOMENT = re.compile(
+    r"(?:\b(?:at|on|ts|dt|iat|nbf|exp|since|until|start|end|due|from|to|now|\w+ed|expir\w+|sunrise|sunset|deadline|seen|"
+    r"login)|time|timestamp|date|epoch|unix|utc)(?: (?:ms|s|ns|millis|milliseconds|seconds|secs?))?\W{0,4}$"
+)
+_COUNTS_SOMETHING = re.compile(r"\b(?:bytes?|size|total|count|amount|used|id|phone|number|shares|elapsed|uptime)\b")
+_SCALE_IN_A_LABEL = re.compile(r"\b(k|m|mn|bn|thousand|million|billion|lakh|crore)(?:s|usd|eur|gbp)?\b")
+_SCALE_OF_MONEY = re.compile(r"(?:\b(?:usd|eur|gbp|inr) ?|[$€£₹] ?)(b|mm|cr)\b")
+_STATED_SCALE = re.compile(
+    r"(?:\bin|[$€£₹]|USD|EUR|GBP|INR|Rs\.?|units?:|scale:|\() ?(thousand|million|billion|lakh|crore)s\b"
+    r"|(?:\bin|₹|INR|Rs\.?) (lakh|crore)\b|[$€£(]['’]?000s?\)|\bin ['’]?000s\b",
+    re.IGNORECASE,
+)
+_NOT_SCALED = re.compile(r"per[- ](?:\w+ )?share|\beps\b|\bbasic\b|\bdiluted\b|\bprice\b", re.IGNORECASE)
+_A_GAP = re.compile(r"\b(?:differences?|diff|absolute|gap|spread|points?|pts)\b", re.IGNORECASE)
+_A_CHANGE = re.compile(r"\b(?:change|delta|improvement|increase|decrease|pp)\b")
+_A_SHARE = re.compile(r"\b(?:ratio|rate|share|fraction|proportion|probability|accuracy|coverage)$")
+_BRACKETED = re.compile(r"\([$€£¥₹]?\d[\d,.]{0,20}%?\)")
+_IN_A_STATEMENT = re.compile(r"\((?:loss|deficit|decrease|used|expense|benefit)|\bnet\b", re.IGNORECASE)
+_A_COLUMN_FOLLOWS = re.compile(r"%?[ \t]*(?:$|\||[$€£(]?\d)")
+_REACH = 40
+
+
+class _Label(NamedTuple):
+    """What a field's name says about its figures."""
+
+    unit: Unit | None
+    scales: tuple[float, ...]
+    direction: int
+    holds_a_moment: bool
+    is_a_difference: bool
 
 
 class Field(Protocol):
@@ -30,36 +64,122 @@ class Field(Protocol):
 
 
 def values_of(field: Field) -> tuple[Value, ...]:
-    return tuple(_in_context(value, field) for value in find_values(field.text))
+    # A field that holds nothing else can only mean the dosing code by `bid`.
+    is_a_code = field.text == "bid" and re.search("freq|sig|dos|schedule", field.label)
+    values = find_values(field.text.upper() if is_a_code else field.text)
+    return tuple(_in_context(value, field) if value.kind == "number" else value for value in values)
 
 
 def implied_values_of(field: Field) -> tuple[Value, ...]:
-    return (*_values_in_label(field.label), *find_implied_durations(field.text))
+    """Values that are not written as such in its text: those in its field's name, "quarterly" and "first"."""
+    implied = list(_values_in_label(field.label))
+    if field.label.endswith("quarter") and field.text in ("1", "2", "3", "4"):
+        implied.append(Value("identifier", 0, 1, field.text, short_form=f"Q{field.text}"))
+    durations = list(find_implied_durations(field.text))
+    # "Twice daily" is not "daily".
+    counted = {value.end for value in find_frequencies(field.text) if value.number != 1} if durations else set()
+    return (*implied, *(value for value in durations if value.end not in counted), *find_every_ordinal(field.text))
 
 
+def scales_stated_in(text: str) -> tuple[float, ...]:
+    """What a source says once for all its figures: "in millions", "₹ crore", "($000)"."""
+    return tuple(sorted({SCALES[(word or indian or "k").lower()] for word, indian in _STATED_SCALE.findall(text)}))
+
+
+@lru_cache(maxsize=4096)
 def _values_in_label(label: str) -> tuple[Value, ...]:
-    return (*find_values(re.sub(r"(?<=\d)d\b", " days", label)), *find_implied_durations(label)) if label else ()
+    return (*find_values(re.sub(r"(?<=\d)d\b", " days", label)), *find_implied_durations(label))
+
+
+@lru_cache(maxsize=4096)
+def _read_label(label: str) -> _Label:
+    unit = unit_in_label(label)
+    words = _SCALE_IN_A_LABEL.findall(label) + _SCALE_OF_MONEY.findall(label)
+    is_in_metres = unit is not None and unit.dimension == "length"
+    return _Label(
+        unit,
+        () if is_in_metres else tuple(SCALES[word] for word in words),
+        direction_of_label(label),
+        _holds_a_moment(label),
+        bool(_A_GAP.search(label) or _A_CHANGE.search(label)),
+    )
+
+
+def _holds_a_moment(name: str) -> bool:
+    return bool(_HOLDS_A_MOMENT.search(name)) and not _COUNTS_SOMETHING.search(name)
 
 
 def _in_context(value: Value, field: Field) -> Value:
-    if value.kind != "number":
+    is_alone = value.text == field.text
+    before = field.text[max(0, value.start - _REACH) : value.start]
+    label = _read_label(field.label)
+    moment = as_unix_time(value)
+    if moment and (label.holds_a_moment if is_alone else _holds_a_moment(before.lower().replace("_", " "))):
+        return moment
+    if is_alone:
+        direction, is_a_difference = label.direction, label.is_a_difference
+    else:
+        value = _with_accounting_sign(value, field)
+        is_in_a_column = _A_COLUMN_FOLLOWS.match(field.text, value.end)
+        direction = direction_around(field.text, value.start, value.end)
+        direction = direction or (direction_of_label(f"{field.label} {before}") if is_in_a_column else 0)
+        is_a_difference = label.is_a_difference or bool(_A_GAP.search(before + field.text[value.end : value.end + 12]))
+    if direction or is_a_difference:
+        value = replace(value, direction=direction, is_a_difference=is_a_difference)
+    return _in_prose(value, field, before) if field.is_prose else _in_a_field(value, field, label)
+
+
+def _with_accounting_sign(value: Value, field: Field) -> Value:
+    """`(1,240)` is negative alone in a cell or in a line of a statement. In a sentence it is an aside."""
+    text = field.text
+    brackets = _BRACKETED.match(text, value.start - 1) if value.start and not value.signed else None
+    if brackets is None or value.looks_like_a_year:
         return value
-    scales = list(field.scales) if value.step <= 1 else []
-    if field.is_prose:
-        return replace(value, readings=value.readings + tuple(value.number * scale for scale in scales))
-    unit = value.unit or field.unit or unit_in_label(field.label)
-    if value.looks_like_a_year and field.label and value.text == field.text:
-        value = replace(value, is_a_measure=bool(unit and is_money(unit)) or not _ABOUT_TIME.search(field.label))
-    scales += [
-        SCALES[word] for word in re.findall(r"\b(k|m|mn|bn|thousand|million|billion)(?:s|usd|eur|gbp)?\b", field.label)
-    ]
-    readings = tuple(value.number * scale for scale in scales)
-    if unit is None and "." in value.text and abs(value.number) <= 1.5:
-        readings += (value.number * 100,)
-    if is_money(unit) and unit and unit.factor < 1 and not value.unit:
-        return replace(value, number=value.number / 100, step=0.01, unit=Unit("money"))
-    in_cents = field.in_cents and not unit
+    if brackets.group() != text.strip():
+        is_a_statement = field.scales or _IN_A_STATEMENT.search(text, max(0, value.start - 2 * _REACH), value.start)
+        is_an_amount = value.unit != PERCENT and not value.is_count
+        if not (is_a_statement and is_an_amount and _A_COLUMN_FOLLOWS.match(text, brackets.end())):
+            return value
+    start, end = brackets.span()
+    return replace(value, start=start, end=end, text=brackets.group(), number=-value.number, signed=True)
+
+
+def _in_prose(value: Value, field: Field, before: str) -> Value:
+    is_a_ratio = value.unit is None and value.step < 0.1 and abs(value.number) < 1
+    if not (field.scales and _takes_a_scale(value)):
+        return replace(value, is_a_ratio=True) if is_a_ratio else value
+    # A sentence in a report "in millions" may well write an amount in full, but a line of its tables does not.
+    is_counted_so = _A_COLUMN_FOLLOWS.match(field.text, value.end) and not (value.is_year or _NOT_SCALED.search(before))
+    readings = value.readings + tuple(value.number * scale for scale in field.scales)
+    scale = _stated_scale(value, field.scales) if is_counted_so else 1.0
+    return replace(value, readings=readings, scale=scale, is_a_ratio=is_a_ratio)
+
+
+def _in_a_field(value: Value, field: Field, label: _Label) -> Value:
+    unit = value.unit or field.unit or label.unit
+    if value.looks_like_a_year and field.label and value.text == field.text and not value.short_form:
+        value = replace(value, is_a_measure=is_money(unit) or not _ABOUT_TIME.search(field.label))
+    if unit and is_money(unit) and unit.factor < 1 and not value.unit:
+        return replace(value, number=value.number / 100, step=0.01, unit=field.currency or Unit("money"))
+    scales = (*field.scales, *label.scales) if _takes_a_scale(value) else ()
+    is_a_ratio = unit is None and abs(value.number) <= 1.5 and ("." in value.text or bool(_A_SHARE.search(field.label)))
+    if not (unit or scales or is_a_ratio or field.currency or field.in_cents):
+        return value
+    is_scaled = not (value.is_year or _NOT_SCALED.search(field.label)) and (unit is None or is_money(unit))
+    return replace(
+        value,
+        unit=unit or field.currency,
+        readings=(*value.readings, *(value.number * scale for scale in (*scales, *[100] * is_a_ratio))),
+        in_cents=field.in_cents and not unit,
+        scale=_stated_scale(value, label.scales or (scales if is_scaled else ())),
+        is_a_ratio=is_a_ratio,
+    )
+
+
+def _takes_a_scale(value: Value) -> bool:
+    return value.step <= 1 and (value.unit is None or is_money(value.unit))
+
+
+def _stated_scale(value: Value, scales: tuple[float, ...]) -> float:
     stated = {scale for scale in scales if scale > 1 and abs(value.number) * scale < _LARGEST_AMOUNT}
-    scale = stated.pop() if len(stated) == 1 else 1.0
-    readings = value.readings + readings
-    return replace(value, unit=unit or field.currency, readings=readings, in_cents=in_cents, scale=scale)
+    return stated.pop() if len(stated) == 1 and _takes_a_scale(value) else 1.0

@@ -1,11 +1,16 @@
 """All the values in a text, none overlapping another."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sourcedesk.core.text.words import FUNCTION_WORDS, word_set
-from sourcedesk.core.values.calendar import MONTHS, find_dates, find_times
+from sourcedesk.core.values.calendar import MONTHS, find_dates
+from sourcedesk.core.values.clock import find_times, with_moments
+from sourcedesk.core.values.fractions import find_fractions, find_ordinals
+from sourcedesk.core.values.frequencies import find_frequencies
 from sourcedesk.core.values.numbers import find_numbers
+from sourcedesk.core.values.periods import find_periods
+from sourcedesk.core.values.units import unit_named
 from sourcedesk.core.values.value import Value
 
 URL = r"https?://[^\s<>\"'`)\]]{1,2000}(?<![.,;:!?*])"
@@ -17,6 +22,9 @@ _NUMBER_WITH_WORDS = re.compile(
     r"(?:[a-z]{3,}-|[A-Z][a-z]{2,}-)?[\d.]+(?:[A-Za-z]{1,5}|e-\d+)?(?:-[\d.]+[A-Za-z]{0,5})?(?:-[A-Za-z][a-z]+)*"
 )
 _CODE_LIKE = re.compile(r"\d+\.\d+\.\d+.*|\d{3}-\d{3,4}-\d{4}|\d+(?:-|(?![KMBLG]$|[KMGT]B$))[A-Z]{1,2}")
+_BARE_NUMBER = re.compile(r"-?\d{1,24}(?:\.\d{1,18})?")
+_JOINED_UNIT = re.compile(r"[\d.]+([A-Za-z]{2,})")
+_PLAIN = str.maketrans("\u2010\u2011", "--")
 _NAME = re.compile(r"\b[A-Z][^\W\d_]{1,40}")
 _SENTENCE_START = re.compile(r"(?:^|[:;.!?|—–\-(\"“]) {0,6}$")
 _LABEL = re.compile(r" {0,4}(?:(?:[A-Z][\w'’/-]{0,30}|and|of|for|the) {1,3}){0,4}[A-Z][\w'’/-]{0,30} {0,3}:")
@@ -29,17 +37,22 @@ _NOT_NAMES |= {month.lower() for month in MONTHS}
 
 def find_values(text: str) -> tuple[Value, ...]:
     """Numbers, dates, times and identifiers, in order. Where two readings overlap, the more specific one wins."""
-    text = text.replace("\u2011", "-").replace("\u2010", "-")
+    text = text.translate(_PLAIN)
     taken = bytearray(len(text))
     values = []
-    has_digit = any(map(str.isdigit, text))
-    finders = (_find_addresses, find_dates, find_times, _find_codes, find_numbers)
-    for find in finders if has_digit else (_find_addresses, find_times, find_numbers):
+    for find in _finders_for(text):
         for value in find(text):
             if not any(taken[value.start : value.end]):
                 taken[value.start : value.end] = b"\1" * (value.end - value.start)
                 values.append(value)
-    return tuple(sorted(values, key=lambda value: value.start))
+    return with_moments(sorted(values, key=lambda value: value.start), text)
+
+
+def _finders_for(text: str) -> tuple[Callable[[str], Iterator[Value]], ...]:
+    if _BARE_NUMBER.fullmatch(text):  # As most fields of a large table are.
+        return (find_numbers,)
+    specific = (_find_addresses, find_dates, find_times, find_periods, find_frequencies, _find_codes)
+    return (*specific, find_fractions, find_ordinals, find_numbers)
 
 
 def identifies(value: Value) -> bool:
@@ -55,9 +68,14 @@ def _find_addresses(text: str) -> Iterator[Value]:
 def _find_codes(text: str) -> Iterator[Value]:
     for match in _TOKEN.finditer(text):
         token = match.group()
-        is_quantity = _NUMBER_WITH_WORDS.fullmatch(token) and not _CODE_LIKE.fullmatch(token)
-        if any(map(str.isdigit, token)) and not is_quantity:
+        if not token.isalpha() and any(map(str.isdigit, token)) and not _is_a_quantity(token):
             yield Value("identifier", match.start(), match.end(), token)
+
+
+def _is_a_quantity(token: str) -> bool:
+    if (joined := _JOINED_UNIT.fullmatch(token)) and unit_named(joined[1]) and token.count(".") < 2:
+        return True
+    return bool(_NUMBER_WITH_WORDS.fullmatch(token)) and not _CODE_LIKE.fullmatch(token)
 
 
 def find_names(text: str) -> tuple[Value, ...]:

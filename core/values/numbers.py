@@ -3,59 +3,54 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 
 from sourcedesk.core.text.words import any_of
-from sourcedesk.core.values.units import SCALES, UNITS, is_money
+from sourcedesk.core.values.currencies import BEFORE_AN_AMOUNT
+from sourcedesk.core.values.spelled import CARDINAL, read_cardinal
+from sourcedesk.core.values.units import HOUR, MINUTE, SCALES, SECOND, UNITS, is_money, unit_after
 from sourcedesk.core.values.value import Hedge, Unit, Value
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten "
-    "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {
-    word: 20 + 10 * n for n, word in enumerate(_TENS.split())
-}
-_UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
+_MINUS = "-−–—‒﹣－"
+_PARTS = {"½": 0.5, "¼": 0.25, "¾": 0.75, "and a half": 0.5, "and a quarter": 0.25}
 _NUMBER = re.compile(
     rf"""
-    (?P<sign>(?<![\w%)\]+-])[-−–+](?=[$€£¥₹]?\d))?
-    (?P<currency>[$€£¥₹]|\b(?-i:USD|EUR|GBP|CHF|JPY|INR|CAD|AUD)\b)?(?(currency)[ ]?(?P<late_sign>[-−])?)
+    (?=[\w.+$€£¥₹₩₪₺₫₦₱฿₽{re.escape(_MINUS)}])
+    (?P<sign>(?<![\w%)\]+*-])[+{re.escape(_MINUS)}](?=(?:{BEFORE_AN_AMOUNT}[ ]?)?\.?\d)
+      | \b(?:minus|negative)[ ])?
+    (?P<currency>{BEFORE_AN_AMOUNT})?(?(currency)[ \xa0]?(?P<late_sign>[{re.escape(_MINUS)}]|\((?=[\d,.]+\)))?)
     (?:(?<!\d)(?P<digits>
         \d{{1,3}}(?:\.\d{{3}}){{1,6}},\d{{1,2}}(?!\d) | \d{{1,3}}(?:\.\d{{3}}){{2,6}}(?!\d)
         | [1-9]\d{{0,2}}(?:,\d\d){{0,4}}(?:[,'\u202f\u2009\xa0]\d{{3}}){{1,6}}(?!\d)(?:\.\d{{1,12}})?
-        | (?<![\d,])\d{{1,4}},\d{{1,2}}(?![\d,])
-        | \d{{1,24}}(?:\.\d{{1,18}})?(?:e[-+]?\d\d?\b)? | (?<![\w.])\.\d{{1,12}})
-      (?:st\b|nd\b|rd\b|th\b)?
-     | \b(?P<words>{any_of(_TENS)}(?:[- ]{any_of(" ".join(_SMALL.split()[1:10]))})?|{any_of(_SMALL)})\b)
-    (?:[ -]?(?P<scale>hundred|thousand|million|billion|trillion|bn|mn|tn)\b|(?P<letter>[kmb])\b)?
-    (?:[ \xa0-]?(?:business[ ]|working[ ]|calendar[ ]|more[ ])?(?P<unit>{_UNIT})(?!\w))?
+        | (?<![\d,])\d{{1,4}},\d{{1,2}}(?![\d,]|\.\d)
+        | \d{{1,24}}(?:\.\d{{1,18}})?(?:e[-+]?\d\d?\b)? | (?<![\w.])\.\d{{1,12}} | (?=[½¼¾]))
+      (?P<ordinal>(?:st|nd|rd|th)\b)?
+     | \b(?P<words>{CARDINAL})\b)
+    (?:[ ]?(?P<part>[½¼¾]|and[ ]a[ ](?:half|quarter)\b))?
+    (?(late_sign)(?P<bracket>\))?)
+    (?:[ \xa0-]?(?P<scale>hundred|thousand|million|billion|trillion|dozen|lakh|lac|crore|bn|mn|tn)s?\b
+      | (?(currency)[ ]?)(?P<letter>[kmb]|(?(currency)(?:mm|t|cr)|(?!)))\b)?
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# "$200 minus $50" and "tested negative 3 times" have no sign.
+_BEFORE_A_SIGN_WORD = re.compile(r"(?:\b(?:is|was|were|are|of|to|at|a)|:) $", re.IGNORECASE)
+_SECONDS = re.compile(r" ?s\b(?![.'’]\w)")
 _ABOUT = r"about around roughly approximately approx\. nearly almost close_to some circa just_over just_under"
 _ABOVE = "over above more_than greater_than higher_than longer_than at_least exceeds? exceeded exceeding"
-_BELOW = "under below less_than fewer_than lower_than shorter_than at_most"
+_BELOW = "under below less_than fewer_than lower_than shorter_than at_most no_more_than"
 _HEDGE_WORDS: dict[Hedge, tuple[str, str]] = {
     "about": (_ABOUT, "[~≈]"),
     "above": (_ABOVE, "(?:>=?|≥)"),
     "below": (_BELOW, "(?:<=?|≤)"),
 }
-_HEDGES = {
-    hedge: re.compile(rf"(?:\b{any_of(words)}(?: the| a| an)? |{signs} ?)$", re.IGNORECASE)
-    for hedge, (words, signs) in _HEDGE_WORDS.items()
-}
-_IMPLIED_DURATIONS = {
-    "hourly": (1, "hour"), "an hour": (1, "hour"), "half an hour": (30, "minute"), "daily": (1, "day"),
-    "a day": (1, "day"), "weekly": (1, "week"), "a week": (1, "week"), "fortnight": (2, "week"),
-    "fortnightly": (2, "week"), "monthly": (1, "month"), "a month": (1, "month"), "quarter": (3, "month"),
-    "quarterly": (3, "month"), "twice a year": (6, "month"), "half-year": (6, "month"), "annual": (1, "year"),
-    "annually": (1, "year"), "yearly": (1, "year"), "a year": (1, "year"), "decade": (10, "year"),
-    "twice yearly": (6, "month"), "half year": (6, "month"), "semiannual": (6, "month"), "first year": (1, "year"),
-    "per year": (1, "year"), "every other week": (2, "week"), "biweekly": (2, "week"), "first month": (1, "month"),
-}  # fmt: skip
-_IMPLIED = re.compile(rf"\b(?:{'|'.join(sorted(_IMPLIED_DURATIONS, key=len, reverse=True))})\b", re.IGNORECASE)
+_HEDGE = re.compile(
+    "|".join(
+        rf"(?P<{hedge}>\b{any_of(words)}(?: the| a| an)? |{signs} ?)$" for hedge, (words, signs) in _HEDGE_WORDS.items()
+    ),
+    re.IGNORECASE,
+)
+_EVERY = re.compile(r"\b(?:every|each|q) (?:\d+(?:[–-]| to ))?$", re.IGNORECASE)
 _AND_MORE = re.compile(r"\+(?! ?[\d$€£])")
 _THE = re.compile(r"\b(?:the|these|those) $", re.IGNORECASE)
 _RANGE_JOINS = frozenset({"-", "–", " – ", " - ", " to ", " and ", " or "})
@@ -65,7 +60,7 @@ def find_numbers(text: str) -> Iterator[Value]:
     matches = list(_NUMBER.finditer(text))
     values = [_value_of(match) for match in matches]
     for at, (first, second) in enumerate(pairwise(matches)):
-        if text[first.end() : second.start()] in _RANGE_JOINS and not (first["unit"] or _scale_of(first) > 1):
+        if text[first.end() : second.start()] in _RANGE_JOINS and _scale_of(first) == 1:
             values[at], values[at + 1] = _as_range(values[at], values[at + 1], _scale_of(second))
     for value in _with_durations_joined(values, text):
         # "one" is mostly a pronoun, "the two" means "both", and "1 USD =" only sets out a rate.
@@ -75,32 +70,23 @@ def find_numbers(text: str) -> Iterator[Value]:
             yield value
 
 
-def find_implied_durations(text: str) -> Iterator[Value]:
-    """Lengths of time that are given without a number, and so can bear one out."""
-    for match in _IMPLIED.finditer(text):
-        number, unit = _IMPLIED_DURATIONS[match.group().lower()]
-        yield Value("number", match.start(), match.end(), match.group(), number=number, unit=UNITS[unit])
-
-
-def _with_durations_joined(values: list[Value], text: str) -> Iterator[Value]:
+def _with_durations_joined(values: list[Value], text: str) -> list[Value]:
     """`2 hours 5 minutes` is one length of time."""
-    minutes = None
-    for value, following in zip_longest(values, values[1:]):
-        if value is minutes:
-            continue
-        is_joined = following and text[value.end : following.start] in (" ", ", ", " and ") and following.number < 60
-        if is_joined and (value.unit, following.unit) == (UNITS["hour"], UNITS["minute"]):
-            minutes, number = following, 60 * value.number + following.number
-            yield replace(
-                value, end=minutes.end, text=text[value.start : minutes.end], number=number, unit=minutes.unit
-            )
+    joined: list[Value] = []
+    for value in values:
+        last = joined[-1] if joined else value
+        is_the_rest = (last.unit, value.unit) in ((HOUR, MINUTE), (MINUTE, SECOND)) and value.number < 60
+        if is_the_rest and text[last.end : value.start] in (" ", ", ", " and "):
+            whole, number = text[last.start : value.end], 60 * last.number + value.number
+            joined[-1] = replace(last, end=value.end, text=whole, number=number, unit=value.unit, step=value.step)
         else:
-            yield value
+            joined.append(value)
+    return joined
 
 
 def _as_range(low: Value, high: Value, scale: float) -> tuple[Value, Value]:
     """In `3–5%` and `$2 to 3 million` the two ends share what only one of them writes."""
-    if low.is_year:
+    if low.is_year or low.is_ordinal:
         return low, high
     scaled = (low.number * scale,) if scale > 1 else ()
     if is_money(low.unit):
@@ -117,26 +103,50 @@ def _scale_of(match: re.Match[str]) -> float:
 
 
 def _value_of(match: re.Match[str]) -> Value:
-    if match["words"]:
-        number, step = float(sum(NUMBER_WORDS.get(w, 0) for w in re.split("[- ]", match["words"].lower()))), 1.0
-    else:
-        number, step = _read_digits(match["digits"])
-    sign, scale = match["sign"] or match["late_sign"], _scale_of(match)
-    unit: Unit | None = UNITS.get((match["currency"] or match["unit"] or "").lower())
-    before = match.string[max(0, match.start() - 24) : match.start()]
-    unhedged: Hedge = "above" if _AND_MORE.match(match.string, match.end()) else ""
+    text, start = match.string, match.start()
+    number, step = read_cardinal(match["words"]) if match["words"] else _read_digits(match["digits"] or "0")
+    if match["part"]:
+        number, step = number + _PARTS[match["part"].lower()], 0.01
+    unit, end = _unit_of(match)
+    sign, scale = match["sign"] or match["late_sign"] or "", _scale_of(match)
+    if sign[:1].isalpha() and (_is_a_duration(unit) or not _BEFORE_A_SIGN_WORD.search(text, max(0, start - 6), start)):
+        sign, start = "", match.end("sign")
     return Value(
         "number",
-        match.start(),
-        match.end(),
-        match.group(),
+        start,
+        end,
+        text[start:end],
         number=number * scale * (-1 if sign and sign != "+" else 1),
-        step=step * scale,
+        step=step if scale <= SCALES["hundred"] else step * scale,
         unit=unit,
-        hedge=next((hedge for hedge, pattern in _HEDGES.items() if pattern.search(before)), unhedged),
+        hedge="above" if _AND_MORE.match(text, end) else hedge_before(text, start),
         signed=bool(sign),
         spelled=bool(match["words"]),
+        is_ordinal=bool(match["ordinal"]),
+        recurs=_is_a_duration(unit) and bool(_EVERY.search(text, max(0, start - 16), start)),
     )
+
+
+def _is_a_duration(unit: Unit | None) -> bool:
+    return unit is not None and unit.dimension == "duration"
+
+
+def _unit_of(match: re.Match[str]) -> tuple[Unit | None, int]:
+    if match["ordinal"]:
+        return None, match.end()
+    unit, end = unit_after(match.string, match.end())
+    if currency := match["currency"]:
+        # In `$40 CAD` and `CAD $40` the code says which dollar.
+        named = UNITS.get(currency.lower().rstrip(".")) or UNITS[currency[:3].lower()]
+        return (unit, end) if unit and is_money(unit) and unit.factor == 1 else (named, match.end())
+    seconds = _SECONDS.match(match.string, end) if match["digits"] and not unit else None
+    is_a_decade = len(match.group()) == 4 and match.group().isdigit() and match.group().endswith("0")
+    return (SECOND, seconds.end()) if seconds and not is_a_decade else (unit, end)
+
+
+def hedge_before(text: str, start: int) -> Hedge:
+    found = _HEDGE.search(text, max(0, start - 24), start)
+    return next(hedge for hedge in _HEDGE_WORDS if found[hedge]) if found else ""
 
 
 def _read_digits(digits: str) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """A value found in text."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 Kind = Literal["number", "date", "time", "identifier", "name"]
@@ -11,6 +12,14 @@ class Unit(NamedTuple):
     dimension: str
     factor: float = 1.0
     """Its size in the dimension's base unit."""
+
+
+class Zone(NamedTuple):
+    name: str
+    offsets: tuple[int, ...]
+    """Minutes ahead of UTC. Several where the name leaves it open, as `ET` and `IST` do."""
+    region: str = ""
+    """Its IANA name, which says what offset applies on a given day."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,11 +46,31 @@ class Value:
     """Its field is not about time, so 1950 there is no year."""
     dates: tuple[tuple[int, int, int], ...] = ()
     """Year, month and day, with 0 for a part not given; two where 01/02 may be read either way."""
+    weekday: int | None = None
+    """The day of the week that is written with a date, from 0 for Monday."""
+    seconds: int | None = None
+    """Those of a time that gives them."""
+    zone: Zone | None = None
+    """That of a time, and of the date beside it."""
+    moment: datetime | None = None
+    """For a date and a time that stand together, both of them, on the clock of their zone."""
+    is_ordinal: bool = False
+    recurs: bool = False
+    """A length of time between repeats, as in "every 8 hours"."""
+    is_a_ratio: bool = False
+    """It may be a share of 1, so 0.18 can be 18%."""
+    is_a_difference: bool = False
+    """Its source gives it as a gap between two figures, so 5% can be 5 percentage points."""
+    direction: int = 0
+    """What its source's words make of it: -1 for a loss or a fall, 1 for a gain or for a field that has a sign."""
+    short_form: str = ""
+    """The one way of writing a period that has many: `Q3` for "third quarter", `2026` for `FY26`."""
 
     @property
     def key(self) -> str:
         """An identifier without case or punctuation."""
-        return "".join(filter(str.isalnum, self.text.casefold().removeprefix("https://").removeprefix("http://")))
+        text = (self.short_form or self.text).casefold().removeprefix("https://").removeprefix("http://")
+        return "".join(filter(str.isalnum, text.removeprefix("www.")))
 
     @property
     def is_count(self) -> bool:
@@ -53,13 +82,9 @@ class Value:
         return self.step > 1 and self.text[-1].isalpha()
 
     @property
-    def is_ordinal(self) -> bool:
-        return (
-            self.kind == "number"
-            and not self.spelled
-            and self.text.endswith(("st", "nd", "rd", "th"))
-            and not self.unit
-        )
+    def is_unix_time(self) -> bool:
+        """A date that is a time of day and a number as well."""
+        return self.kind == "date" and self.number > 0
 
     @property
     def is_year(self) -> bool:
@@ -67,4 +92,4 @@ class Value:
 
     @property
     def looks_like_a_year(self) -> bool:
-        return self.kind == "number" and self.text.isdigit() and 1800 <= self.number <= 2100
+        return self.kind == "number" and (self.short_form or self.text).isdigit() and 1800 <= self.number <= 2100

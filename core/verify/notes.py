@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from sourcedesk.core.sources import Piece
 from sourcedesk.core.text import cues
+from sourcedesk.core.values.frequencies import find_implied_durations
 from sourcedesk.core.values.match import bears_out, satisfies_bound
-from sourcedesk.core.values.numbers import find_implied_durations
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.retrieval.query import Query
 
