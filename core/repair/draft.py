@@ -6,11 +6,12 @@ from functools import cached_property
 
 from sourcedesk.core.claims.blocks import Block, read_blocks
 from sourcedesk.core.claims.claim import Span
-from sourcedesk.core.repair.edits import Edit, changes_of, moved_span
+from sourcedesk.core.repair.edits import Edit
+from sourcedesk.core.repair.labelled import labelled_claims, unmended
 from sourcedesk.core.report import ClaimReport, Report, SourceSpan
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.text.words import sentence_spans
-from sourcedesk.core.trace import MUST_HOLD, Label, Trace
+from sourcedesk.core.trace import Label, Trace
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +39,8 @@ class Draft:
     sources: Mapping[str, Source]
     edits: tuple[Edit, ...]
     report: Report
-    flagged: Sequence[Label] = ()
-    """What people marked as wrong in the original. It counts as held until it has been changed."""
+    labels: Sequence[Label] = ()
+    """What reviewers found wrong or fine in the original."""
 
     @property
     def text(self) -> str:
@@ -50,20 +51,11 @@ class Draft:
         return list(read_blocks(self.text))
 
     @cached_property
-    def _open_flags(self) -> list[tuple[Span, Label]]:
-        changes = changes_of(self.edits)
-        return [
-            (moved_span(label.start, label.end, changes), label)
-            for label in self.flagged
-            if label.label in MUST_HOLD and not any(c.start < label.end and label.start < c.end for c in changes)
-        ]
-
-    @cached_property
     def claims(self) -> tuple[ClaimReport, ...]:
-        return tuple(_as_flagged(claim, self._open_flags) for claim in self.report.claims)
+        return labelled_claims(self.report, self.labels, self.edits)
 
     def is_flagged(self, claim: ClaimReport) -> bool:
-        return any(overlap(span, (claim.start, claim.end)) for span, _ in self._open_flags)
+        return any(overlap(span, (claim.start, claim.end)) for span, _ in unmended(self.labels, self.edits))
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -104,12 +96,3 @@ def _sentence_spans(text: str, block: Block, claims: Sequence[ClaimReport]) -> l
             start = spans.pop()[0]
         spans.append((start, end))
     return spans
-
-
-def _as_flagged(claim: ClaimReport, flags: Sequence[tuple[Span, Label]]) -> ClaimReport:
-    label = next((label for span, label in flags if overlap(span, (claim.start, claim.end))), None)
-    if label is None:
-        return claim
-    source_id = label.source_ids[0] if label.source_ids else claim.source_id
-    reason = claim.reason if claim.held else f"A reviewer labelled this “{label.label.replace('_', ' ')}”."
-    return claim.model_copy(update={"held": True, "verdict": label.label, "source_id": source_id, "reason": reason})

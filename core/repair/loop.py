@@ -56,12 +56,12 @@ def repair_answer(
     verifier: Verifier,
     options: RepairOptions | None = None,
     *,
-    flagged: Sequence[Label] = (),
+    labels: Sequence[Label] = (),
     language_model: LanguageModel | None = None,
 ) -> Repair:
-    """`flagged` spans count as held, whatever the verifier says. The language model defaults to the verifier's."""
+    """A reviewer's `labels` outrank the verifier's verdicts. The language model defaults to the verifier's."""
     language_model = language_model or load_language_model(verifier.options)
-    return _Loop(trace, verifier, options or RepairOptions(), language_model).run(flagged)
+    return _Loop(trace, verifier, options or RepairOptions(), language_model).run(labels)
 
 
 class _Loop:
@@ -81,15 +81,15 @@ class _Loop:
             _Strategy(trimmings, rests_on_the_verifier=True),
         )
 
-    def run(self, flagged: Sequence[Label]) -> Repair:
+    def run(self, labels: Sequence[Label]) -> Repair:
         try:
             report = self._verify(())
             sources = {source.id: source for source in read_sources(self._trace, self._verifier.options.tools)}
-            draft = self._settle(Draft(self._trace, sources, (), report, flagged))
+            draft = self._settle(Draft(self._trace, sources, (), report, labels))
         except _UncheckedError as error:
             self._troubles.append(RepairWarning(kind="unchecked", message=str(error)))
             return self._fall_back("The answer could not be checked, so none of it can be kept.")
-        is_allowed = draft.report.decision == "allow" and not draft.holds
+        is_allowed = not any(claim.held for claim in draft.claims)
         is_useful = not draft.edits or any(claim.verdict == "supported" for claim in draft.claims)
         if is_allowed and is_useful:
             return self._result(draft.edits, draft.report)
@@ -147,7 +147,8 @@ class _Loop:
 
     def _verify(self, edits: Sequence[Edit]) -> Report:
         report = self._verifier.verify(edited_trace(self._trace, edits))
-        if report.decision == "unavailable":
+        # Removals may leave nothing. That is no failure to check, and ends in the fallback.
+        if report.decision == "unavailable" and (report.answer.strip() or not edits):
             raise _UncheckedError(report.error)
         return report
 

@@ -42,11 +42,11 @@ def answer_view(context: Context, answer: OpenAnswer) -> dict[str, Any]:
         "opinions": _opinions(answer),
         "outcome": _outcome(context, answer) if decided else None,
         "can": {
-            "label": answer.may_label,
+            "label": answer.may_decide,
             "decide": answer.may_decide,
             "escalate": answer.may_decide and not (answer.entry and answer.entry.escalated_by),
-            "repair": answer.may_label and not blind and trace.state in ("held", "rejected"),
-            "reopen": answer.may_label and decided,
+            "repair": acts and not blind and trace.state in ("held", "rejected"),
+            "reopen": answer.may_reopen,
             "retry": acts and trace.state == "failed",
             "advance": context.actor.has("reviewer"),
         },
@@ -98,11 +98,7 @@ def _opinions(answer: OpenAnswer) -> list[dict[str, Any]]:
             "reviewer": review.reviewer,
             "summary": f"{describe_review(review)}.",
             "note": review.note,
-            "labels": [
-                {"start": row.start, "end": row.end, "label": row.label}
-                for row in answer.disputed_labels
-                if row.round == review.round
-            ],
+            "labels": [opinion.label for opinion in answer.opinions if opinion.reviewer == review.reviewer],
         }
         for review in answer.reviews
     ]

@@ -41,7 +41,8 @@ def converse(name: str, first_view: Callable[[], Reply], answer: Callable[[str, 
         exchange.last_reply = reply = reply | {"id": request["id"]}
 
     def receive() -> None:
-        if sent := st.session_state[key].request:
+        # The component is gone if the page was left while its request was on the way.
+        if key in st.session_state and (sent := st.session_state[key].request):
             exchange.request = json.loads(sent)
 
     address = f"new URL('{ASSETS_PATH}/{name}/main.js', location.href)"

@@ -143,7 +143,7 @@ class ReviewDesk:
                 "before": event.state_before,
                 "after": event.state_after,
             }
-            for event, review in history.answer_history(self.database, self.actor, request.on_screen.trace_id)
+            for event, review in history.answer_history(self.database, self.actor, request.on_screen.trace_id)[1]
         ]
         return {"result": entries}
 
@@ -153,7 +153,7 @@ class ReviewDesk:
         return {"result": [{"name": s.name, "at": s.at, "what": w} for s, w in zip(steps, what, strict=True)]}
 
     def _revealed(self) -> str:
-        [step] = history.recent_steps(self.database, self.actor, 1, with_skips=False)
+        [step] = history.recent_steps(self.database, self.actor, 1)
         allowed = step.review is not None and step.review.machine_decision == "allow"
         return f"The verifier had {'allowed' if allowed else 'held'} {step.name}. B goes back to its verdicts."
 
@@ -174,7 +174,7 @@ class ReviewDesk:
             st.query_params.pop("trace", None)
         last = [
             {"review_id": step.review.id, "summary": f"{short_outcome(step.review)} {step.name}"}
-            for step in history.recent_steps(self.database, self.actor, 1, with_skips=False)
+            for step in history.recent_steps(self.database, self.actor, 1)
             if step.review
         ]
         view = {

@@ -34,6 +34,7 @@ def _notes(session: Session, row: TraceRow, standing: Standing) -> dict[str, Any
         "received_at": row.created_at.isoformat(),
         "sampling": standing.sampling.model_dump(exclude_none=True),
         "reviews": standing.reviews,
+        "withdrawn_reviews": standing.withdrawn_reviews,
         "inferred_labels": [mark.content for mark in standing.inferred],
         "badly_split": [mark.content for mark in standing.badly_split],
         "superseded_labels": [mark.content for mark in standing.superseded],

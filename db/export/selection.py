@@ -71,7 +71,7 @@ def filter_choices(database: Database, actor: Actor, most: int = 200) -> tuple[d
 
 def _conditions(actor: Actor, format: ExportFormat, wanted: ExportFilter) -> Iterator[ColumnElement[bool]]:
     labelled = exists().where(ClaimLabelRow.trace_id == TraceRow.id, ~ClaimLabelRow.undone)
-    reviewed = exists().where(ReviewRow.trace_id == TraceRow.id, ReviewRow.status == "standing")
+    reviewed = exists().where(ReviewRow.trace_id == TraceRow.id, ReviewRow.status != "undone")
     yield TraceRow.erased_at.is_(None)
     if format == "released":
         settled = TraceRow.state_changed_at <= now() - timedelta(seconds=wanted.undo_window_seconds)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, exists, func, select
@@ -11,7 +12,7 @@ from sourcedesk.core.calibration.labelled import EXPORT_KEY, ExportNotes, Sampli
 from sourcedesk.core.calibration.matching import overlap
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.trace import Trace
-from sourcedesk.db.tables.reviews import ClaimLabelRow, QueueEntryRow, ReviewRow
+from sourcedesk.db.tables.reviews import ClaimLabelRow, QueueEntryRow, ReviewRow, Round
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.tables.verification import ClaimRow
 from sourcedesk.db.traces.lookup import load_trace
@@ -28,6 +29,8 @@ _LABELS = (
     .order_by(ClaimLabelRow.start, ClaimLabelRow.id)
 )
 _REVIEWS = select(ReviewRow, IS_SAMPLE_REVIEW).where(ReviewRow.trace_id == bindparam("trace")).order_by(ReviewRow.id)
+_STRONGEST_FIRST: tuple[Round, ...] = ("adjudication", "first", "second")
+_STATUSES: tuple[dict[str, str], ...] = ({}, {"status": "undone"}, {"status": "reopened"})
 
 
 class Mark(NamedTuple):
@@ -46,6 +49,8 @@ class Standing:
     badly_split: list[Mark]
     superseded: list[Mark]
     reviews: list[dict[str, Any]]
+    withdrawn_reviews: list[dict[str, Any]]
+    """Those that were undone or reopened, each with its `status`."""
     decided: ReviewRow | None
     """The review that gives the answer its label."""
     sampling: Sampling
@@ -68,7 +73,9 @@ def response_rates(session: Session) -> dict[str, float]:
 def standing_of(session: Session, row: TraceRow, rates: Mapping[str, float]) -> Standing:
     found = session.execute(_REVIEWS, {"trace": row.id}).all()
     labels = [(label, _mark(label, claim)) for label, claim in session.execute(_LABELS, {"trace": row.id})]
-    own = [*(_review(review) for review, _ in found), *(mark.content for _, mark in labels)]
+    withdrawn = [_review(review) | {"status": review.status} for review, _ in found if review.status != "standing"]
+    as_ever_exported = (_review(review) | status for review, _ in found for status in _STATUSES)
+    own = [*as_ever_exported, *(mark.content for _, mark in labels)]
     trace = _without_copies(load_trace(session, row.id, with_labels=True), own)
     reviews = [review for review, _ in found if review.status == "standing"]
     by_round = {review.round: review for review in reviews}
@@ -88,10 +95,11 @@ def standing_of(session: Session, row: TraceRow, rates: Mapping[str, float]) -> 
     imported = [
         Mark(label.start, label.end, label.model_dump(mode="json", exclude_defaults=True)) for label in trace.labels
     ]
-    standing, superseded = _by_precedence(
-        [given["adjudication"], given["first"], given["second"], imported + _marks(earlier, "badly_split")]
+    rounds = (_by_author(given[name], by_round.get(name)) for name in _STRONGEST_FIRST)
+    standing, superseded = _by_precedence([*chain(*rounds), imported + _marks(earlier, "badly_split")])
+    inferred, _ = _by_precedence(
+        [standing, *_by_author(given["inferred"], decided), _marks(earlier, "inferred_labels")]
     )
-    inferred, _ = _by_precedence([standing, given["inferred"], _marks(earlier, "inferred_labels")])
 
     if sample := next((review for review, is_sample in found if is_sample), None):
         rate = rates.get(sample.sampling, 1)
@@ -105,6 +113,7 @@ def standing_of(session: Session, row: TraceRow, rates: Mapping[str, float]) -> 
         badly_split=[mark for mark in standing if mark.content.get("label") == "badly_split"],
         superseded=[*_marks(earlier, "superseded_labels"), *superseded, *given["overruled"]],
         reviews=[*_entries(earlier, "reviews"), *map(_review, reviews)],
+        withdrawn_reviews=[*_entries(earlier, "withdrawn_reviews"), *withdrawn],
         decided=decided,
         sampling=sampling,
         earlier=earlier,
@@ -117,11 +126,18 @@ def _without_copies(trace: Trace, own: Sequence[dict[str, Any]]) -> Trace:
     notes = (trace.model_extra or {}).get(EXPORT_KEY)
     if not isinstance(notes, dict):
         return trace.model_copy(update={"labels": labels})
-    lists = ("reviews", "inferred_labels", "badly_split", "superseded_labels")
+    lists = ("reviews", "withdrawn_reviews", "inferred_labels", "badly_split", "superseded_labels")
     foreign = {name: [entry for entry in _entries(notes, name) if entry not in own] for name in lists}
     decided_here = bool(_entries(notes, "reviews")) and not foreign["reviews"]
     answer_label = notes.get("superseded_answer_label") if decided_here else trace.answer_label
     return trace.model_copy(update={"labels": labels, "answer_label": answer_label, EXPORT_KEY: notes | foreign})
+
+
+def _by_author(marks: Sequence[Mark], review: ReviewRow | None) -> list[list[Mark]]:
+    """One layer for each reviewer: whoever decided, then the others from the latest."""
+    latest_first = sorted(marks, key=lambda mark: mark.content["labelled_at"], reverse=True)
+    names = dict.fromkeys([*([review.reviewer] if review else []), *(m.content["reviewer"] for m in latest_first)])
+    return [[mark for mark in marks if mark.content["reviewer"] == name] for name in names]
 
 
 def _by_precedence(layers: Sequence[Sequence[Mark]]) -> tuple[list[Mark], list[Mark]]:

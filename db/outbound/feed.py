@@ -9,6 +9,7 @@ from sourcedesk.core.outcomes import Announcement, AnnouncementPage, Announcemen
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.outbound.announcing import feed_position, is_persons_decision, last_announced
+from sourcedesk.db.reviews.blind import is_blind, is_kept_blind, require_not_blind
 from sourcedesk.db.tables.announcements import AnnouncementRow, PendingAnnouncementRow
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.traces import AnswerVersionRow, TraceRow
@@ -17,7 +18,11 @@ from sourcedesk.db.traces.reports import load_report
 
 
 def announcements_after(
-    session: Session, cursor: int, limit: int, types: Collection[AnnouncementType] | None = None
+    session: Session,
+    cursor: int,
+    limit: int,
+    types: Collection[AnnouncementType] | None = None,
+    reader: Actor | None = None,
 ) -> list[Announcement]:
     entries = (
         select(
@@ -38,13 +43,15 @@ def announcements_after(
         .order_by(AnnouncementRow.id)
         .limit(limit)
     )
+    if reader and is_kept_blind(reader):
+        entries = entries.where(~is_blind(TraceRow.id, reader))
     return [Announcement.model_validate(dict(entry)) for entry in session.execute(entries).mappings()]
 
 
 def list_announcements(database: Database, actor: Actor, after: int = 0, limit: int = 500) -> AnnouncementPage:
     actor.require("viewer")
     with database.read() as session:
-        found = announcements_after(session, after, limit + 1)
+        found = announcements_after(session, after, limit + 1, reader=actor)
     page = tuple(found[:limit])
     return AnnouncementPage(decisions=page, cursor=page[-1].cursor if page else after, more=len(found) > limit)
 
@@ -53,13 +60,13 @@ def announced_state(database: Database, actor: Actor, name: str) -> State:
     """Cheap enough to poll."""
     actor.require("viewer")
     with database.read() as session:
-        return _state_outside(session, get_trace(session, name))
+        return _state_outside(session, _readable_trace(session, actor, name))
 
 
 def get_outcome(database: Database, actor: Actor, name: str) -> Outcome:
     actor.require("viewer")
     with database.read() as session:
-        trace = get_trace(session, name)
+        trace = _readable_trace(session, actor, name)
         state, erased = _state_outside(session, trace), trace.erased_at is not None
         released = released_version(session, trace) if state == "released" and not erased else None
         return Outcome(
@@ -71,6 +78,13 @@ def get_outcome(database: Database, actor: Actor, name: str) -> Outcome:
             erased=erased,
             report=load_report(session, trace.run_id) if trace.run_id and not erased else None,
         )
+
+
+def _readable_trace(session: Session, actor: Actor, name: str) -> TraceRow:
+    trace = get_trace(session, name)
+    if is_kept_blind(actor):
+        require_not_blind(session, actor, trace.id)
+    return trace
 
 
 def _state_outside(session: Session, trace: TraceRow) -> State:

@@ -13,10 +13,13 @@ from sourcedesk.core.report import Report, SourceReport
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import NotFoundError
+from sourcedesk.db.repairs.holds import as_labelled, labels_to_follow
 from sourcedesk.db.repairs.released import ReleasedText, released_text
-from sourcedesk.db.repairs.rows import REPAIRABLE, edits_of, versions_of, visible_repair
+from sourcedesk.db.repairs.rows import REPAIRABLE, edits_of, restorable_versions, visible_repair
 from sourcedesk.db.reviews.blind import is_blind
+from sourcedesk.db.reviews.rulings import may_decide
 from sourcedesk.db.tables.repairs import OPEN_STATUSES, RepairRow, RepairStatus, RepairVersionRow, VersionAction
+from sourcedesk.db.tables.reviews import QueueEntryRow
 from sourcedesk.db.tables.traces import AnswerVersionRow, TraceRow, TraceTextRow
 from sourcedesk.db.traces.lookup import get_trace, original_version
 from sourcedesk.db.traces.reports import latest_run, load_report, load_sources
@@ -54,7 +57,12 @@ class OpenedRepair:
     """As they stood when the loop ran, since its evidence points into them."""
     versions: list[Version]
     """Oldest first."""
+    earlier_versions: list[Version]
+    """Those of the answer's earlier repairs, which can be restored too."""
     released: ReleasedText | None
+    labelled_report: Report | None
+    """On the latest version, as the reviewers' labels leave it. An approval goes by this."""
+    may_approve: bool
 
 
 def list_repairs(
@@ -75,16 +83,22 @@ def list_repairs(
 def open_repair(database: Database, actor: Actor, repair_id: int) -> OpenedRepair:
     with database.read() as session:
         repair, trace = visible_repair(session, actor, repair_id)
-        rows = versions_of(session, repair)
+        rows = [row for row in restorable_versions(session, trace.id) if row.repair_id <= repair.id]
         runs = [latest_run(session, row.answer_version_id) for row in rows if row.action == "repair"]
+        versions = [_version(session, row) for row in rows if row.repair_id == repair.id]
+        labels = labels_to_follow(session, actor, trace)
+        last = versions[-1] if versions else None
         return OpenedRepair(
             repair=repair,
             trace=trace,
             question=session.get_one(TraceTextRow, trace.id).question,
             original=original_version(session, trace.id).text,
             sources={source.id: source for run in runs[-1:] if run for source in load_sources(session, run)},
-            versions=[_version(session, row) for row in rows],
+            versions=versions,
+            earlier_versions=[_version(session, row) for row in rows if row.repair_id != repair.id],
             released=released_text(session, trace),
+            labelled_report=as_labelled(last.report, labels, last.edits) if last and last.report else None,
+            may_approve=may_decide(session, actor, trace.id, session.get(QueueEntryRow, trace.id)),
         )
 
 

@@ -4,16 +4,18 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.repair.result import Repair
 from sourcedesk.core.report import Report
+from sourcedesk.core.trace import Label
 from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.events.log import record_event
-from sourcedesk.db.repairs.rows import add_version, get_repair, versions_of
+from sourcedesk.db.repairs.rows import add_version, get_repair, labels_of, versions_of
 from sourcedesk.db.tables.repairs import RepairRow
 from sourcedesk.db.traces.reports import store_report
 
 
-def store_repair(session: Session, repair_id: int, result: Repair) -> None:
+def store_repair(session: Session, repair_id: int, result: Repair, labels: list[Label]) -> None:
+    """A result for `labels` that have since been changed is dropped: the job for the new ones is on its way."""
     repair, trace = get_repair(session, repair_id)
-    if not awaits(session, repair, None):
+    if not awaits(session, repair, None) or labels != labels_of(repair):
         return
     version = add_version(session, repair, trace, result.edits, "repair", SYSTEM)
     run = store_report(session, trace, result.report, answer_version_id=version.answer_version_id)

@@ -11,7 +11,14 @@ from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.events.log import record_event
-from sourcedesk.db.repairs.rows import add_version, edits_of, require_latest, versions_of, visible_repair
+from sourcedesk.db.repairs.rows import (
+    add_version,
+    edits_of,
+    require_latest,
+    require_open,
+    restorable_versions,
+    visible_repair,
+)
 from sourcedesk.db.repairs.starting import queue_verification
 from sourcedesk.db.tables.repairs import RepairRow, VersionAction
 from sourcedesk.db.tables.traces import TraceRow
@@ -50,6 +57,21 @@ def edit_by_hand(
             raise InputError("The text is unchanged, so there is nothing to save.")
         by_hand = [Edit(strategy="hand", reason=f"Changed by {actor.name}.", changes=(change,)) for change in changes]
         _revise(session, actor, repair, trace, add_edits(original, edits, by_hand), "edit")
+        _set_draft(repair, actor, None)
+
+
+def save_draft(database: Database, actor: Actor, repair_id: int, text: str | None) -> None:
+    """Keep text that is being edited by hand, or with None throw it away."""
+    actor.require("reviewer")
+    with database.transaction() as session:
+        repair, _ = visible_repair(session, actor, repair_id)
+        require_open(repair)
+        _set_draft(repair, actor, text)
+
+
+def _set_draft(repair: RepairRow, actor: Actor, text: str | None) -> None:
+    others = {name: draft for name, draft in (repair.drafts or {}).items() if name != actor.name}
+    repair.drafts = others if text is None else others | {actor.name: text}
 
 
 def restore_version(database: Database, actor: Actor, repair_id: int, seen_version: int, version_id: int) -> None:
@@ -58,7 +80,7 @@ def restore_version(database: Database, actor: Actor, repair_id: int, seen_versi
     with database.transaction() as session:
         repair, trace = visible_repair(session, actor, repair_id)
         require_latest(session, repair, seen_version)
-        earlier = {version.answer_version_id: version for version in versions_of(session, repair)}
+        earlier = {version.answer_version_id: version for version in restorable_versions(session, trace.id)}
         if version_id not in earlier:
             raise NotFoundError("This repair has no such version.")
         _revise(session, actor, repair, trace, edits_of(earlier[version_id]), "restore")

@@ -7,13 +7,14 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.repair.edits import Edit, apply_edits
 from sourcedesk.core.repair.result import outcome_of
+from sourcedesk.core.trace import Label
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.failures import NotFoundError
-from sourcedesk.db.reviews.blind import is_blind
+from sourcedesk.db.reviews.blind import require_not_blind
 from sourcedesk.db.tables.repairs import OPEN_STATUSES, RepairRow, RepairVersionRow, VersionAction
 from sourcedesk.db.tables.traces import State, TraceRow, VersionKind
 from sourcedesk.db.traces.lookup import add_answer_version, get_trace, original_version, require_text
-from sourcedesk.db.traces.states import StaleError, StateError
+from sourcedesk.db.traces.states import StaleError
 
 REPAIR_JOB = "repair"
 VERIFY_JOB = "verify_repair"
@@ -45,15 +46,20 @@ def edits_of(version: RepairVersionRow) -> tuple[Edit, ...]:
     return tuple(Edit.model_validate(edit) for edit in version.edits)
 
 
+def labels_of(repair: RepairRow) -> list[Label]:
+    return [Label.model_validate(label) for label in repair.labels or ()]
+
+
+def restorable_versions(session: Session, trace_id: int) -> list[RepairVersionRow]:
+    """Those of all the answer's repairs, oldest first."""
+    versions = select(RepairVersionRow).join(RepairRow).where(RepairRow.trace_id == trace_id)
+    return list(session.scalars(versions.order_by(RepairVersionRow.answer_version_id)))
+
+
 def visible_repair(session: Session, actor: Actor, repair_id: int) -> tuple[RepairRow, TraceRow]:
     repair, trace = get_repair(session, repair_id)
-    require_not_blind(session, actor, trace)
+    require_not_blind(session, actor, trace.id)
     return repair, trace
-
-
-def require_not_blind(session: Session, actor: Actor, trace: TraceRow) -> None:
-    if session.scalar(select(TraceRow.id).where(TraceRow.id == trace.id, is_blind(TraceRow.id, actor))):
-        raise StateError("This answer awaits a blind review, and a repair would show the verdict. Review it first.")
 
 
 def require_open(repair: RepairRow) -> None:

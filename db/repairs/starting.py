@@ -1,28 +1,29 @@
 """Asking for a repair."""
 
-from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from sourcedesk.core.trace import MUST_HOLD, Label
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.events.log import record_event
 from sourcedesk.db.queue.jobs import enqueue
+from sourcedesk.db.repairs.holds import labels_to_follow
 from sourcedesk.db.repairs.rows import (
     REPAIR_JOB,
     REPAIRABLE,
     VERIFY_JOB,
+    add_version,
+    edits_of,
     find_open_repair,
-    require_not_blind,
+    labels_of,
     require_open,
+    restorable_versions,
     versions_of,
     visible_repair,
 )
-from sourcedesk.db.reviews.labels import standing_labels
+from sourcedesk.db.reviews.blind import require_not_blind
 from sourcedesk.db.tables.jobs import Lane
 from sourcedesk.db.tables.repairs import RepairRow
-from sourcedesk.db.tables.reviews import ClaimLabelRow
-from sourcedesk.db.tables.traces import AnswerVersionRow, TraceRow
+from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.traces.lookup import get_trace, require_text
 from sourcedesk.db.traces.states import StateError
 
@@ -31,27 +32,42 @@ def start_repair(database: Database, actor: Actor, trace_key: int | str) -> int:
     """Queue a repair ahead of bulk verification and return its id, or that of the one which is already open."""
     actor.require("reviewer")
     with database.transaction() as session:
-        trace = get_trace(session, trace_key)
-        require_text(trace)
-        require_not_blind(session, actor, trace)
-        if trace.state not in REPAIRABLE:
-            raise StateError(f"Only a held or rejected answer can be repaired, and {trace.name} is {trace.state}.")
-        repair = find_open_repair(session, trace.id)
-        if repair is None:
-            return add_repair(session, actor, trace, "urgent").id
-        # One that was queued in advance waits behind bulk work. The second job to run finds nothing left to do.
-        if repair.status == "queued" or _predates_labels(session, repair):
-            _queue_repair(session, actor, repair, "urgent")
-        elif repair.status == "failed":
-            queue_again(session, actor, repair)
-        return repair.id
+        return ensure_repair(session, actor, get_trace(session, trace_key)).id
+
+
+def ensure_repair(session: Session, actor: Actor, trace: TraceRow) -> RepairRow:
+    """A repair that was made for other labels is made again. Its earlier versions stay."""
+    require_text(trace)
+    require_not_blind(session, actor, trace.id)
+    if trace.state not in REPAIRABLE:
+        raise StateError(f"Only a held or rejected answer can be repaired, and {trace.name} is {trace.state}.")
+    repair = find_open_repair(session, trace.id)
+    if repair is None:
+        return add_repair(session, actor, trace, "urgent")
+    # One that was queued in advance waits behind bulk work. The second job to run finds nothing left to do.
+    if repair.status == "queued" or labels_of(repair) != labels_to_follow(session, actor, trace):
+        _queue_repair(session, actor, repair, "urgent")
+    elif repair.status == "failed":
+        queue_again(session, actor, repair)
+    return repair
 
 
 def add_repair(session: Session, actor: Actor, trace: TraceRow, lane: Lane) -> RepairRow:
+    """After an approved repair is reopened, the next starts from its text if that was worked on by hand."""
+    earlier = restorable_versions(session, trace.id)[-1:]
     repair = RepairRow(trace_id=trace.id, created_by=actor.name)
     session.add(repair)
     session.flush()
-    _queue_repair(session, actor, repair, lane)
+    if (
+        earlier
+        and earlier[0].action != "repair"
+        and session.get_one(RepairRow, earlier[0].repair_id).status == "approved"
+    ):
+        repair.labels = [label.model_dump() for label in labels_to_follow(session, actor, trace)]
+        version = add_version(session, repair, trace, edits_of(earlier[0]), "restore", actor)
+        queue_verification(session, actor, repair, version.answer_version_id)
+    else:
+        _queue_repair(session, actor, repair, lane)
     record_event(session, actor, "repair_started", trace.id, details={"repair_id": repair.id})
     return repair
 
@@ -72,31 +88,16 @@ def queue_verification(session: Session, actor: Actor, repair: RepairRow, versio
     enqueue(session, actor, VERIFY_JOB, trace_id=repair.trace_id, arguments=arguments, lane="urgent")
 
 
-def flagged_spans(session: Session, trace_id: int) -> list[Label]:
-    """What reviewers labelled as wrong. An adjudicator's labels outrank the first reviewer's."""
-    rows = standing_labels(session, trace_id, "adjudication") or standing_labels(session, trace_id, "first")
-    fields = ("start", "end", "label", "source_ids")
-    return [Label.model_validate({f: getattr(row, f) for f in fields}) for row in rows if row.label in MUST_HOLD]
-
-
 def _queue_repair(session: Session, actor: Actor, repair: RepairRow, lane: Lane) -> None:
-    repair.status, repair.failure = "queued", None
+    labels = labels_to_follow(session, actor, get_trace(session, repair.trace_id))
+    repair.status, repair.failure, repair.labels = "queued", None, [label.model_dump() for label in labels]
     enqueue(session, actor, REPAIR_JOB, trace_id=repair.trace_id, arguments={"repair_id": repair.id}, lane=lane)
 
 
 def queue_again(session: Session, actor: Actor, repair: RepairRow) -> None:
+    """A loop's own version was verified as it was stored, so a failure after one is the failure of a later loop."""
     versions = versions_of(session, repair)
-    if versions and not (repair.status == "failed" and _predates_labels(session, repair)):
+    if versions and not (repair.status == "failed" and versions[-1].action == "repair"):
         queue_verification(session, actor, repair, versions[-1].answer_version_id)
     else:
         _queue_repair(session, actor, repair, "urgent")
-
-
-def _predates_labels(session: Session, repair: RepairRow) -> bool:
-    """Whether a reviewer marked something as wrong after the loop ran, and nobody has worked on its text since."""
-    versions = versions_of(session, repair)
-    if not versions or versions[-1].action != "repair":
-        return False
-    made_at = session.get_one(AnswerVersionRow, versions[-1].answer_version_id).created_at
-    labels = select(func.count()).select_from(ClaimLabelRow).filter_by(trace_id=repair.trace_id, origin="person")
-    return bool(session.scalar(labels.where(ClaimLabelRow.label.in_(MUST_HOLD), ClaimLabelRow.created_at > made_at)))

@@ -1,9 +1,9 @@
 """Which answers hide their verdict, and from whom."""
 
 from sqlalchemy import ColumnElement, SQLColumnExpression, exists
-from sqlalchemy.orm import aliased
+from sqlalchemy.orm import Session, aliased
 
-from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.access.actors import Actor, NotAllowedError
 from sourcedesk.db.tables.reviews import QueueEntryRow, Task
 
 BLIND_TASKS = ("sample", "second")
@@ -19,3 +19,16 @@ def is_blind(trace_id: SQLColumnExpression[int], actor: Actor | None = None) -> 
     entry = aliased(QueueEntryRow)
     pending = exists().where(entry.trace_id == trace_id, entry.task.in_(BLIND_TASKS))
     return pending if actor is None else pending.where(entry.first_reviewer.is_distinct_from(actor.name))
+
+
+def is_kept_blind(actor: Actor) -> bool:
+    """Whether the API hides a pending blind review's verdict from this caller.
+
+    Tokens are programs, and an admin can export everything. A single-user desk's programs call as its admin.
+    """
+    return actor.role == "reviewer" and not actor.name.startswith("token:")
+
+
+def require_not_blind(session: Session, actor: Actor, trace_id: int) -> None:
+    if task_for(session.get(QueueEntryRow, trace_id), actor) in BLIND_TASKS:
+        raise NotAllowedError("This answer awaits your blind review, and this would show its verdict. Review it first.")

@@ -14,10 +14,11 @@ from sourcedesk.core.errors import InputError
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.events.log import record_event
-from sourcedesk.db.reviews.decisions import needs_admin, record_review
+from sourcedesk.db.reviews.decisions import record_review
 from sourcedesk.db.reviews.entries import entry_of, holder
 from sourcedesk.db.reviews.filters import QueueFilter
 from sourcedesk.db.reviews.order import matching_ids
+from sourcedesk.db.reviews.rulings import needs_admin
 from sourcedesk.db.tables.access import AccountRow
 from sourcedesk.db.tables.reviews import QueueEntryRow, ReviewRow
 from sourcedesk.db.tables.traces import TraceRow

@@ -11,6 +11,7 @@ from sourcedesk.core.trace import MUST_HOLD
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.events.log import record_event
+from sourcedesk.db.reviews.drafts import give_labels, require_shown
 from sourcedesk.db.reviews.entries import draft_of
 from sourcedesk.db.reviews.labels import (
     GivenLabel,
@@ -18,24 +19,27 @@ from sourcedesk.db.reviews.labels import (
     claims_of,
     infer_labels,
     labelling_round,
-    set_labels,
     standing_labels,
 )
 from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.reviews.sampling import is_drawn, mix_in
-from sourcedesk.db.reviews.seen import Seen, require_unchanged
+from sourcedesk.db.reviews.seen import Seen, require_open_to
 from sourcedesk.db.tables.base import now
-from sourcedesk.db.tables.reviews import OVERRIDE_REASONS, QueueEntryRow, ReviewDecision, ReviewRow, Round, Task
+from sourcedesk.db.tables.reviews import (
+    OVERRIDE_REASONS,
+    ClaimLabelRow,
+    QueueEntryRow,
+    ReviewDecision,
+    ReviewRow,
+    Round,
+    Task,
+)
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.traces.lookup import released_version
-from sourcedesk.db.traces.states import StateError, change_state
+from sourcedesk.db.traces.states import change_state
 
 TRACE_STANDING = ("version", "state", "released_version_id", "decided_by", "needs_review")
 ENTRY_STANDING = ("task", "first_reviewer", "escalated_by", "assignee")
-
-
-def needs_admin(entry: QueueEntryRow | None) -> bool:
-    return entry is not None and (entry.task == "adjudication" or entry.escalated_by is not None)
 
 
 def changes_state(session: Session, trace: TraceRow, task: Task | None) -> bool:
@@ -49,15 +53,30 @@ def _repair_is_released(session: Session, trace: TraceRow) -> bool:
 
 
 def _round(session: Session, trace: TraceRow, task: Task | None) -> Round:
-    if task in ("second", "adjudication"):
-        return task
-    return "repair" if task is None and _repair_is_released(session, trace) else "first"
+    is_of_repair = task is None and _repair_is_released(session, trace)
+    return "repair" if is_of_repair else labelling_round(session, trace.id, task)
 
 
 def standing_reviews(session: Session, trace_id: int) -> list[ReviewRow]:
     return list(
         session.scalars(select(ReviewRow).filter_by(trace_id=trace_id, status="standing").order_by(ReviewRow.id))
     )
+
+
+def standing_before(trace: TraceRow, entry: QueueEntryRow, replaced: Sequence[ReviewRow]) -> dict[str, Any]:
+    """What an undo restores."""
+    return {
+        **{name: getattr(trace, name) for name in TRACE_STANDING},
+        **{name: getattr(entry, name) for name in ENTRY_STANDING},
+        "replaced": [earlier.id for earlier in replaced],
+    }
+
+
+def require_reason(reason: str | None, note: str) -> None:
+    if reason not in OVERRIDE_REASONS:
+        raise InputError(f"Releasing this text needs a reason: {', '.join(OVERRIDE_REASONS)}.")
+    if reason == "other" and not note.strip():
+        raise InputError("Say in the note what the other reason is.")
 
 
 def decide(
@@ -69,46 +88,55 @@ def decide(
     *,
     reason: str | None = None,
     note: str = "",
-    labels: Sequence[GivenLabel] | None = None,
+    labels: Sequence[GivenLabel] = (),
+    shown: Sequence[GivenLabel] | None = None,
 ) -> int:
-    """`block` accepts a block and `allow` overrides it. Without `labels`, those already saved stand.
+    """`block` accepts a block and `allow` overrides it. Returns the review's id, which an undo takes.
 
-    Returns the review's id, which an undo takes.
+    `labels` are given with it, beside those already saved. `shown` is all the actor's labels as they were on screen.
     """
     actor.require("reviewer")
-    if decision == "allow" and reason not in OVERRIDE_REASONS:
-        raise InputError(f"Releasing an answer needs a reason: {', '.join(OVERRIDE_REASONS)}.")
+    if decision == "allow":
+        require_reason(reason, note)
+    review = ReviewRow(decision=decision, reason=reason if decision == "allow" else None, note=note.strip())
     with database.transaction() as session:
-        trace, entry = require_unchanged(session, actor, seen)
-        if not (trace.needs_review or seen.task):
-            raise StateError(f"This answer is {trace.state} and does not wait for review.")
-        if needs_admin(entry):
-            actor.require("admin")
-        label_round = labelling_round(session, trace.id, seen.task)
-        if labels is not None:
-            set_labels(session, actor, trace, label_round, labels)
-        claims, given = claims_of(session, trace), standing_labels(session, trace.id, label_round)
-        if seen.blind and len({label.claim for label in as_given(given, claims)} - {None}) < len(claims):
-            raise InputError("A blind review needs a label on every claim.")
-
-        draft = draft_of(session, trace.id, actor)
-        review = ReviewRow(
-            decision=decision,
-            reason=reason if decision == "allow" else None,
-            note=note.strip(),
-            blind=seen.blind,
-            seconds=(now() - draft.opened_at).total_seconds(),
-        )
-        session.delete(draft)
-        record_review(session, actor, trace, entry, review, seen.task)
-        if review.round == "repair":
-            return review.id
-        for row in given:
-            if row.review_id is None or row.reviewer == actor.name:
-                row.review_id = review.id
-        infer_labels(session, review, claims, given)
-        _queue_next_round(session, trace, entry, review, options)
+        add_review(session, actor, options, seen, review, labels, shown)
         return review.id
+
+
+def add_review(
+    session: Session,
+    actor: Actor,
+    options: ReviewOptions,
+    seen: Seen,
+    review: ReviewRow,
+    labels: Sequence[GivenLabel] = (),
+    shown: Sequence[GivenLabel] | None = None,
+) -> None:
+    trace, entry = require_open_to(session, actor, seen)
+    give_labels(session, actor, trace, seen, labels)
+    if shown is not None:
+        require_shown(session, actor, trace, seen, shown)
+    claims = claims_of(session, trace)
+    given = standing_labels(session, trace.id, labelling_round(session, trace.id, seen.task))
+    own = [row for row in given if row.reviewer == actor.name]
+    if seen.blind and len({label.claim for label in as_given(own, claims)} - {None}) < len(claims):
+        raise InputError("A blind review needs a label on every claim.")
+
+    draft = draft_of(session, trace.id, actor)
+    # Whoever has decided on an answer once has been able to see its verdicts since.
+    earlier = select(ReviewRow.id).filter_by(trace_id=trace.id, reviewer=actor.name)
+    review.blind = seen.blind and session.scalar(earlier.limit(1)) is None
+    review.seconds = (now() - draft.opened_at).total_seconds()
+    session.delete(draft)
+    record_review(session, actor, trace, entry, review, seen.task)
+    if review.round == "repair":
+        return
+    for row in given:
+        if row.review_id is None or row.reviewer == actor.name:
+            row.review_id = review.id
+    infer_labels(session, review, claims, given)
+    _queue_next_round(session, trace, entry, review, options)
 
 
 def record_review(
@@ -118,12 +146,9 @@ def record_review(
     review.trace_id, review.run_id, review.machine_decision = trace.id, trace.run_id, trace.decision
     review.reviewer, review.round = actor.name, _round(session, trace, task)
     review.sampling, review.sampling_probability = entry.sampling, entry.sampling_probability
-    replaced = standing_reviews(session, trace.id) if review.round == "first" else []
-    review.before = {
-        **{name: getattr(trace, name) for name in TRACE_STANDING},
-        **{name: getattr(entry, name) for name in ENTRY_STANDING},
-        "replaced": [earlier.id for earlier in replaced],
-    }
+    standing = standing_reviews(session, trace.id)
+    replaced = [earlier for earlier in standing if review.round in ("first", earlier.round)]
+    review.before = standing_before(trace, entry, replaced)
     for earlier in replaced:
         earlier.status = "reopened"
     session.add(review)
@@ -164,11 +189,19 @@ def _queue_next_round(
 
 
 def _disagree(session: Session, second: ReviewRow) -> bool:
-    """On the answer, or on whether a span that both labelled is wrong."""
-    if any(review.decision != second.decision for review in standing_reviews(session, second.trace_id)):
-        return True
-    first_labels, second_labels = (
-        {(row.start, row.end, row.claim_id): row.label in MUST_HOLD for row in rows if row.label != "badly_split"}
-        for rows in (standing_labels(session, second.trace_id, round) for round in ("first", "second"))
+    decisions = {review.decision for review in standing_reviews(session, second.trace_id)}
+    return len(decisions) > 1 or bool(disputed_labels(session, second.trace_id))
+
+
+def disputed_labels(session: Session, trace_id: int) -> list[tuple[ClaimLabelRow, ClaimLabelRow]]:
+    """The first and the second review's labels on each span that one found wrong and the other did not."""
+    first, second = (
+        {
+            (row.start, row.end, row.claim_id): row
+            for row in rows
+            if row.origin == "person" and row.label != "badly_split"
+        }
+        for rows in (standing_labels(session, trace_id, round) for round in ("first", "second"))
     )
-    return any(second_labels.get(span, wrong) != wrong for span, wrong in first_labels.items())
+    pairs = ((label, second[place]) for place, label in first.items() if place in second)
+    return [(one, other) for one, other in pairs if (one.label in MUST_HOLD) != (other.label in MUST_HOLD)]

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from sqlalchemy.orm import Session
+
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
-from sourcedesk.db.reviews.decisions import standing_reviews
+from sourcedesk.db.reviews.decisions import disputed_labels, standing_reviews
 from sourcedesk.db.reviews.filters import QueueFilter
 from sourcedesk.db.reviews.order import count_matching, matching_ids
-from sourcedesk.db.tables.reviews import QueueEntryRow, ReviewRow
+from sourcedesk.db.tables.reviews import ClaimLabelRow, QueueEntryRow, ReviewRow
 from sourcedesk.db.tables.traces import TraceRow, TraceTextRow
 
 
@@ -18,6 +20,8 @@ class Case:
     question: str
     entry: QueueEntryRow
     reviews: list[ReviewRow]
+    disputed_claims: list[tuple[str, ClaimLabelRow, ClaimLabelRow]]
+    """The words of each, with the first and the second reviewer's label."""
 
 
 def cases_for_admin(
@@ -27,13 +31,16 @@ def cases_for_admin(
     actor.require("admin")
     filters = QueueFilter(state=state)
     with database.read() as session:
-        cases = [
-            Case(
-                session.get_one(TraceRow, trace_id).name,
-                session.get_one(TraceTextRow, trace_id).question,
-                session.get_one(QueueEntryRow, trace_id),
-                standing_reviews(session, trace_id),
-            )
-            for trace_id in matching_ids(session, actor, filters, limit)
-        ]
+        cases = [_case(session, trace_id) for trace_id in matching_ids(session, actor, filters, limit)]
         return cases, count_matching(session, actor, filters)
+
+
+def _case(session: Session, trace_id: int) -> Case:
+    texts = session.get_one(TraceTextRow, trace_id)
+    return Case(
+        session.get_one(TraceRow, trace_id).name,
+        texts.question,
+        session.get_one(QueueEntryRow, trace_id),
+        standing_reviews(session, trace_id),
+        [(texts.answer[one.start : one.end], one, other) for one, other in disputed_labels(session, trace_id)],
+    )

@@ -12,15 +12,21 @@ from sourcedesk.db.traces.lookup import get_trace
 from sourcedesk.db.traces.states import StateError, change_state
 
 
-def skip(database: Database, actor: Actor, trace_id: int) -> None:
-    """Send the answer to the end of this reviewer's queue. Colleagues find it where it was."""
+def skip(database: Database, actor: Actor, trace_id: int, repair_id: int | None = None) -> None:
+    """Send the answer to the end of this reviewer's queue, to await a repair if one is named.
+
+    Colleagues find it where it was.
+    """
     actor.require("reviewer")
     with database.transaction() as session:
         trace = get_trace(session, trace_id)
         release_reservations(session, actor)
-        if trace.erased_at is None and (trace.needs_review or task_for(session.get(QueueEntryRow, trace_id), actor)):
+        waits = trace.needs_review or task_for(session.get(QueueEntryRow, trace_id), actor)
+        if trace.erased_at is None and waits:
             draft_of(session, trace.id, actor).skipped_at = now()
-            record_event(session, actor, "skipped", trace.id, before=trace.state, after=trace.state)
+        if trace.erased_at is None and (waits or repair_id):
+            details = {"repair_id": repair_id} if repair_id else None
+            record_event(session, actor, "skipped", trace.id, before=trace.state, after=trace.state, details=details)
 
 
 def escalate(database: Database, actor: Actor, seen: Seen, note: str = "") -> None:

@@ -9,15 +9,15 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.report import Candidate
 from sourcedesk.core.trace import Message
-from sourcedesk.db.access.actors import Actor, NotAllowedError
+from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import NotFoundError
-from sourcedesk.db.reviews.blind import BLIND_TASKS, task_for
+from sourcedesk.db.reviews.blind import BLIND_TASKS, require_not_blind, task_for
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.reviews import DraftRow, QueueEntryRow, ReviewRow
 from sourcedesk.db.tables.traces import TraceInputRow, TraceRow
 from sourcedesk.db.tables.verification import RunRow
-from sourcedesk.db.traces.lookup import get_trace, load_trace, require_text
+from sourcedesk.db.traces.lookup import get_trace, load_trace, original_version, require_text
 from sourcedesk.db.traces.reports import load_report, load_sources
 
 
@@ -30,7 +30,7 @@ class Step:
     review: ReviewRow | None
 
 
-def recent_steps(database: Database, actor: Actor, limit: int, *, with_skips: bool = True) -> list[Step]:
+def recent_steps(database: Database, actor: Actor, limit: int) -> list[Step]:
     decided = select(TraceRow.name, ReviewRow).join(ReviewRow).where(ReviewRow.reviewer == actor.name)
     decided = decided.where(ReviewRow.status == "standing", ~ReviewRow.bulk, TraceRow.erased_at.is_(None))
     skipped = select(TraceRow.name, DraftRow.skipped_at).join(DraftRow).where(DraftRow.reviewer == actor.name)
@@ -38,23 +38,26 @@ def recent_steps(database: Database, actor: Actor, limit: int, *, with_skips: bo
     with database.read() as session:
         reviews = session.execute(decided.order_by(ReviewRow.id.desc()).limit(limit))
         steps = [Step(name, review.created_at, review) for name, review in reviews]
-        if with_skips:
-            steps += [Step(name, at, None) for name, at in session.execute(skipped.limit(limit)) if at]
+        steps += [Step(name, at, None) for name, at in session.execute(skipped.limit(limit)) if at]
     return sorted(steps, key=lambda step: step.at, reverse=True)[:limit]
 
 
-def answer_history(database: Database, actor: Actor, trace_id: int) -> list[tuple[EventRow, ReviewRow | None]]:
+def answer_history(
+    database: Database, actor: Actor, trace_id: int
+) -> tuple[str, list[tuple[EventRow, ReviewRow | None]]]:
+    """The answer, into which the labels in its events point, and those events."""
     with database.read() as session:
-        _require_not_blind(session, actor, trace_id)
+        require_not_blind(session, actor, trace_id)
         reviews = {review.id: review for review in session.scalars(select(ReviewRow).filter_by(trace_id=trace_id))}
         events = session.scalars(select(EventRow).filter_by(trace_id=trace_id).order_by(EventRow.id))
-        return [(event, reviews.get(event.details.get("review_id", 0))) for event in events]
+        entries = [(event, reviews.get(event.details.get("review_id", 0))) for event in events]
+        return original_version(session, trace_id).text, entries
 
 
 def candidates_of(database: Database, actor: Actor, trace_id: int, position: int) -> tuple[str, tuple[Candidate, ...]]:
     """A claim's text, and every source that it was routed to."""
     with database.read() as session:
-        _require_not_blind(session, actor, trace_id)
+        require_not_blind(session, actor, trace_id)
         trace = get_trace(session, trace_id)
         claims = () if trace.run_id is None else load_report(session, trace.run_id, with_sources=False).claims
     if not 0 <= position < len(claims):
@@ -95,8 +98,3 @@ def raw_trace(database: Database, actor: Actor, trace_id: int) -> str:
 
 def _is_blind(session: Session, actor: Actor, trace_id: int) -> bool:
     return task_for(session.get(QueueEntryRow, trace_id), actor) in BLIND_TASKS
-
-
-def _require_not_blind(session: Session, actor: Actor, trace_id: int) -> None:
-    if _is_blind(session, actor, trace_id):
-        raise NotAllowedError("This stays hidden until the blind review is decided.")

@@ -1,7 +1,7 @@
-"""Labels on claims. A person's are saved as they are given; inferred ones are added when the answer is decided."""
+"""Labels on claims. Each belongs to whoever gave it, and nobody else changes it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sqlalchemy import select
@@ -12,6 +12,7 @@ from sourcedesk.core.report import Verdict
 from sourcedesk.core.trace import MUST_HOLD
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.events.log import record_event
+from sourcedesk.db.reviews.rulings import is_adjudicated
 from sourcedesk.db.tables.reviews import ClaimLabelRow, DeskLabel, ReviewRow, Round, Task
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.tables.verification import ClaimRow, RunRow, VerdictRow
@@ -28,6 +29,12 @@ class GivenLabel:
     source_ids: tuple[str, ...] | None = None
     claim: int | None = None
     """The claim's position in the report, since several can share a span. Without it the span finds the claim."""
+    inferred: bool = False
+    """It comes from "the rest are fine", and not from a look at this claim."""
+
+    @property
+    def place(self) -> tuple[int, int, int | None]:
+        return self.start, self.end, self.claim
 
 
 @dataclass(frozen=True)
@@ -46,16 +53,26 @@ def claims_of(session: Session, trace: TraceRow) -> list[Claim]:
     return [Claim(*row) for row in session.execute(rows)]
 
 
-def standing_labels(session: Session, trace_id: int, round: Round) -> list[ClaimLabelRow]:
-    rows = select(ClaimLabelRow).filter_by(trace_id=trace_id, round=round, origin="person", undone=False)
+def standing_labels(session: Session, trace_id: int, round: Round, reviewer: str | None = None) -> list[ClaimLabelRow]:
+    """One reviewer's or everybody's, oldest first."""
+    rows = select(ClaimLabelRow).filter_by(trace_id=trace_id, round=round, undone=False)
+    if reviewer is not None:
+        rows = rows.filter_by(reviewer=reviewer)
     return list(session.scalars(rows.order_by(ClaimLabelRow.id)))
 
 
 def labelling_round(session: Session, trace_id: int, task: Task | None) -> Round:
-    """Once an answer has adjudicated labels, later ones join them: in the first round they would be outranked."""
+    """Once an answer is adjudicated, later labels join the ruling's: in the first round they would be outranked."""
     if task in ("second", "adjudication"):
         return task
-    return "adjudication" if standing_labels(session, trace_id, "adjudication") else "first"
+    return "adjudication" if is_adjudicated(session, trace_id) else "first"
+
+
+def by_reviewer(rows: Iterable[ClaimLabelRow], claims: Sequence[Claim]) -> Iterator[tuple[str, GivenLabel]]:
+    groups: dict[tuple[str, Round], list[ClaimLabelRow]] = {}
+    for row in rows:
+        groups.setdefault((row.reviewer, row.round), []).append(row)
+    return ((name, label) for (name, _), group in groups.items() for label in as_given(group, claims))
 
 
 def as_given(rows: Sequence[ClaimLabelRow], claims: Sequence[Claim]) -> list[GivenLabel]:
@@ -67,15 +84,16 @@ def as_given(rows: Sequence[ClaimLabelRow], claims: Sequence[Claim]) -> list[Giv
         same_span = (free.pop(claim.id) for claim in list(free.values()) if _span(claim) == _span(row))
         claim = matched.get(row.id) or next(same_span, None)
         sources = tuple(row.source_ids) if row.source_ids else None
-        given.append(GivenLabel(row.start, row.end, row.label, sources, claim.position if claim else None))
+        position = claim.position if claim else None
+        given.append(GivenLabel(row.start, row.end, row.label, sources, position, row.origin == "inferred"))
     return given
 
 
 def set_labels(session: Session, actor: Actor, trace: TraceRow, round: Round, labels: Sequence[GivenLabel]) -> None:
-    """Make these the round's labels. One that is changed or gone is marked undone, and stays on record."""
+    """Make these the actor's labels in the round. One that is changed or gone is marked undone, and stays on record."""
     claims = claims_of(session, trace)
-    wanted = dict.fromkeys(_resolved(labels, claims))
-    rows = standing_labels(session, trace.id, round)
+    wanted = dict.fromkeys(resolved(labels, claims))
+    rows = standing_labels(session, trace.id, round, actor.name)
     present = as_given(rows, claims)
     removed = [row for row, label in zip(rows, present, strict=True) if label not in wanted]
     added = [label for label in wanted if label not in present]
@@ -88,12 +106,14 @@ def set_labels(session: Session, actor: Actor, trace: TraceRow, round: Round, la
         claim_id = None if label.claim is None else claims[label.claim].id
         sources = list(label.source_ids) if label.source_ids else None
         place = {"trace_id": trace.id, "claim_id": claim_id, "start": label.start, "end": label.end}
-        session.add(ClaimLabelRow(**place, label=label.label, source_ids=sources, round=round, reviewer=actor.name))
+        origin = {"origin": "inferred" if label.inferred else "person", "round": round, "reviewer": actor.name}
+        session.add(ClaimLabelRow(**place, **origin, label=label.label, source_ids=sources))
     details = {"added": [[label.start, label.end, label.label] for label in added], "removed": len(removed)}
     record_event(session, actor, "labelled", trace.id, before=trace.state, after=trace.state, details=details)
 
 
-def _resolved(labels: Iterable[GivenLabel], claims: Sequence[Claim]) -> Iterable[GivenLabel]:
+def resolved(labels: Iterable[GivenLabel], claims: Sequence[Claim]) -> Iterator[GivenLabel]:
+    """Each label on the claim or claims that it names, and `fine` as what it stands for."""
     for label in labels:
         matches = [claim for claim in claims if _span(claim) == _span(label) and label.claim in (None, claim.position)]
         if label.claim is not None and not matches:
@@ -102,13 +122,16 @@ def _resolved(labels: Iterable[GivenLabel], claims: Sequence[Claim]) -> Iterable
         for claim in targets:
             fine: DeskLabel = "not_a_claim" if claim and claim.verdict == "not_a_claim" else "supported"
             name = fine if label.label == "fine" else label.label
-            yield GivenLabel(label.start, label.end, name, label.source_ids or None, claim.position if claim else None)
+            position = claim.position if claim else None
+            yield replace(label, label=name, source_ids=label.source_ids or None, claim=position)
 
 
 def _check(session: Session, trace: TraceRow, labels: Sequence[GivenLabel]) -> None:
     length = len(original_version(session, trace.id).text)
     if not all(0 <= label.start <= label.end <= length for label in labels):
         raise InputError("A label lies outside the answer.")
+    if any(label.source_ids and label.label not in ("supported", "wrong_source") for label in labels):
+        raise InputError("Only a claim that is supported, or has the wrong source, has a source that supports it.")
     if named := {name for label in labels for name in label.source_ids or ()}:
         sources = load_sources(session, session.get_one(RunRow, trace.run_id)) if trace.run_id else ()
         if not named <= {source.id for source in sources}:

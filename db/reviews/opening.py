@@ -8,18 +8,33 @@ from sqlalchemy.orm import Session
 from sourcedesk.core.report import Report
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
-from sourcedesk.db.reviews.decisions import changes_state, needs_admin, standing_reviews
+from sourcedesk.db.repairs.rows import find_open_repair
+from sourcedesk.db.reviews.decisions import changes_state, standing_reviews
 from sourcedesk.db.reviews.drafts import Work, load_work
 from sourcedesk.db.reviews.entries import draft_of, entry_of, holder, release_reservations, reserve
 from sourcedesk.db.reviews.filters import QueueFilter
+from sourcedesk.db.reviews.labels import GivenLabel, by_reviewer, claims_of, labelling_round, standing_labels
 from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.reviews.order import next_id
-from sourcedesk.db.reviews.seen import Seen, seen_now
+from sourcedesk.db.reviews.rulings import is_ruled, may_decide, needs_admin
+from sourcedesk.db.reviews.seen import Seen, is_open_to, seen_now, waits
 from sourcedesk.db.tables.base import now
-from sourcedesk.db.tables.reviews import ClaimLabelRow, QueueEntryRow, ReviewRow
+from sourcedesk.db.tables.repairs import RepairRow
+from sourcedesk.db.tables.reviews import DraftRow, QueueEntryRow, ReviewRow, Round
 from sourcedesk.db.tables.traces import AnswerVersionRow, TraceInputRow, TraceRow, TraceTextRow
-from sourcedesk.db.traces.lookup import get_trace, released_version, require_text
+from sourcedesk.db.traces.lookup import get_trace, imported_labels, released_version, require_text
 from sourcedesk.db.traces.reports import latest_run, load_report
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """A label that is somebody else's, or from an earlier round."""
+
+    label: GivenLabel
+    reviewer: str | None
+    """None for one that was imported with the trace."""
+    counts: bool
+    """It stands for its claim until the reviewer gives their own."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +51,17 @@ class OpenAnswer:
     """Why a later run would hold the released repair."""
     reviews: list[ReviewRow]
     """The standing ones, oldest first."""
-    disputed_labels: list[ClaimLabelRow]
+    opinions: list[Opinion]
+    repair: RepairRow | None
+    """The one that is open."""
     work: Work
     holder: str | None
     """The colleague who has it open."""
     waits: bool
-    may_label: bool
+    is_ruled: bool
     may_decide: bool
+    may_escalate: bool
+    may_reopen: bool
     changes_state: bool
 
 
@@ -59,12 +78,16 @@ def open_next(
     options: ReviewOptions,
     filters: QueueFilter | None = None,
     leaving: int | None = None,
+    *,
+    with_skipped: bool = True,
 ) -> OpenAnswer | None:
     while True:
         # Searched outside the writers' lock, since a filter can be slow. A colleague may then get there first.
         with database.read() as session:
             trace_id = next_id(session, actor, filters or QueueFilter(), leaving)
-        if trace_id is None:
+            draft = session.get(DraftRow, (trace_id, actor.name)) if trace_id else None
+        # What was skipped comes last, so there is nothing else.
+        if trace_id is None or (draft and draft.skipped_at and not with_skipped):
             return None
         answer = open_answer(database, actor, options, trace_id)
         if answer.waits and answer.holder is None:
@@ -76,24 +99,16 @@ def keep_reservation(database: Database, actor: Actor, options: ReviewOptions, s
     with database.transaction() as session:
         trace = get_trace(session, seen.trace_id)
         entry = session.get(QueueEntryRow, trace.id)
-        if entry is not None and _may_act(actor, entry) and _waits(trace, seen):
+        if entry is not None and is_open_to(session, actor, trace, entry, seen):
             reserve(session, entry, actor, options)
         return holder(entry, actor) is None and seen_now(session, trace, entry, actor) == seen
-
-
-def _waits(trace: TraceRow, seen: Seen) -> bool:
-    return trace.needs_review or seen.task is not None
-
-
-def _may_act(actor: Actor, entry: QueueEntryRow | None) -> bool:
-    return actor.has("admin" if needs_admin(entry) else "reviewer")
 
 
 def _take(session: Session, actor: Actor, options: ReviewOptions, trace: TraceRow) -> None:
     """Only an answer that waits for this actor is reserved: looking at a decided one stands in nobody's way."""
     require_text(trace)
     entry = session.get(QueueEntryRow, trace.id)
-    if not (_may_act(actor, entry) and _waits(trace, seen_now(session, trace, entry, actor))):
+    if not is_open_to(session, actor, trace, entry, seen_now(session, trace, entry, actor)):
         release_reservations(session, actor)
         return
     entry = entry_of(session, trace.id)
@@ -110,6 +125,21 @@ def _holds_on_repair(session: Session, trace: TraceRow) -> list[str]:
     return [f"“{claim.text}” {claim.reason}" for claim in report.claims if claim.held] or [report.error or ""]
 
 
+def _opinions(session: Session, actor: Actor, trace: TraceRow, seen: Seen) -> list[Opinion]:
+    current, claims = labelling_round(session, trace.id, seen.task), claims_of(session, trace)
+    rounds: tuple[Round, ...] = ("first", "second", "adjudication") if current == "adjudication" else ("first",)
+    imported = (GivenLabel(label.start, label.end, label.label) for label in imported_labels(session, trace.id))
+    return [
+        *(Opinion(label, None, counts=False) for label in imported),
+        *(
+            Opinion(label, name, counts=round == current)
+            for round in rounds
+            for name, label in by_reviewer(standing_labels(session, trace.id, round), claims)
+            if (name, round) != (actor.name, current)
+        ),
+    ]
+
+
 def _read(database: Database, actor: Actor, key: int | str) -> OpenAnswer:
     with database.read() as session:
         trace = get_trace(session, key)
@@ -117,8 +147,9 @@ def _read(database: Database, actor: Actor, key: int | str) -> OpenAnswer:
         entry, texts = session.get(QueueEntryRow, trace.id), session.get_one(TraceTextRow, trace.id)
         seen = seen_now(session, trace, entry, actor)
         colleague = holder(entry, actor)
-        may_label = _may_act(actor, entry) and colleague is None and trace.run_id is not None
-        disputed = select(ClaimLabelRow).filter_by(trace_id=trace.id, origin="person", undone=False)
+        acts = actor.has("reviewer") and colleague is None and trace.run_id is not None
+        is_waiting = waits(trace, seen)
+        decides = acts and is_open_to(session, actor, trace, entry, seen)
         return OpenAnswer(
             seen=seen,
             trace=trace,
@@ -130,11 +161,14 @@ def _read(database: Database, actor: Actor, key: int | str) -> OpenAnswer:
             released=released_version(session, trace),
             holds_on_repair=_holds_on_repair(session, trace),
             reviews=standing_reviews(session, trace.id),
-            disputed_labels=list(session.scalars(disputed)) if seen.task == "adjudication" else [],
+            opinions=[] if seen.blind else _opinions(session, actor, trace, seen),
+            repair=None if seen.blind else find_open_repair(session, trace.id),
             work=load_work(session, actor, trace, seen.task),
             holder=colleague,
-            waits=_waits(trace, seen),
-            may_label=may_label,
-            may_decide=may_label and _waits(trace, seen),
+            waits=is_waiting,
+            is_ruled=is_ruled(session, trace.id),
+            may_decide=decides,
+            may_escalate=acts and is_waiting and not needs_admin(entry),
+            may_reopen=acts and not is_waiting and may_decide(session, actor, trace.id, entry),
             changes_state=changes_state(session, trace, seen.task),
         )

@@ -8,10 +8,11 @@ from sqlalchemy.orm import Session
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.reviews.blind import BLIND_TASKS, task_for
 from sourcedesk.db.reviews.entries import entry_of, holder
+from sourcedesk.db.reviews.rulings import may_decide, needs_admin, require_may_decide
 from sourcedesk.db.tables.reviews import ClaimLabelRow, QueueEntryRow, Task
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.traces.lookup import get_trace, require_text
-from sourcedesk.db.traces.states import StaleError, require_version
+from sourcedesk.db.traces.states import StaleError, StateError, require_version
 
 
 @dataclass(frozen=True)
@@ -48,3 +49,29 @@ def require_unchanged(session: Session, actor: Actor, seen: Seen) -> tuple[Trace
     if colleague := holder(entry, actor):
         raise StaleError(f"{colleague} has this answer open now, so nothing was changed.")
     return trace, entry
+
+
+def waits(trace: TraceRow, seen: Seen) -> bool:
+    return trace.needs_review or seen.task is not None
+
+
+def is_open_to(session: Session, actor: Actor, trace: TraceRow, entry: QueueEntryRow | None, seen: Seen) -> bool:
+    """Whether the answer waits for a review that this actor may give."""
+    if _is_second_opinion(entry, seen):
+        return actor.has("reviewer")
+    return waits(trace, seen) and may_decide(session, actor, trace.id, entry)
+
+
+def require_open_to(session: Session, actor: Actor, seen: Seen) -> tuple[TraceRow, QueueEntryRow]:
+    """For labelling and deciding. A decided answer is read-only until it is reopened."""
+    trace, entry = require_unchanged(session, actor, seen)
+    if not waits(trace, seen):
+        raise StateError(f"This answer is {trace.state} and does not wait for review.")
+    if not _is_second_opinion(entry, seen):
+        require_may_decide(session, actor, trace.id, entry)
+    return trace, entry
+
+
+def _is_second_opinion(entry: QueueEntryRow | None, seen: Seen) -> bool:
+    """It changes no decision, so any reviewer may give one even after a ruling."""
+    return seen.task == "second" and not needs_admin(entry)

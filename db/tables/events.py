@@ -14,7 +14,7 @@ class EventRow(Base):
     """Triggers refuse to change or delete one."""
 
     __tablename__ = "events"
-    __table_args__ = (Index(None, "kind", "id"),)
+    __table_args__ = (Index(None, "kind", "id"), Index(None, "actor", "id"))
 
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     """1, 2, 3 and so on with no gaps, in the order of commits, so a reader's cursor never skips one."""

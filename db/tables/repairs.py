@@ -31,6 +31,10 @@ class RepairRow(Base):
     failure: Mapped[str | None]
     trouble: Mapped[str | None]
     """What hampered the loop, such as a language model that did not answer."""
+    labels: Mapped[list[dict[str, Any]] | None] = mapped_column(ErasableJSON)
+    """The reviewers' labels that the loop was last asked to follow."""
+    drafts: Mapped[dict[str, str] | None] = mapped_column(ErasableJSON)
+    """By reviewer, text that was edited by hand and is not yet a version."""
 
     decided_by: Mapped[str | None] = mapped_column(KeptText)
     decided_at: Mapped[datetime | None]

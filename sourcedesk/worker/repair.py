@@ -6,8 +6,8 @@ from sourcedesk.core.errors import ModelError
 from sourcedesk.core.repair.edits import edited_trace
 from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.repairs.results import awaits, store_failure, store_repair, store_verification
-from sourcedesk.db.repairs.rows import REPAIR_JOB, VERIFY_JOB, edits_of, get_repair
-from sourcedesk.db.repairs.starting import add_repair, flagged_spans
+from sourcedesk.db.repairs.rows import REPAIR_JOB, VERIFY_JOB, edits_of, get_repair, labels_of
+from sourcedesk.db.repairs.starting import add_repair
 from sourcedesk.db.tables.repairs import RepairVersionRow
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.tables.verification import RunRow
@@ -23,14 +23,14 @@ def _repair(context: WorkerContext, job: Job) -> None:
         if not awaits(session, repair, None):
             return
         trace = load_trace(session, row.id).model_copy(update={"id": row.name})
-        flagged = flagged_spans(session, row.id)
-    result = repair_answer(trace, context.verifier, context.settings, flagged=flagged)
+    labels = labels_of(repair)
+    result = repair_answer(trace, context.verifier, context.settings, labels=labels)
     unchecked = [warning.message for warning in result.warnings if warning.kind == "unchecked"]
     if result.report.decision == "unavailable" or (unchecked and row.decision != "unavailable"):
         # An outage is no reason to offer the fallback. As a failure, it can be tried again once the models answer.
         raise ModelError(result.report.error or unchecked[0])
     with context.finishing(job) as session:
-        store_repair(session, repair.id, result)
+        store_repair(session, repair.id, result, labels)
 
 
 def _verify(context: WorkerContext, job: Job) -> None:

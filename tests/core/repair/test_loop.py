@@ -26,9 +26,9 @@ def verifier():
     return light_verifier()
 
 
-def repaired(verifier, options=None, flagged=(), model=None, **fields):
+def repaired(verifier, options=None, labels=(), model=None, **fields):
     trace = Trace.parse(blocked_trace(**fields))
-    result = repair_answer(trace, verifier, options, flagged=flagged, language_model=model)
+    result = repair_answer(trace, verifier, options, labels=labels, language_model=model)
     assert apply_edits(trace.answer, result.edits) == result.answer == result.report.answer
     return result
 
@@ -86,7 +86,7 @@ def test_text_that_was_not_held_stays_byte_for_byte(verifier):
 
 def test_what_a_reviewer_flagged_goes_although_the_verifier_passes_it(verifier):
     flagged = [Label(start=len(DOSE) + 1, end=len(REPAIRED), label="unsupported")]
-    assert repaired(verifier, answer=REPAIRED, flagged=flagged).answer == DOSE
+    assert repaired(verifier, answer=REPAIRED, labels=labels).answer == DOSE
 
 
 def test_a_language_model_rewrites_what_the_rules_cannot_mend(verifier):

@@ -13,11 +13,15 @@ from sourcedesk.db.export.selection import ExportFilter
 from sourcedesk.db.queue import jobs
 from sourcedesk.db.repairs import start_repair
 from sourcedesk.db.repairs.deciding import approve_repair, reject_repair, undo_repair_decision
+from sourcedesk.db.repairs.in_review import release_repaired, repair_as_labelled
 from sourcedesk.db.repairs.reading import list_repairs, open_repair
 from sourcedesk.db.repairs.revising import edit_by_hand, restore_version, revert_edit
 from sourcedesk.db.repairs.starting import retry_repair
+from sourcedesk.db.reviews.drafts import Work, save_work
 from sourcedesk.db.reviews.labels import GivenLabel
-from sourcedesk.db.reviews.reversal import AlreadyAnnouncedError
+from sourcedesk.db.reviews.last_action import last_action, undo_action
+from sourcedesk.db.reviews.opening import open_answer
+from sourcedesk.db.reviews.reversal import AlreadyAnnouncedError, reopen
 from sourcedesk.db.tables.repairs import RepairVersionRow
 from sourcedesk.db.traces.erasure import erase
 from sourcedesk.db.traces.states import StaleError, StateError
@@ -25,7 +29,8 @@ from sourcedesk.settings import Settings
 from sourcedesk.worker.run import work_until_idle
 from tests.core.models.scripted_endpoint import scripted_endpoint
 from tests.core.repair.cases import ORIGINAL, REPAIRED, blocked_trace
-from tests.db.reviews.helpers import COLLEAGUE, review
+from tests.db.reviewing import exported
+from tests.db.reviews.helpers import COLLEAGUE, OPTIONS, review, reviews
 from tests.factories import ADMIN, REVIEWER, VIEWER, add_trace, reload
 from tests.fakes import LIGHT_MODELS_ENV, WordOverlapJudge, light_verifier
 
@@ -196,3 +201,58 @@ def test_an_endpoints_failure_is_shown_and_its_key_is_not_stored(sqlite_database
         work(sqlite_database, language_model="endpoint:chat", endpoint_url=server.url, endpoint_key="key-for-this-test")
     assert "Check the key." in open_repair(sqlite_database, REVIEWER, repair_id).repair.trouble
     assert not any(b"key-for-this-test" in file.read_bytes() for file in (tmp_path / "home").glob("sourcedesk.db*"))
+
+
+DOSE = 0, ORIGINAL.index(" The discharge")
+PLAN = DOSE[1] + 1, ORIGINAL.index("\n")
+PENGUINS = ORIGINAL.index("Penguins"), len(ORIGINAL)
+ONLY_THE_DOSE_IS_WRONG = (
+    GivenLabel(*DOSE, "contradicted"),
+    GivenLabel(*PLAN, "supported"),
+    GivenLabel(*PENGUINS, "supported", inferred=True),
+)
+
+
+def repaired_in_review(database, labels):
+    seen = open_answer(database, REVIEWER, OPTIONS, "dose").seen
+    save_work(database, REVIEWER, OPTIONS, seen, Work(labels=labels))
+    return seen, repair_as_labelled(database, REVIEWER, seen, labels)
+
+
+def test_just_the_wrong_claims_are_repaired_and_one_undo_takes_back_the_whole_step(database):
+    repaired(database)
+    seen, repair_id = repaired_in_review(database, ONLY_THE_DOSE_IS_WRONG)
+    work(database)
+    release_repaired(database, REVIEWER, OPTIONS, seen, repair_id, latest(database, repair_id).id)
+    assert released(database) == [(ORIGINAL.replace("45 mg", "15 mg"), "repaired", "rosa")]
+    assert open_repair(database, REVIEWER, repair_id).released.override_reason == "supported"
+    [trace] = exported(database)
+    assert (trace["answer_label"], len(trace["labels"]), len(trace["sourcedesk"]["inferred_labels"])) == ("block", 2, 1)
+
+    undo_action(database, REVIEWER, last_action(database, REVIEWER).event.id, WINDOW)
+    answer = open_answer(database, REVIEWER, OPTIONS, "dose")
+    assert (answer.trace.state, answer.reviews, answer.repair.status) == ("held", [], "ready")
+    assert [label.inferred for label in answer.work.labels] == [False, False, True]
+
+
+def test_a_repair_that_leaves_a_claim_labelled_wrong_untouched_releases_nothing(sqlite_database):
+    verified(sqlite_database)
+    seen, repair_id = repaired_in_review(sqlite_database, ONLY_THE_DOSE_IS_WRONG)
+    work(sqlite_database)
+    save_work(sqlite_database, REVIEWER, OPTIONS, seen, Work(labels=(GivenLabel(*PENGUINS, "unsupported"),)))
+    with pytest.raises(InputError, match="needs a reason"):
+        release_repaired(sqlite_database, REVIEWER, OPTIONS, seen, repair_id, latest(sqlite_database, repair_id).id)
+    assert (reload(sqlite_database, "dose").state, reviews(sqlite_database)) == ("held", [])
+
+
+def test_text_edited_by_hand_outlives_the_reopening_of_its_release(sqlite_database):
+    repair_id = repaired(sqlite_database)
+    by_hand = REPAIRED.replace("takes", "now takes")
+    edit_by_hand(sqlite_database, REVIEWER, repair_id, latest(sqlite_database, repair_id).id, by_hand)
+    work(sqlite_database)
+    approve_repair(sqlite_database, REVIEWER, repair_id, latest(sqlite_database, repair_id).id)
+    reopen(sqlite_database, REVIEWER, open_answer(sqlite_database, REVIEWER, OPTIONS, "dose").seen)
+
+    again = open_repair(sqlite_database, REVIEWER, start_repair(sqlite_database, REVIEWER, "dose"))
+    assert [version.text for version in again.versions] == [by_hand]
+    assert [version.text for version in again.earlier_versions] == [REPAIRED, by_hand]

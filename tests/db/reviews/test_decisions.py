@@ -32,10 +32,10 @@ def test_accepting_a_block_rejects_the_answer_and_leaves_the_verdicts_alone(data
     ]
 
 
-@pytest.mark.parametrize("reason", [None, "", "because"])
-def test_an_override_needs_a_reason_from_the_list(sqlite_database, reason):
+@pytest.mark.parametrize("reason", [None, "", "because", "other"])
+def test_an_override_needs_a_reason_from_the_list_and_another_reason_needs_a_note(sqlite_database, reason):
     add(sqlite_database, "t")
-    with pytest.raises(InputError, match="needs a reason"):
+    with pytest.raises(InputError, match="reason"):
         review(sqlite_database, "t", "allow", reason=reason)
     assert reload(sqlite_database, "t").state == "held"
 
@@ -70,6 +70,7 @@ def test_a_label_is_inferred_only_where_the_decision_implies_it(sqlite_database,
         GivenLabel(70, 500, "unsupported"),
         GivenLabel(*FIRST, "supported", ("nowhere",)),
         GivenLabel(*FIRST, "supported", claim=1),
+        GivenLabel(*FIRST, "contradicted", ("call_1",)),
     ],
 )
 def test_a_label_that_does_not_fit_the_answer_is_refused_with_its_decision(sqlite_database, label):
@@ -105,7 +106,7 @@ def test_undo_restores_the_hold_and_puts_the_labels_back_on_screen_only(database
     trace, answer = reload(database, "t"), open_answer(database, REVIEWER, OPTIONS, "t")
     assert (trace.state, trace.decided_by, trace.needs_review, trace.released_version_id) == ("held", None, True, None)
     assert (answer.work.labels, answer.work.note) == ((GivenLabel(*FIRST, "supported", claim=0),), "fine")
-    save_work(database, REVIEWER, OPTIONS, answer.seen, answer.work.model_copy(update={"selected": "claim-0"}))
+    save_work(database, REVIEWER, OPTIONS, answer.seen, Work(selected="claim-0"))
     assert (reviews(database)[0].status, labels(database)) == ("undone", [])
 
     decide(database, REVIEWER, OPTIONS, answer.seen, "block", labels=answer.work.labels)
@@ -145,7 +146,7 @@ def test_a_decided_answer_must_be_reopened_before_it_is_decided_again(sqlite_dat
 def test_a_viewer_reads_but_neither_reserves_nor_decides(sqlite_database):
     add(sqlite_database, "t")
     answer = open_answer(sqlite_database, VIEWER, OPTIONS, "t")
-    assert not answer.may_label
+    assert not answer.may_decide
     assert open_next(sqlite_database, REVIEWER, OPTIONS).trace.name == "t"
     with pytest.raises(NotAllowedError):
         decide(sqlite_database, VIEWER, OPTIONS, answer.seen, "block")

@@ -4,6 +4,9 @@ import pytest
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.db.access.actors import Actor, NotAllowedError
+from sourcedesk.db.access.options import AccessOptions
+from sourcedesk.db.outbound.announcing import announce_due
+from sourcedesk.db.outbound.feed import announced_state, get_outcome, list_announcements
 from sourcedesk.db.reviews.decisions import decide
 from sourcedesk.db.reviews.disputes import cases_for_admin
 from sourcedesk.db.reviews.drafts import Work, save_work
@@ -13,7 +16,7 @@ from sourcedesk.db.reviews.labels import GivenLabel
 from sourcedesk.db.reviews.listing import list_queue
 from sourcedesk.db.reviews.opening import keep_reservation, open_answer, open_next
 from sourcedesk.db.reviews.options import ReviewOptions
-from sourcedesk.db.reviews.reversal import undo
+from sourcedesk.db.reviews.reversal import WouldReleaseError, undo
 from sourcedesk.db.reviews.sampling import is_drawn
 from sourcedesk.db.traces.states import StaleError
 from tests.db.reviews.helpers import (
@@ -97,8 +100,13 @@ def test_a_spot_check_needs_every_claim_labelled_and_a_failed_one_retracts(datab
     assert events_by_people(database)[-1] == ("rosa", "release_rejected", "released", "rejected")
     assert labels(database) == [(FIRST, "supported", "person"), (SECOND, "unsupported", "person")]
 
-    undo(database, REVIEWER, review_id, 0)
+    with pytest.raises(WouldReleaseError):
+        undo(database, REVIEWER, review_id, 0)
+    undo(database, REVIEWER, review_id, 0, may_release=True)
     assert (reload(database, "t").state, open_next(database, REVIEWER, OPTIONS).seen.task) == ("released", "sample")
+
+    review(database, "t", labels=SECOND_WRONG)
+    assert [row.blind for row in reviews(database)] == [True, False]
 
 
 def test_nothing_gives_away_a_blind_verdict(sqlite_database):
@@ -112,6 +120,19 @@ def test_nothing_gives_away_a_blind_verdict(sqlite_database):
         answer_history(sqlite_database, REVIEWER, trace.id)
     with pytest.raises(NotAllowedError):
         candidates_of(sqlite_database, REVIEWER, trace.id, 0)
+
+
+def test_the_api_hides_a_blind_verdict_from_a_reviewer_but_not_from_a_program(sqlite_database):
+    add_sampled(sqlite_database, "t")
+    announce_due(sqlite_database, AccessOptions())
+    for read in (get_outcome, announced_state):
+        with pytest.raises(NotAllowedError, match="blind review"):
+            read(sqlite_database, REVIEWER, "t")
+    assert list_announcements(sqlite_database, REVIEWER).decisions == ()
+
+    program = Actor("token:agent", "reviewer")
+    assert get_outcome(sqlite_database, program, "t").decision == "block"
+    assert [entry.trace_id for entry in list_announcements(sqlite_database, program).decisions] == ["t"]
 
 
 def test_samples_are_spread_through_a_queue_whose_risks_crowd_near_one(sqlite_database):
