@@ -16,9 +16,9 @@ from sourcedesk.core.sources.pieces import add_piece
 from sourcedesk.core.sources.records import read_pieces
 from sourcedesk.core.sources.source import NOTHING, Piece, Row, Source
 from sourcedesk.core.trace import ToolCall, Trace
-from sourcedesk.core.values.units import SCALES, UNITS
+from sourcedesk.core.values.fields import scales_stated_in
+from sourcedesk.core.values.units import unit_named
 
-_STATED_SCALE = re.compile(r"(?:\bin|\$|USD|EUR|GBP|units?:|scale:|\() ?(thousand|million|billion)s\b", re.IGNORECASE)
 # Payment APIs write the currency in lower case and count whole amounts in its minor unit.
 _MINOR_UNITS = re.compile(r"(?i:currency): [a-z]{3}$", re.MULTILINE)
 _STATED_CENTS = re.compile(
@@ -118,7 +118,7 @@ def _argument_pieces(arguments: Any, root: Row) -> list[Piece]:
 
 def _note_units(text: str, pieces: list[Piece]) -> None:
     """Units that a neighbouring field gives, and scales that the source states once for all its figures."""
-    scales = tuple({SCALES[word.lower()] for word in _STATED_SCALE.findall(text)})
+    scales = scales_stated_in(text)
     in_cents = bool(_STATED_CENTS.search(text))
     maybe_in_cents = in_cents or bool(_MINOR_UNITS.search(text))
     units = {}
@@ -128,7 +128,7 @@ def _note_units(text: str, pieces: list[Piece]) -> None:
         piece.in_cents = in_cents and is_whole
         group, _, last = piece.label.rpartition(" ")
         if last in ("unit", "units", "uom"):
-            units[piece.row, group] = UNITS.get(piece.text.lower().partition("/")[0])
+            units[piece.row, group] = unit_named(piece.text) or unit_named(piece.text.partition("/")[0])
     for piece in pieces if units else ():
         group, _, last = piece.label.rpartition(" ")
         if (piece.row, piece.label) in units:

@@ -35,7 +35,8 @@ _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _LAST_DAY = (
     r"(?:(?:[–-]| ?– ?| to | and | or | through )(?P<last>[0-3]?\d)(?:st|nd|rd|th)?(?![\d%]|[.,:]\d| ?[ap]\.?m\b))?"
 )
-_YEAR = r"(?P<year>(?:1[5-9]|20)\d\d)(?!\d)"
+_YEAR = r"(?P<year>(?:1[5-9]|2[0-2])\d\d)(?!\d)"
+"""De-identified clinical records are moved a century or two ahead."""
 _DATES = tuple(
     re.compile(pattern)
     for pattern in (
@@ -44,7 +45,7 @@ _DATES = tuple(
         rf"\b{_MONTH} {_DAY}(?![\w%]|[.,:]\d){_LAST_DAY}(?:,? {_YEAR})?",
         rf"\b(?P<spelled>{ORDINAL}) of {_MONTH}(?:,? {_YEAR})?",
         rf"\b{_MONTH}(?:,? | of ){_YEAR}",
-        r"(?<![\w/.-])(?P<either>[0-3]?\d)(?P<mark>[/.-])(?P<other>[0-3]?\d)(?P=mark)(?P<year>(?:19|20)\d\d)(?![\w/])",
+        r"(?<![\w/.-])(?P<either>[0-3]?\d)(?P<mark>[/.-])(?P<other>[0-3]?\d)(?P=mark)(?P<year>(?:19|2[0-2])\d\d)(?![\w/])",
         r"(?<![\w/.-])(?P<either>[0-3]?\d)/(?P<other>[0-3]?\d)/(?P<year>\d\d)(?![\w/])",
         rf"(?<![\w-]){_YEAR}-(?P<month>0[1-9]|1[0-2])(?![\w-])",
     )
@@ -55,7 +56,10 @@ _LISTS_OF_DAYS = (
     re.compile(rf"\b{_MONTH} {_DAYS}(?![\w%]|[.,:]\d| ?[ap]\.?m\b)(?:,? {_YEAR})?"),
     re.compile(rf"(?<![\w:$£€.,]){_DAYS}(?: of)? {_MONTH}(?:,? {_YEAR})?"),
 )
-_MAY_BE_A_DATE = re.compile(rf"\d[-/.]\d\d?[-/.]\d|\d{{4}}-\d\d|{_MONTH}")
+_SHORT_DATE = re.compile(r"(?<![\w/.-])(?P<either>[0-3]?\d)/(?P<other>[0-3]?\d)(?![\w/]|\.\d)")
+_SUFFIXES = ("st", "nd", "rd", "th")
+_COUNTS_ON_A_DAY = re.compile(rf" (?:[a-z]+ )?on (?:the )?(?:{_MONTH}|\d)")
+_MAY_BE_A_DATE = re.compile(rf"\d/\d|\d[-/.]\d\d?[-/.]\d|\d{{4}}-\d\d|{_MONTH}")
 
 
 def find_dates(text: str) -> Iterator[Value]:
@@ -67,6 +71,8 @@ def find_dates(text: str) -> Iterator[Value]:
     for pattern in _DATES:
         for match in pattern.finditer(text):
             yield from (_with_weekday(value, text) for value in _dates_of(match))
+    with_weekdays = (_with_weekday(value, text) for value in find_short_dates(text))
+    yield from (value for value in with_weekdays if value.weekday is not None)
 
 
 def day_of(parts: tuple[int, int, int]) -> date | None:
@@ -101,10 +107,23 @@ def _month_number(name: str) -> int:
     return int(name) if name.isdigit() else [month[:3] for month in MONTHS].index(name[:3].title()) + 1
 
 
+def _is_a_day_too(match: re.Match[str]) -> bool:
+    """Not so the 5 of "9 visits on May 28th and 5 on May 29th"."""
+    is_joined_by_and = match.string.endswith(" and ", 0, match.start("last"))
+    is_a_count = _COUNTS_ON_A_DAY.match(match.string, match.end("last"))
+    return match.end("last") < match.end("month") or not (is_joined_by_and and is_a_count)
+
+
+def find_short_dates(text: str) -> Iterator[Value]:
+    """`6/21`, which may as well be a fraction or a score."""
+    for match in _SHORT_DATE.finditer(text):
+        yield from _dates_of(match)
+
+
 def _dates_of(match: re.Match[str]) -> Iterator[Value]:
     parts = match.groupdict()
-    year = int(parts["year"] or 0)
-    if len(parts["year"] or "") == 2:
+    year = int(parts.get("year") or 0)
+    if len(parts.get("year") or "") == 2:
         year += 2000 if year < 50 else 1900
     if parts.get("either"):
         either, other = int(parts["either"]), int(parts["other"])
@@ -116,7 +135,10 @@ def _dates_of(match: re.Match[str]) -> Iterator[Value]:
     if not dates:
         return
     start, end, text = match.start(), match.end(), match.string
-    if parts.get("last"):
+    if parts.get("last") and not _is_a_day_too(match):
+        end = match.end("day") + 2 * text.startswith(_SUFFIXES, match.end("day"))
+        yield Value("date", start, end, text[start:end], dates=dates)
+    elif parts.get("last"):
         cut = match.start("last")
         yield Value("date", start, match.end("day"), text[start : match.end("day")], dates=dates)
         yield Value("date", cut, end, text[cut:end], dates=((year, dates[0][1], int(parts["last"])),))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
+from sourcedesk.core.values.calendar import MONTHS, find_short_dates
 from sourcedesk.core.values.clock import as_unix_time
 from sourcedesk.core.values.find import find_values
 from sourcedesk.core.values.fractions import find_every_ordinal
@@ -38,6 +39,13 @@ _A_SHARE = re.compile(r"\b(?:ratio|rate|share|fraction|proportion|probability|ac
 _BRACKETED = re.compile(r"\([$€£¥₹]?\d[\d,.]{0,20}%?\)")
 _IN_A_STATEMENT = re.compile(r"\((?:loss|deficit|decrease|used|expense|benefit)|\bnet\b", re.IGNORECASE)
 _A_COLUMN_FOLLOWS = re.compile(r"%?[ \t]*(?:$|\||[$€£(]?\d)")
+_BARE = re.compile(r"[-\d.,]*")
+_A_RATING = re.compile(r"\b(?:rating|rated|stars)\b", re.IGNORECASE)
+_OUT_OF_FIVE = re.compile(r"[: ]{1,3}(?:[0-4](?:\.\d\d?)?|5(?:\.0)?)(?!\.?\d| ?/| out of)")
+_CAPITALS = re.compile(
+    rf"\b(?:(?:{'|'.join(f'{month}|{month[:3]}' for month in MONTHS).lower()})\b|q[1-4]\b|h[12]\b|fy(?= ?\d))"
+)
+"""What loses its capitals in a field's name, and needs them to be read."""
 _REACH = 40
 
 
@@ -75,6 +83,9 @@ def implied_values_of(field: Field) -> tuple[Value, ...]:
     implied = list(_values_in_label(field.label))
     if field.label.endswith("quarter") and field.text in ("1", "2", "3", "4"):
         implied.append(Value("identifier", 0, 1, field.text, short_form=f"Q{field.text}"))
+    if _BARE.fullmatch(field.text) and not _A_RATING.search(field.label):
+        return tuple(implied)
+    implied += (*find_short_dates(field.text), *_top_of_the_scale(field))
     durations = list(find_implied_durations(field.text))
     # "Twice daily" is not "daily".
     counted = {value.end for value in find_frequencies(field.text) if value.number != 1} if durations else set()
@@ -88,7 +99,16 @@ def scales_stated_in(text: str) -> tuple[float, ...]:
 
 @lru_cache(maxsize=4096)
 def _values_in_label(label: str) -> tuple[Value, ...]:
-    return (*find_values(re.sub(r"(?<=\d)d\b", " days", label)), *find_implied_durations(label))
+    label = _CAPITALS.sub(lambda match: match.group().upper(), re.sub(r"(?<=\d)d\b", " days", label))
+    return (*find_values(label), *find_implied_durations(label), *find_every_ordinal(label))
+
+
+def _top_of_the_scale(field: Field) -> tuple[Value, ...]:
+    """A rating of 4.3 is out of 5, unless it says otherwise."""
+    text = f"{field.label}: {field.text}"
+    rating = _A_RATING.search(text)
+    is_out_of_five = rating and _OUT_OF_FIVE.match(text, rating.end())
+    return (Value("number", 0, 0, "5", number=5),) if is_out_of_five else ()
 
 
 @lru_cache(maxsize=4096)

@@ -21,9 +21,10 @@ _TOKEN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]{1,128}(?:(?:[-_]|(?<=\d)\.(?=\
 _NUMBER_WITH_WORDS = re.compile(
     r"(?:[a-z]{3,}-|[A-Z][a-z]{2,}-)?[\d.]+(?:[A-Za-z]{1,5}|e-\d+)?(?:-[\d.]+[A-Za-z]{0,5})?(?:-[A-Za-z][a-z]+)*"
 )
-_CODE_LIKE = re.compile(r"\d+\.\d+\.\d+.*|\d{3}-\d{3,4}-\d{4}|\d+(?:-|(?![KMBLG]$|[KMGT]B$))[A-Z]{1,2}")
+_CODE_LIKE = re.compile(r"\d+\.\d+\.\d+.*|[1-5]xx|\d{3}-\d{3,4}-\d{4}|\d+(?:-|(?![KMBLG]$|[KMGT]B$))[A-Z]{1,2}")
 _BARE_NUMBER = re.compile(r"-?\d{1,24}(?:\.\d{1,18})?")
 _JOINED_UNIT = re.compile(r"[\d.]+([A-Za-z]{2,})")
+_SIZE = re.compile(r"[1-9][\d.]*(?:x[\d.]+){1,2}(?:px|cm|mm)?")
 _PLAIN = str.maketrans("\u2010\u2011", "--")
 _NAME = re.compile(r"\b[A-Z][^\W\d_]{1,40}")
 _SENTENCE_START = re.compile(r"(?:^|[:;.!?|—–\-(\"“]) {0,6}$")
@@ -73,6 +74,8 @@ def _find_codes(text: str) -> Iterator[Value]:
 
 
 def _is_a_quantity(token: str) -> bool:
+    if _SIZE.fullmatch(token):
+        return True
     if (joined := _JOINED_UNIT.fullmatch(token)) and unit_named(joined[1]) and token.count(".") < 2:
         return True
     return bool(_NUMBER_WITH_WORDS.fullmatch(token)) and not _CODE_LIKE.fullmatch(token)

@@ -14,7 +14,7 @@ _PERIODS = tuple(
         r"(?<![\w-])(?P<year>FY(?:20)?\d\d|20\d\d)[-_]?(?P<part>Q[1-4]|H[12])(?![\w-])",
         r"(?<![\w-])(?P<year>FY ?['’]?(?:20)?\d\d(?:[-/–](?:20)?\d\d)?)(?![\w-])",
         r"(?<![\w-])(?P<part>[1-4]Q)(?![\w-])",
-        r"(?ai)\b(?P<part>(?:first|second|third|fourth|1st|2nd|3rd|4th)[- ](?:fiscal )?quarter|quarter [1-4])\b",
+        r"(?ai)\b(?P<part>(?:first|second|third|fourth|1st|2nd|3rd|4th)[-_ ](?:fiscal )?quarter|quarter [1-4])\b",
         r"(?ai)\b(?P<part>(?:first|second) half)(?= of (?:fiscal|FY|20\d\d)| 20\d\d)",
     )
 )

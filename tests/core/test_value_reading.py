@@ -91,6 +91,16 @@ CASES = [
     ({"distance_m": 1200}, "1.2 km", "1,200 km"),
     ("Revenue was $115,877 million.", "$115.88 billion", "$115.78 billion"),
     ("Accuracy was 0.92.", "92%", "$92"),
+    ("admitted 2150-07-22", "07-22-2150", "22 July 2151"),
+    ({"June 13": "hiking"}, "June 13", "June 14"),
+    ({"FY26": {"Q3": 211}}, "the third quarter of fiscal 2026", "fiscal 2025"),
+    ("Meeting on 12/1", "December 1", "December 2"),
+    ({"on": "2023-12-01"}, "Friday 12/1", "Friday 12/8"),
+    ({"2023-11-28": 19, "2023-11-29": 5}, "19 on November 28th and 5 on November 29th", "November 28 and 30"),
+    ({"rating": 4.5}, "4.5/5", "4.5/10"),
+    ({"lat": 48.198, "lon": 16.363}, "(48.198,16.363)", "(48.198,16.336)"),
+    ({"width": 800, "height": 600}, "800x600", "800x660"),
+    ("Sales (₹ crore)\nExports 45", "₹450 million", "₹45 lakh"),
     ({"version": "1.21.3"}, "v1.21.3", "1.2.13"),
 ]
 
