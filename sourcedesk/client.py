@@ -1,14 +1,15 @@
 """A client of the HTTP API, for agents. It imports no model, database or web framework."""
 
+import dataclasses
 import json
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
 import httpx
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.outcomes import Announcement, AnnouncementPage, Outcome, Payload, Receipt, WaitUntil
@@ -21,6 +22,9 @@ DEFAULT_URL = "http://127.0.0.1:8501"
 _RESPONSE_SECONDS = 60
 _ATTEMPTS = 3
 _LONGEST_PAUSE_SECONDS = 10
+
+Recording = Trace | Mapping[str, Any] | Sequence[Any]
+"""A trace, or a conversation as its provider or framework has it, such as a list of messages."""
 
 _Reply = TypeVar("_Reply", bound=Payload)
 
@@ -46,15 +50,15 @@ class Client:
             trust_env=httpx.URL(self._url).host not in ("127.0.0.1", "localhost", "::1"),
         )
 
-    def submit(self, *traces: Trace | Mapping[str, Any]) -> list[str]:
+    def submit(self, *traces: Recording) -> list[str]:
         """Queue traces and return their ids. If one is refused, `ApiError` says why and the others are kept."""
         body = "\n".join(map(_as_json, traces))
         return [each.trace_id for each in self._call(Receipt, "POST", "/traces", body=body).accepted]
 
-    def gate(self, trace: Trace | Mapping[str, Any], timeout: float = 30, until: WaitUntil = "verdict") -> Outcome:
-        """Submit a trace and wait for its verdict, or for its review too. Send only `released_text`.
+    def gate(self, trace: Recording, timeout: float = 30, until: WaitUntil = "verdict") -> Outcome:
+        """Submit a conversation and wait for the verdict on its last reply, or for its review too.
 
-        When time runs out the outcome is still `queued` or `held`, and has no released text.
+        Send only `released_text`. When time runs out the outcome is still `queued` or `held`, and has none.
         """
         return self._call(Outcome, "POST", "/gate", body=_as_json(trace), wait=timeout, until=until)
 
@@ -102,8 +106,18 @@ def read_webhook(secret: str, headers: Mapping[str, str], body: bytes) -> Announ
     return Announcement.model_validate(json.loads(body))
 
 
-def _as_json(trace: Trace | Mapping[str, Any]) -> str:
-    return json.dumps(Trace.parse(trace).to_dict())
+def _as_json(recording: Recording) -> str:
+    return json.dumps(recording, default=_plain)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Trace):
+        return value.to_dict()
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return dataclasses.asdict(value)
+    return dict(value) if isinstance(value, Mapping) else str(value)
 
 
 def _read(response: httpx.Response, shape: type[_Reply]) -> _Reply:

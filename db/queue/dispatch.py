@@ -21,7 +21,7 @@ _APPLICATION = "sourcedesk"
 # DBOS gives a worker only the jobs of its own version, so a version that changed would strand them at each upgrade.
 _VERSION = "1"
 _WORKFLOW = "deliver_job"
-_POLL_SECONDS: dict[Lane, float] = {"urgent": 0.1, "bulk": 0.1, "background": 0.5}
+_POLL_SECONDS: dict[Lane, float] = {"live": 0.05, "live_large": 0.25, "urgent": 0.25, "bulk": 0.1, "background": 0.5}
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 

@@ -81,6 +81,11 @@ def latest_job(session: Session, kind: str, trace_id: int | None = None) -> JobR
     return session.scalar(jobs if trace_id is None else jobs.where(JobRow.trace_id == trace_id))
 
 
+def open_verification(session: Session, trace_id: int) -> JobRow | None:
+    of_trace = session.scalars(select(JobRow).where(JobRow.trace_id == trace_id))
+    return next((job for job in of_trace if job.kind == VERIFY and job.status in OPEN), None)
+
+
 def has_open_jobs(database: Database) -> bool:
     with database.read() as session:
         return session.scalar(select(JobRow.id).where(JobRow.status.in_(OPEN)).limit(1)) is not None

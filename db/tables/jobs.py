@@ -10,8 +10,12 @@ from sourcedesk.db.tables.base import Base, ErasableJSON, KeptJSON, KeptText, no
 
 JobStatus = Literal["queued", "running", "done", "failed", "cancelled"]
 WorkerStatus = Literal["loading", "ready", "broken"]
-Lane = Literal["urgent", "bulk", "background"]
-"""`urgent` goes ahead of `bulk`. A `background` job runs beside them, and must not use the worker's verifier."""
+Lane = Literal["live", "live_large", "urgent", "bulk", "background"]
+"""An agent waits for a job in a live lane, and each of those runs beside all other work.
+
+A reviewer waits for an `urgent` job, which goes ahead of `bulk`. A `background` job runs beside them, and must not use
+the worker's verifier.
+"""
 
 
 class JobRow(Base):

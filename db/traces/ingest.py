@@ -1,10 +1,11 @@
 """Taking in a file's records as a stream, or one trace from a request."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Literal
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.readers import Record, Refusal
@@ -13,6 +14,7 @@ from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import BusyError
 from sourcedesk.db.events.log import record_event
+from sourcedesk.db.queue.live import give_way, hurry, live_lane
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.jobs import Lane
 from sourcedesk.db.tables.traces import RefusalRow, UploadRow
@@ -57,14 +59,18 @@ def submit(
     *,
     raw: str | None = None,
     format: str = "native",
-    lane: Lane = "urgent",
+    warnings: Sequence[str] = (),
+    lane: Literal["live", "bulk"] = "live",
     upload_id: int | None = None,
 ) -> Submitted:
-    """Store and queue one trace. Sending it again is harmless."""
+    """Store and queue one trace. Sending it again is harmless, and a live call moves it out of the backlog."""
     actor.require("reviewer")
-    arrival = Arrival.of(trace, raw, format)
+    arrival = Arrival.of(trace, raw, format, warnings=warnings)
+    chosen = live_lane(arrival.contents.size, len(trace.answer)) if lane == "live" else lane
     with database.transaction() as session:
-        [(outcome, row)] = store_arrivals(session, actor, [arrival], upload_id, lane)
+        [(outcome, row)] = store_arrivals(session, actor, [arrival], upload_id, chosen)
+        if outcome == "duplicate" and lane == "live":
+            hurry(session, row.id, chosen)
     if outcome == "id_in_use":
         raise IdInUseError(f"{row.name}: {ID_IN_USE}.")
     return Submitted(row.id, row.name, outcome == "stored")
@@ -88,7 +94,9 @@ def ingest(
         session.flush()
         record_event(session, actor, "uploaded", details={"upload_id": upload.id})
     result = UploadResult(upload.id)
-    for batch in _batches(records):
+    for number, batch in enumerate(_batches(records)):
+        if number:
+            give_way(database)
         for refusal in _in_turn(partial(_store_batch, database, actor, batch, lane, result)):
             if on_refusal:
                 on_refusal(refusal)

@@ -1,5 +1,6 @@
 """How many traces are in each state, and how much work is waiting."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sqlalchemy import func, select
@@ -7,7 +8,7 @@ from sqlalchemy import func, select
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.queue.jobs import OPEN
 from sourcedesk.db.tables.base import now
-from sourcedesk.db.tables.jobs import JobRow
+from sourcedesk.db.tables.jobs import JobRow, Lane
 from sourcedesk.db.tables.traces import STATES, TraceRow
 
 
@@ -27,8 +28,6 @@ class Counts:
 
 @dataclass(frozen=True)
 class Backlog:
-    """Jobs of every kind."""
-
     queued: int
     running: int
     oldest_seconds: float
@@ -45,11 +44,14 @@ def counts(database: Database, upload_id: int | None = None) -> Counts:
     return Counts(traces=sum(by_state.values()), verified=verified, needs_review=needs_review, **by_state)
 
 
-def backlog(database: Database) -> Backlog:
+def backlog(database: Database, lanes: Collection[Lane] | None = None) -> Backlog:
+    """Jobs of every kind, in these lanes or in all."""
+    chosen = [] if lanes is None else [JobRow.lane.in_(lanes)]
     with database.read() as session:
-        found = select(JobRow.status, func.count()).where(JobRow.status.in_(OPEN)).group_by(JobRow.status)
+        found = select(JobRow.status, func.count()).where(JobRow.status.in_(OPEN), *chosen).group_by(JobRow.status)
         by_status = {row[0]: row[1] for row in session.execute(found)}
-        oldest = session.scalar(select(JobRow.created_at).where(JobRow.status == "queued").order_by(JobRow.id).limit(1))
+        queued = select(JobRow.created_at).where(JobRow.status == "queued", *chosen)
+        oldest = session.scalar(queued.order_by(JobRow.id).limit(1))
     waited = max(0.0, (now() - oldest).total_seconds()) if oldest else 0.0
     return Backlog(by_status.get("queued", 0), by_status.get("running", 0), waited)
 

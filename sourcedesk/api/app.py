@@ -4,6 +4,7 @@ import json
 import logging
 import threading
 from collections.abc import Mapping
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -65,6 +66,11 @@ async def explain(_request: Request, error: Exception) -> Response:
     if isinstance(error, SourcedeskError):
         return problem(next((status for kind, status in _STATUSES if isinstance(error, kind)), 422), str(error))
     if isinstance(error, RequestValidationError):
-        return problem(422, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()))
+        return problem(422, "; ".join(map(_describe, error.errors())))
     log.error("a request failed", exc_info=error)
     return problem(500, f"That did not work ({type(error).__name__}). The server's log says where.")
+
+
+def _describe(mistake: Mapping[str, Any]) -> str:
+    cause = "this route has no such parameter" if mistake["type"] == "extra_forbidden" else mistake["msg"]
+    return f"{mistake['loc'][-1]}: {cause}"

@@ -60,3 +60,10 @@ async def read_body(request: Request, most: int, limit: str) -> bytes:
         if len(body) > most:
             raise too_large
     return bytes(body)
+
+
+async def _body(request: Request, settings: TheSettings, _checked_before_reading: Submitter) -> bytes:
+    return await read_body(request, settings.max_request_bytes, "SOURCEDESK_MAX_REQUEST_BYTES")
+
+
+Body = Annotated[bytes, Depends(_body)]

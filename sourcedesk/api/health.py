@@ -1,12 +1,13 @@
 """Whether the server is up, and whether it can do its job."""
 
 from fastapi import APIRouter
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from sourcedesk.api.context import Reader, TheDatabase
 from sourcedesk.core.version import VERSION
 from sourcedesk.db.engine.failures import StorageUnavailableError
 from sourcedesk.db.engine.schema import is_current
+from sourcedesk.db.queue.live import LIVE_LANES
 from sourcedesk.db.queue.workers import live_workers
 from sourcedesk.db.traces.status import backlog
 
@@ -26,6 +27,8 @@ class Health(BaseModel):
     jobs_queued: int
     jobs_running: int
     oldest_job_seconds: float
+    gate_calls_queued: int = Field(description="The part of `jobs_queued` that came through the gate.")
+    oldest_gate_call_seconds: float
 
 
 @router.get("/healthz")
@@ -45,11 +48,13 @@ def is_ready(database: TheDatabase) -> Probe:
 @router.get("/api/v1/health")
 def get_health(_actor: Reader, database: TheDatabase) -> Health:
     """Whether a trace submitted now would be verified soon."""
-    waiting = backlog(database)
+    waiting, live = backlog(database), backlog(database, LIVE_LANES)
     return Health(
         version=VERSION,
         workers_ready=sum(worker.status == "ready" for worker in live_workers(database)),
         jobs_queued=waiting.queued,
         jobs_running=waiting.running,
         oldest_job_seconds=waiting.oldest_seconds,
+        gate_calls_queued=live.queued,
+        oldest_gate_call_seconds=live.oldest_seconds,
     )

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import anyio
 from fastapi import APIRouter, Query, Request
+from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.responses import Response, StreamingResponse
@@ -19,13 +20,22 @@ from sourcedesk.db.outbound.feed import announced_state, get_outcome, list_annou
 
 router = APIRouter()
 
-Wait = Annotated[float, Query(ge=0, le=3600, description="Seconds to wait at most.")]
-Until = Annotated[WaitUntil, Query(description="`review` also waits for a person to decide on a held answer.")]
 OUTCOME_RESPONSES: dict[int | str, dict[str, Any]] = {
     202: {"model": Outcome, "description": "What was waited for has not happened yet."}
 }
 
 _UNSETTLED = {"verdict": ("queued",), "review": ("queued", "held")}
+
+
+class Parameters(BaseModel):
+    """A parameter that is ignored, such as `policy=strict`, would leave its sender believing that it is in force."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Waiting(Parameters):
+    wait: float = Field(default=0, ge=0, le=3600, description="Seconds to wait at most.")
+    until: WaitUntil = Field(default="verdict", description="`review` also waits for a person's decision on a hold.")
 
 
 class _AnyText(PathConvertor):
@@ -38,26 +48,26 @@ register_url_convertor("any_text", _AnyText())
 
 
 async def outcome_when_settled(
-    request: Request, database: Database, actor: Actor, name: str, wait: float, until: WaitUntil
+    request: Request, database: Database, actor: Actor, name: str, waiting: Waiting, started: float
 ) -> Response:
     """Holds no thread and no connection between looks, so thousands of callers can wait at once."""
-    started = time.monotonic()
-    while await run_in_threadpool(announced_state, database, actor, name) in _UNSETTLED[until]:
+    unsettled = _UNSETTLED[waiting.until]
+    while await run_in_threadpool(announced_state, database, actor, name) in unsettled:
         waited = time.monotonic() - started
-        if waited >= wait or request.app.state.stopping.is_set() or await request.is_disconnected():
+        if waited >= waiting.wait or request.app.state.stopping.is_set() or await request.is_disconnected():
             break
         # Looking again after a tenth of the time so far adds at most a tenth to it.
-        await anyio.sleep(min(max(waited / 10, 0.03), 1, wait - waited))
+        await anyio.sleep(min(max(waited / 10, 0.03), 1, waiting.wait - waited))
     outcome = await run_in_threadpool(get_outcome, database, actor, name)
-    return await run_in_threadpool(respond, outcome, 202 if outcome.state in _UNSETTLED[until] else 200)
+    return await run_in_threadpool(respond, outcome, 202 if outcome.state in unsettled else 200)
 
 
 @router.get("/traces/{trace_id:any_text}", tags=["traces"], response_model=Outcome, responses=OUTCOME_RESPONSES)
 async def get_trace(
-    request: Request, actor: Reader, database: TheDatabase, trace_id: str, wait: Wait = 0, until: Until = "verdict"
+    request: Request, actor: Reader, database: TheDatabase, trace_id: str, waiting: Annotated[Waiting, Query()]
 ) -> Response:
     """A trace's state, report and released text."""
-    return await outcome_when_settled(request, database, actor, trace_id, wait, until)
+    return await outcome_when_settled(request, database, actor, trace_id, waiting, time.monotonic())
 
 
 @router.get("/decisions", tags=["decisions"], response_model=AnnouncementPage)

@@ -1,22 +1,21 @@
 """Routes that take traces in. The body is any file that the upload page takes."""
 
 import io
-from collections.abc import Iterator
-from itertools import islice
-from typing import Annotated, Any
+import time
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Query, Request
+from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from sourcedesk.api.context import Submitter, TheDatabase, TheSettings, read_body, respond
-from sourcedesk.api.reading import OUTCOME_RESPONSES, Until, Wait, outcome_when_settled
+from sourcedesk.api.context import Body, Submitter, TheDatabase, TheSettings, respond
+from sourcedesk.api.reading import OUTCOME_RESPONSES, Parameters, Waiting, outcome_when_settled
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.outcomes import Accepted, Outcome, Receipt, Refused
-from sourcedesk.core.readers import Record, Refusal, read_file
+from sourcedesk.core.readers import Record, Refusal, read_file, read_last_reply
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
-from sourcedesk.db.tables.jobs import Lane
 from sourcedesk.db.traces.ingest import KEPT_REFUSALS, IdInUseError, Submitted, submit
 
 router = APIRouter(tags=["traces"])
@@ -41,18 +40,13 @@ _BODY: dict[str, Any] = {
 }
 
 
-async def _records(
-    request: Request,
-    settings: TheSettings,
-    _checked_before_reading: Submitter,
-    question: Annotated[str | None, Query(description="For a raw MCP log, which holds none.")] = None,
-    answer: Annotated[str | None, Query(description="For a raw MCP log, which holds none.")] = None,
-) -> Iterator[Record | Refusal]:
-    body = await read_body(request, settings.max_request_bytes, "SOURCEDESK_MAX_REQUEST_BYTES")
-    return read_file(io.BytesIO(body), "request", settings, question, answer)
+class _Intake(Parameters):
+    question: str | None = Field(default=None, description="For a raw MCP log, which holds none.")
+    answer: str | None = Field(default=None, description="For a raw MCP log, which holds none.")
 
 
-Records = Annotated[Iterator[Record | Refusal], Depends(_records)]
+class _Gating(Waiting, _Intake):
+    wait: float = Field(default=30, ge=0, le=3600, description="Seconds to wait at most.")
 
 
 @router.post(
@@ -66,12 +60,14 @@ Records = Annotated[Iterator[Record | Refusal], Depends(_records)]
         422: {"model": Receipt, "description": "Some or all were refused. The others are kept."},
     },
 )
-def submit_traces(actor: Submitter, database: TheDatabase, records: Records) -> Response:
+def submit_traces(
+    actor: Submitter, database: TheDatabase, settings: TheSettings, body: Body, given: Annotated[_Intake, Query()]
+) -> Response:
     """Store and queue traces: one, an array, JSON Lines, or any other supported format. Sending again is harmless."""
     accepted: list[Accepted] = []
     refused: list[Refused] = []
     statuses = {200}
-    for record in records:
+    for record in read_file(io.BytesIO(body), "request", settings, given.question, given.answer):
         try:
             if isinstance(record, Refusal):
                 raise InputError(record.cause)
@@ -91,24 +87,20 @@ async def submit_and_wait(
     request: Request,
     actor: Submitter,
     database: TheDatabase,
-    records: Records,
-    wait: Wait = 30,
-    until: Until = "verdict",
+    settings: TheSettings,
+    body: Body,
+    given: Annotated[_Gating, Query()],
 ) -> Response:
-    """Verify one trace ahead of bulk work, and wait for it. Send your user `released_text` only."""
-    record = await run_in_threadpool(_only_record, records)
-    stored = await run_in_threadpool(_store, database, actor, record, "urgent")
-    return await outcome_when_settled(request, database, actor, stored.name, wait, until)
+    """Verify the last reply of a conversation in any format, and wait for it. Send your user `released_text` only."""
+    started = time.monotonic()
+    reply = await run_in_threadpool(read_last_reply, body, "request", settings, given.question, given.answer)
+    if isinstance(reply, Refusal):
+        raise InputError(str(reply))
+    stored = await run_in_threadpool(_store, database, actor, reply, "live")
+    return await outcome_when_settled(request, database, actor, stored.name, given, started)
 
 
-def _only_record(records: Iterator[Record | Refusal]) -> Record:
-    match list(islice(records, 2)):
-        case [Record() as record]:
-            return record
-        case [Refusal() as refusal, *_] | [_, Refusal() as refusal]:
-            raise InputError(str(refusal))
-    raise InputError("This route takes exactly one trace. Send several to /api/v1/traces.")
-
-
-def _store(database: Database, actor: Actor, record: Record, lane: Lane) -> Submitted:
-    return submit(database, actor, record.trace, raw=record.raw, format=record.format, lane=lane)
+def _store(database: Database, actor: Actor, record: Record, lane: Literal["live", "bulk"]) -> Submitted:
+    return submit(
+        database, actor, record.trace, raw=record.raw, format=record.format, warnings=record.warnings, lane=lane
+    )

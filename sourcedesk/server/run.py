@@ -26,6 +26,7 @@ from sourcedesk.server.gate import is_loopback
 from sourcedesk.server.origins import host_names
 from sourcedesk.server.supervisor import Supervisor
 from sourcedesk.settings import Settings
+from sourcedesk.threads import switch_threads_quickly
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ _PAUSE_AFTER_FAILURE_SECONDS = 5
 def serve(settings: Settings, host: str, port: int, *, worker: bool, on_ready: Callable[[str], None]) -> None:
     """Returns after Ctrl-C or SIGTERM. `on_ready` is given the address once requests are being answered."""
     configure_logging(settings)
+    switch_threads_quickly()
     stopping = threading.Event()
     with ExitStack() as running:
         # Until the web server takes over the signal, SIGTERM unwinds this block as Ctrl-C does.

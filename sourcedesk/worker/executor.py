@@ -1,6 +1,7 @@
 """Running jobs. Whatever one of them raises is recorded as its failure, and never stops the others."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -17,7 +18,6 @@ from sourcedesk.db.engine.failures import StorageError
 from sourcedesk.db.queue import jobs
 from sourcedesk.db.queue.dispatch import Delivery
 from sourcedesk.db.queue.jobs import Job, JobLostError
-from sourcedesk.db.tables.jobs import JobRow
 from sourcedesk.db.traces.lookup import get_trace, load_trace
 from sourcedesk.db.traces.outcomes import apply_report, record_failure, version_to_verify
 from sourcedesk.worker.db_retry import patiently
@@ -31,17 +31,6 @@ _BATCH_CHARACTERS = 2_000_000
 """Traces are verified together only up to this size, so that a batch needs no more memory than one large trace."""
 
 
-def next_batch(waiting: Sequence[JobRow], size: int) -> list[JobRow]:
-    """Urgent work first. A job that was running when a worker died runs alone, so that a second death names it."""
-
-    def group(job: JobRow) -> tuple[bool, bool]:
-        return job.lane == "bulk" and job.crashes == 0, job.kind == jobs.VERIFY and job.crashes == 0
-
-    first = min(waiting, key=lambda job: (group(job)[0], job.id))
-    can_share = group(first)[1]
-    return [job for job in waiting if group(job) == group(first)][:size] if can_share else [first]
-
-
 @dataclass(frozen=True)
 class _Task:
     job: Job
@@ -50,9 +39,12 @@ class _Task:
 
 
 class Executor:
+    """Several threads may run jobs on it at once."""
+
     def __init__(self, context: WorkerContext, hooks: Sequence[Hooks], worker_id: str, patience: float | None) -> None:
         self.context, self.hooks, self.worker_id = context, hooks, worker_id
         self._patience = patience
+        self._preparing = threading.Lock()
         self._handlers = {kind: run for each in hooks for kind, run in each.jobs.items()}
         self._on_failure = {kind: run for each in hooks for kind, run in each.on_failure.items()}
 
@@ -60,9 +52,10 @@ class Executor:
         return patiently(action, self._patience)
 
     def prepare(self) -> None:
-        for each in self.hooks:
-            if each.before_batch:
-                self.patiently(partial(each.before_batch, self.context))
+        with self._preparing:
+            for each in self.hooks:
+                if each.before_batch:
+                    self.patiently(partial(each.before_batch, self.context))
 
     def run(self, deliveries: Collection[Delivery]) -> None:
         started = self.patiently(partial(self._start, deliveries))

@@ -57,7 +57,7 @@ class Hooks:
     after_report: Callable[[WorkerContext, Session, TraceRow, RunRow], object] | None = None
     """Called in the transaction that stores a trace's first report, once its state has changed."""
     before_batch: Callable[[WorkerContext], object] | None = None
-    """Called on the model thread, so it may change the verifier."""
+    """Called by one thread at a time, and may change the verifier. Other threads may be verifying meanwhile."""
     periodic: Sequence[Periodic] = ()
 
 

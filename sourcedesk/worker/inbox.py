@@ -1,4 +1,4 @@
-"""Where DBOS's threads, one for each delivery, meet the one thread that runs the models."""
+"""Where DBOS's threads, one for each delivery, meet the threads that run the jobs."""
 
 import threading
 from collections.abc import Iterable
@@ -24,20 +24,16 @@ class Inbox:
             released = self._releases[delivery]
         released.wait()
 
-    def peek(self, timeout: float, enough: int) -> set[Delivery]:
+    def take(self, timeout: float, enough: int) -> set[Delivery]:
         """What is waiting. Deliveries arrive in bursts, so this lets a burst finish rather than run its first alone."""
         with self._changed:
             if self._changed.wait_for(lambda: self._waiting, timeout):
                 while len(self._waiting) < enough and self._changed.wait(_GATHER_SECONDS):
                     pass
-            return set(self._waiting)
-
-    def take(self, deliveries: Iterable[Delivery]) -> None:
-        with self._changed:
-            self._waiting.difference_update(deliveries)
+            taken, self._waiting = self._waiting, set()
+            return taken
 
     def release(self, deliveries: Iterable[Delivery]) -> None:
         with self._changed:
             for delivery in deliveries:
-                self._waiting.discard(delivery)
                 self._releases.pop(delivery).set()

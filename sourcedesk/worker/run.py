@@ -1,11 +1,12 @@
-"""The worker: one thread runs the models, and others keep it known to be alive and look after dead workers' jobs."""
+"""The worker: a thread for each line of jobs, and others that keep it known to be alive and take over from the dead."""
 
+import gc
 import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.db.engine import schema
@@ -16,10 +17,12 @@ from sourcedesk.db.queue.dispatch import Delivery
 from sourcedesk.db.tables.jobs import JobRow, Lane
 from sourcedesk.db.traces.erasure import latest_erasure
 from sourcedesk.settings import Settings
-from sourcedesk.worker.executor import Executor, next_batch
+from sourcedesk.threads import switch_threads_quickly
+from sourcedesk.worker.executor import Executor
 from sourcedesk.worker.heartbeat import Heartbeat
 from sourcedesk.worker.hooks import WorkerContext, installed_hooks
 from sourcedesk.worker.inbox import Inbox
+from sourcedesk.worker.lines import Line, LineName, line_of, next_batch
 
 if TYPE_CHECKING:
     from sourcedesk.core.verify.verifier import Verifier
@@ -29,6 +32,8 @@ log = logging.getLogger(__name__)
 _GRACE_SECONDS = 3
 """How long a stopping worker waits for the batch in hand before it hands that back."""
 _TICK_SECONDS = 0.1
+_GIVE_WAY_SECONDS = 5
+"""How long a bulk batch waits for a pause in live calls. It then runs beside them, so that bulk work never starves."""
 
 
 class WorkerHungError(SourcedeskError):
@@ -47,8 +52,7 @@ class Worker:
         self._inbox = Inbox()
         self._stop_requested = False
         self._error: BaseException | None = None
-        self._batch_began: float | None = None
-        self._erasure_seen = 0
+        self._lines: dict[LineName, Line] = {name: Line() for name in get_args(LineName)}
 
     def request_stop(self) -> None:
         """Safe to call from a signal handler."""
@@ -62,16 +66,17 @@ class Worker:
         self._every(self._heartbeat.interval, self._heartbeat.beat)
         for periodic in (periodic for hooks in self._executor.hooks for periodic in hooks.periodic):
             self._every(periodic.every_seconds, partial(periodic.run, self._executor.context))
-        model_thread = self._spawn(self._work)
-        while model_thread.is_alive() and not self._stop_requested:
-            model_thread.join(_TICK_SECONDS)
+        working = self._spawn(self._work)
+        while working.is_alive() and not self._stop_requested:
+            working.join(_TICK_SECONDS)
             self._watch()
             if on_tick:
                 on_tick()
         ran_dry = not self._stop_requested
         self._stop_requested = True
-        if self._batch_began is not None:
-            model_thread.join(_GRACE_SECONDS)
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while self._batches_began() and time.monotonic() < deadline:
+            time.sleep(_TICK_SECONDS)
         self._leave()
         if self._error:
             raise self._error
@@ -81,19 +86,22 @@ class Worker:
     def _work(self) -> None:
         if not self._load_models():
             return
+        switch_threads_quickly()
+        # A full collection stops every thread. It need not walk the models and libraries, which stay.
+        gc.freeze()
         size = self._settings.worker_batch_size
         self._executor.patiently(partial(dispatch.listen, self._database, self.id, self._inbox.receive))
         # Twice a batch, so that the next is at hand when one ends.
-        room: dict[Lane, int] = {"urgent": size, "bulk": 2 * size, "background": 1}
+        room: dict[Lane, int] = {"live": 2 * size, "live_large": 1, "urgent": size, "bulk": 2 * size, "background": 1}
         self._executor.patiently(partial(dispatch.open_lanes, self._database, room))
         self._every(self._heartbeat.interval, self._look_after_the_queue)
+        for name in self._lines:
+            self._spawn(partial(self._serve, name))
         self._heartbeat.report("ready")
         log.info("worker ready", extra={"worker": self.id})
         while not self._stop_requested:
-            deliveries = self._inbox.peek(_TICK_SECONDS if self._until_idle else 1, size)
-            self._executor.patiently(self._forget_erased_text)
-            if deliveries:
-                self._run_some(deliveries)
+            if deliveries := self._inbox.take(_TICK_SECONDS if self._until_idle else 1, size):
+                self._line_up(deliveries)
             elif self._until_idle and not self._executor.patiently(partial(jobs.has_open_jobs, self._database)):
                 return
 
@@ -112,19 +120,27 @@ class Worker:
                 time.sleep(2 * self._settings.worker_timeout_seconds)
         return False
 
-    def _run_some(self, deliveries: set[Delivery]) -> None:
+    def _line_up(self, deliveries: set[Delivery]) -> None:
         waiting = self._executor.patiently(partial(jobs.waiting, self._database, deliveries))
         self._inbox.release(deliveries - _deliveries(waiting))
-        for job in waiting:
-            if job.lane == "background":
-                self._inbox.take(_deliveries([job]))
-                self._spawn(partial(self._run_jobs, [job]))
-        if waiting := [job for job in waiting if job.lane != "background"]:
-            self._executor.patiently(partial(schema.is_current, self._database))
-            self._executor.prepare()
-            self._batch_began = time.monotonic()
-            self._run_jobs(next_batch(waiting, self._settings.worker_batch_size))
-            self._batch_began = None
+        for name, line in self._lines.items():
+            line.add(job for job in waiting if line_of(job) == name)
+
+    def _serve(self, name: LineName) -> None:
+        line, erasure_seen = self._lines[name], 0
+        while not self._stop_requested:
+            has_jobs = line.wait_for_jobs(timeout=1)
+            if has_jobs and name == "bulk":
+                self._lines["live"].wait_until_idle(_GIVE_WAY_SECONDS)
+            # Each thread looks for itself, since its last batch may have brought back what another had forgotten.
+            if (erasure := self._executor.patiently(partial(latest_erasure, self._database))) != erasure_seen:
+                self._executor.context.verifier.forget()
+                erasure_seen = erasure
+            if has_jobs and not self._stop_requested:
+                self._executor.patiently(partial(schema.is_current, self._database))
+                self._executor.prepare()
+                with line.batch(self._settings.worker_batch_size) as batch:
+                    self._run_jobs(batch)
 
     def _run_jobs(self, batch: Sequence[JobRow]) -> None:
         if self._heartbeat.is_late:
@@ -133,10 +149,10 @@ class Worker:
         self._executor.run(_deliveries(batch))
         self._inbox.release(_deliveries(batch))
 
-    def _forget_erased_text(self) -> None:
-        if (latest := latest_erasure(self._database)) != self._erasure_seen:
-            self._executor.context.verifier.forget()
-            self._erasure_seen = latest
+    def _batches_began(self) -> list[float]:
+        """When each batch in hand began. A background job may take as long as it likes."""
+        began = (line.batch_began for name, line in self._lines.items() if name != "background")
+        return [at for at in began if at is not None]
 
     def _look_after_the_queue(self) -> None:
         # After an outage every worker looks dead, so none judges the others until all have had time to report.
@@ -151,7 +167,7 @@ class Worker:
         jobs.tidy_deliveries(self._database)
 
     def _watch(self) -> None:
-        began, heartbeat = self._batch_began, self._heartbeat
+        began, heartbeat = min(self._batches_began(), default=None), self._heartbeat
         if heartbeat.failure and self._until_idle and heartbeat.silent_for > self._settings.outage_seconds:
             self._error, self._stop_requested = heartbeat.failure, True
         # Time spent paused, or waiting for the database, is not the batch's fault.

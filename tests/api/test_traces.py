@@ -120,7 +120,7 @@ def test_the_gate_goes_ahead_of_bulk_work_and_releases_nothing_when_time_runs_ou
     response = api.post("/api/v1/gate?wait=0.05", content=lines(make_trace()))
     assert (response.status_code, response.json()["state"], response.json()["released_text"]) == (202, "queued", None)
     with sqlite_database.read() as session:
-        assert list(session.scalars(select(JobRow.lane).order_by(JobRow.id))) == ["bulk", "urgent"]
+        assert list(session.scalars(select(JobRow.lane).order_by(JobRow.id))) == ["bulk", "live"]
 
 
 def test_the_gate_takes_one_trace(api, sqlite_database):

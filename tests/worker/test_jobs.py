@@ -10,7 +10,7 @@ from sourcedesk.db.traces.outcomes import retry, reverify
 from sourcedesk.db.traces.status import counts
 from sourcedesk.settings import Settings
 from sourcedesk.worker.db_retry import patiently
-from sourcedesk.worker.executor import next_batch
+from sourcedesk.worker.lines import next_batch
 from sourcedesk.worker.run import work_until_idle
 from tests.accounting import discrepancies
 from tests.factories import ADMIN, add_trace, make_trace, reload

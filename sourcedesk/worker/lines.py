@@ -1,0 +1,65 @@
+"""The lines in which a worker's jobs wait. Each is served by its own thread, so none waits for another's batch."""
+
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+from sourcedesk.db.queue import jobs
+from sourcedesk.db.tables.jobs import JobRow
+
+LineName = Literal["live", "live_large", "bulk", "background"]
+
+
+def line_of(job: JobRow) -> LineName:
+    """Jobs that were running when a worker died share one line, so that a second death names only one of them."""
+    if job.lane == "urgent" or (job.crashes and job.lane != "background"):
+        return "bulk"
+    return job.lane
+
+
+def next_batch(waiting: Sequence[JobRow], size: int) -> list[JobRow]:
+    """Bulk work last. A job that was running when a worker died runs alone."""
+
+    def group(job: JobRow) -> tuple[bool, bool]:
+        can_share = job.kind == jobs.VERIFY and job.crashes == 0 and job.lane != "live_large"
+        return job.lane == "bulk" and job.crashes == 0, can_share
+
+    first = min(waiting, key=lambda job: (group(job)[0], job.id))
+    can_share = group(first)[1]
+    return [job for job in waiting if group(job) == group(first)][:size] if can_share else [first]
+
+
+class Line:
+    def __init__(self) -> None:
+        self.batch_began: float | None = None
+        self._changed = threading.Condition()
+        self._waiting: list[JobRow] = []
+
+    def add(self, more: Iterable[JobRow]) -> None:
+        with self._changed:
+            self._waiting += more
+            self._changed.notify_all()
+
+    def wait_for_jobs(self, timeout: float) -> bool:
+        with self._changed:
+            return bool(self._changed.wait_for(lambda: self._waiting, timeout))
+
+    def wait_until_idle(self, timeout: float) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._waiting and self.batch_began is None, timeout)
+
+    @contextmanager
+    def batch(self, size: int) -> Iterator[list[JobRow]]:
+        """Takes the next batch out of the line, which counts as busy until the block ends."""
+        with self._changed:
+            taken = next_batch(self._waiting, size)
+            self._waiting = [job for job in self._waiting if job not in taken]
+            self.batch_began = time.monotonic()
+        try:
+            yield taken
+        finally:
+            with self._changed:
+                self.batch_began = None
+                self._changed.notify_all()
