@@ -9,6 +9,7 @@ from sourcedesk.core.sources.lines import Line
 from sourcedesk.core.sources.pieces import Span
 
 _WORD = re.compile(r"\S+")
+_PHRASE = re.compile(r"\S+(?: \S+)*+")
 _IDENTIFIERS = re.compile(r"[a-z_][\w()*.]*+(?: [a-z_][\w()*.]*+)*")
 _WIDEST = 2_000
 
@@ -18,6 +19,23 @@ def aligned_at(lines: Sequence[Line], at: int) -> Table | None:
     below = at + 1 + lines[at + 1].is_rule
     if below == len(lines) or not lines[below].text or not _may_be_header(header, lines[below]):
         return None
+    tables = filter(None, (_by_position(header, lines, below), _by_gaps(header, lines, below)))
+    return max(tables, key=lambda table: sum(map(len, table.rows)), default=None)
+
+
+def _by_gaps(header: Line, lines: Sequence[Line], below: int) -> Table | None:
+    """Text taken from a PDF keeps the gaps between cells, but does not line them up."""
+    names = _PHRASE.findall(header.text)
+    rows = []
+    for at in range(below, len(lines)):
+        cells = [(cell[0], lines[at].span_of(cell)) for cell in _PHRASE.finditer(lines[at].text)]
+        if len(names) < 3 or len(cells) != len(names):
+            break
+        rows.append(named_row(names, cells))
+    return Table(rows, below + len(rows)) if rows else None
+
+
+def _by_position(header: Line, lines: Sequence[Line], below: int) -> Table | None:
     is_flush_right = _width(header) == _width(lines[below])
     filled = _filled(header) | _filled(lines[below])
     count = len(_columns(header, filled, is_flush_right))
@@ -47,12 +65,8 @@ def _may_be_header(line: Line, below: Line) -> bool:
         is_one_name = " " not in line.text
         is_aligned = _width(line) == _width(below) and line.indent != below.indent
         is_aligned = is_aligned and (is_one_name or bool(_IDENTIFIERS.fullmatch(line.text)))
-    names = re.split(" {2,}", line.text) if is_aligned else []
-    return (
-        bool(names)
-        and all(len(name.split()) <= 6 and name[0] not in "-*•0123456789$" for name in names[:1])
-        and not any(map(is_figure, names))
-    )
+    names = _PHRASE.findall(line.text) if is_aligned and line.text[0] not in "-*•$0123456789" else []
+    return bool(names) and len(names[0].split()) <= 6 and not any(map(is_figure, names))
 
 
 def _width(line: Line) -> int:

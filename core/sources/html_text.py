@@ -1,7 +1,7 @@
 """A page or an article as the text that its reader sees, with headings and tables in Markdown."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lxml import etree
@@ -12,7 +12,10 @@ _UNSEEN = word_set("script style template svg")
 _PARAGRAPHS = word_set("p div section article header footer main nav aside blockquote pre ul ol dl sec abstract")
 _LINES = word_set("br hr li dt option caption figcaption label ref contrib aff article-id kwd button")
 _STRUCK_OUT = word_set("del s strike")
+_REWRITTEN = _UNSEEN | _STRUCK_OUT | word_set("a img sup li dt td th table title article-title ref-list")
 _WIDEST_SPAN = 30
+_MOST_GROWTH = 12
+"""Spans that would make a table this many times larger are ignored."""
 
 
 @dataclass
@@ -23,9 +26,7 @@ class _Cell:
     is_header: bool
 
 
-@dataclass
-class _Table:
-    rows: list[list[_Cell]] = field(default_factory=list)
+_Rows = list[list[_Cell]]
 
 
 def tag_of(element: Any) -> str:
@@ -36,7 +37,7 @@ def page_text(root: Any, keep_lines: bool = False) -> str:
     # Each open element has the place in `out` where its text begins.
     out: list[str] = []
     starts: list[int] = []
-    tables: list[_Table] = []
+    tables: list[_Rows] = []
     verbatim = int(keep_lines)
     for event, element in etree.iterwalk(root, events=("start", "end")):
         tag = tag_of(element)
@@ -45,9 +46,9 @@ def page_text(root: Any, keep_lines: bool = False) -> str:
             out.append("\n\n" if tag in _PARAGRAPHS else "\n" if tag in _LINES else "")
             starts.append(len(out))
             if tag == "table":
-                tables.append(_Table())
+                tables.append([])
             elif tag == "tr" and tables:
-                tables[-1].rows.append([])
+                tables[-1].append([])
             text = element.text
         else:
             verbatim -= tag == "pre"
@@ -62,25 +63,22 @@ def page_text(root: Any, keep_lines: bool = False) -> str:
     return re.sub(r"\n{3,}", "\n\n", re.sub(r"\n (?=\S)", "\n", text)).strip()
 
 
-_REWRITTEN = _UNSEEN | _STRUCK_OUT | word_set("a img sup li dt td th table title article-title ref-list")
-
-
 def _is_rewritten(element: Any, tag: str) -> bool:
     return tag in _REWRITTEN or bool(re.fullmatch("h[1-6]", tag)) or "line-through" in element.get("style", "")
 
 
-def _rewritten(element: Any, tag: str, inner: str, tables: list[_Table]) -> str:
+def _rewritten(element: Any, tag: str, inner: str, tables: list[_Rows]) -> str:
     if tag in _UNSEEN:
         return ""
     if tag == "table":
-        return f"\n\n{inner.strip()}\n{_table_text(tables.pop().rows)}\n\n"
+        return f"\n\n{inner.strip()}\n{_table_text(tables.pop())}\n\n"
     if tag == "ref-list":
         return f"\n\n## References\n{re.sub('(?m)^#+ ', '', inner.strip())}\n\n"
     if tag in _STRUCK_OUT or "line-through" in element.get("style", ""):
         inner = f"[struck out: {inner.strip()}]" if inner.strip() else inner
-    if tag in ("td", "th") and tables and tables[-1].rows:
+    if tag in ("td", "th") and tables and tables[-1]:
         is_header = tag == "th" or any(tag_of(above) == "thead" for above in element.getparent().iterancestors())
-        tables[-1].rows[-1].append(_Cell(inner, _span(element, "colspan"), _span(element, "rowspan"), is_header))
+        tables[-1][-1].append(_Cell(inner, _span(element, "colspan"), _span(element, "rowspan"), is_header))
         return ""
     if level := _heading_level(element, tag):
         return f"\n\n{'#' * level} {' '.join(inner.split())}\n" if inner.strip() else ""
@@ -105,23 +103,34 @@ def _span(cell: Any, name: str) -> int:
     return min(max(int(given), 1), _WIDEST_SPAN) if given.isdecimal() and len(given) < 5 else 1
 
 
-def _table_text(rows: list[list[_Cell]]) -> str:
+def _table_text(rows: _Rows) -> str:
     rows = [row for row in rows if row]
     cells = [cell for row in rows for cell in row]
     if all(len(row) == 1 for row in rows) or any("\n|" in cell.text or "\n#" in cell.text for cell in cells):
         return "\n\n".join(cell.text for cell in cells)  # It only arranges the page.
-    if all(len(row) == 2 and not row[1].is_header for row in rows) and (rows[0][0].is_header or len(rows) == 1):
+    if _lists_fields(rows):
         return "\n".join(f"{_flat(name.text).rstrip(':')}: {_flat(value.text)}" for name, value in rows)
+    if sum(cell.columns * cell.rows for cell in cells) > _MOST_GROWTH * len(cells):
+        rows = [[replace(cell, columns=1, rows=1) for cell in row] for row in rows]
     lines = [f"| {' | '.join(row)} |" for row in _grid(rows) if any(row)]
     headers = max(1, next((at for at, row in enumerate(rows) if not row[-1].is_header), 1))
     return "\n".join([*lines[:headers], "|---|", *lines[headers:]])
+
+
+def _lists_fields(rows: _Rows) -> bool:
+    """Each row is a name and its value, and none is a header."""
+    if not all(len(row) == 2 and not row[1].is_header for row in rows):
+        return False
+    name, value = rows[0]
+    has_a_figure = any(map(str.isdigit, value.text)) and bool(name.text.strip())
+    return len(rows) == 1 or name.is_header or name.text.strip().endswith(":") or has_a_figure
 
 
 def _flat(text: str) -> str:
     return " ".join(text.split()).replace("|", "\\|")
 
 
-def _grid(rows: list[list[_Cell]]) -> list[list[str]]:
+def _grid(rows: _Rows) -> list[list[str]]:
     """A cell that spans rows is repeated in each, and so is a name that spans columns. A figure is written once."""
     grid: list[dict[int, str]] = [{} for _ in rows]
     for at, row in enumerate(rows):

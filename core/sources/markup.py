@@ -36,7 +36,13 @@ def parse_markup(text: str) -> Parsed | None:
     if root is None:
         is_page = _IS_HTML.search(text)
         was_cut = "<html" in body[:200].lower() and "</html" not in body.lower() and "</body" not in body.lower()
-        return _html(body, cut_short=was_cut) if is_page else None
+        # The parser would drop all that follows a `<` which is never closed.
+        tagged, last, tail = body.rpartition(">")
+        return (
+            _html(tagged + last + ("" if was_cut else tail.replace("<", "&lt;")), cut_short=was_cut)
+            if is_page
+            else None
+        )
     if any(tag_of(element) in _PAGE_TAGS for element in root.iter()) or tag_of(root[0]) in _INLINE_TAGS:
         return Parsed(page_text(root), cut_short)
     try:

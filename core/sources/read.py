@@ -96,7 +96,7 @@ def _call_sources(name: str, call: ToolCall, aliases: tuple[str, ...]) -> Iterat
 
 def _filled(template: Source, data: Any, about: Any) -> Source:
     root = Row()
-    text, layout = ("", "record") if data is None and template.gap else lay_out(data)
+    text, layout = lay_out("" if data is None and template.gap else data)
     pieces = read_pieces(text, layout, root)
     gap = template.gap or ("media" if has_noise(text) else None)
     _note_units(text, pieces)

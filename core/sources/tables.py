@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sourcedesk.core.sources.aligned import aligned_at
-from sourcedesk.core.sources.cells import PERIOD, Cell, Table, is_figure, named_row
+from sourcedesk.core.sources.cells import FIGURE, PERIOD, Cell, Table, is_figure, named_row
 from sourcedesk.core.sources.lines import Line
 from sourcedesk.core.sources.pieces import Span
 from sourcedesk.core.sources.statements import names_periods, statement_at
@@ -18,6 +18,7 @@ _MARK = re.compile(r"[|\t]")
 _PUNCTUATION = re.compile(r";(?! )|,(?! |\d{3}\b|$)")
 _LONGEST_HEADER = 20_000
 _MOST_HEADER_ROWS = 4
+_MOST_LINES_A_ROW = 40
 
 _Cells = list[tuple[str, Span]]
 
@@ -44,16 +45,29 @@ def _delimited_at(lines: Sequence[Line], at: int) -> Table | None:
         if line.is_rule:
             above_rule = above_rule or len(rows)
         else:
+            line, last = (line, end) if mark == "|" else _with_quoted_breaks(lines, end)
             cells = _split(line, mark, is_boxed)
             if not (line.text.startswith("|") if is_boxed else len(cells) == len(header)):
                 break
             rows.append(cells)
+            end = last
         end += 1
     headers = _count_headers(rows, above_rule) if is_ruled else 1
     if len(rows) <= headers:
         return None
     names = _names(rows[:headers])
-    return Table([_row(names, cells) for cells in rows[headers:] if cells], end, has_groups=is_ruled and len(names) > 2)
+    return Table([_row(names, cells) for cells in rows[headers:] if cells], end, has_groups=is_boxed and len(names) > 2)
+
+
+def _with_quoted_breaks(lines: Sequence[Line], at: int) -> tuple[Line, int]:
+    """A row whose quoted cell goes on over line breaks as one line of the same length, and its last line."""
+    joined = lines[at]
+    for last in range(at, min(len(lines), at + _MOST_LINES_A_ROW)):
+        if last > at:
+            joined = joined._replace(text=joined.text.ljust(lines[last].start - joined.start) + lines[last].text)
+        if joined.text.count('"') % 2 == 0:
+            return joined, last
+    return lines[at], at
 
 
 def _is_a_name(text: str) -> bool:
@@ -104,6 +118,6 @@ def _row(names: list[str], cells: _Cells) -> list[Cell]:
     """Where signs and spacers have cells of their own, the figures go with the named columns in order."""
     named = list(dict.fromkeys(filter(None, names[1:])))
     filled = [cell for cell in cells[1:] if cell[0].strip("$€£%)")]
-    if len(filled) == len(named):
+    if len(filled) == len(named) and all(FIGURE.fullmatch(text) for text, _ in filled):
         return named_row([names[0], *named], [cells[0], *filled])
     return named_row([*names, *[""] * len(cells)][: len(cells)], cells)

@@ -46,7 +46,7 @@ class _Builder:
     def _read(self) -> Iterator[Any]:
         at = 0
         for event in yaml.parse(self._text, Loader=yaml.CBaseLoader):
-            if isinstance(event, yaml.ScalarEvent | yaml.StreamEndEvent):
+            if isinstance(event, yaml.ScalarEvent | yaml.StreamEndEvent) and event.start_mark and event.end_mark:
                 for comment in _COMMENT.finditer(self._text, at, event.start_mark.index):
                     if at and comment[0].startswith("##") and self._text[comment.start() - 1] == "\n":
                         raise _NotDataError  # A Markdown heading.
@@ -60,7 +60,7 @@ class _Builder:
             value, size = self._anchors.get(event.anchor or "", (f"*{event.anchor}", 1))
             self._size += size
         elif isinstance(event, yaml.ScalarEvent):
-            value = event.value
+            value = self._scalar(event)
             self._size += len(value) + 1
             if (event.anchor or event.tag) and " " in value and not event.style:
                 raise _NotDataError  # Prose that starts with `&` or `!`.
@@ -72,6 +72,12 @@ class _Builder:
         if event.anchor:
             self._anchors[event.anchor] = value, self._size - before
         return value
+
+    def _scalar(self, event: Any) -> str:
+        """Folding its lines would ruin a table that stands under a key, as in `kubectl describe`."""
+        start, end = event.start_mark, event.end_mark
+        is_a_table = not event.style and start.line != end.line and "  " in event.value
+        return " " * int(start.column) + self._text[start.index : end.index] if is_a_table else str(event.value)
 
     def _collection(self, opening: Any, depth: int) -> Any:
         if depth > _DEEPEST:

@@ -100,6 +100,26 @@ def test_a_reader_changes_nothing_that_the_verifier_sees(output):
             ["name=web | last seen=2m ago | age=4d", "name=job | age=1d"],
         ),
         (" id          charttime\n  7 2100-01-02 10:00:0", ["id=7 | charttime=2100-01-02 10:00:0"]),
+        ('id,note\n1,"Late\ntwice"\n2,Fine', ["id=1 | note=Late | note=twice", "id=2 | note=Fine"]),
+        ("<table><tr><td>Weight<td>2 kg<tr><td>Colour<td>red</table>", ["weight=2 kg | colour=red"]),
+        ("<b>Rule</b> a <b", ["Rule a <b"]),
+        (
+            "Event  Drug (n=90)  Placebo (n=88)\nUpper airway infection  9 (10%)  4 (5%)\nRash  1 (1%)  0",
+            [
+                "event=Upper airway infection | drug (n=90)=9 (10%) | placebo (n=88)=4 (5%)",
+                "event=Rash | drug (n=90)=1 (1%) | placebo (n=88)=0",
+            ],
+        ),
+        (
+            "     2025    2024\nCosts:\n  Wages   4,100   3,900\nTotal costs  4,100  3,900\nTax  9  8",
+            [
+                "Costs:",
+                "Wages | wages 2025=4,100 | wages 2024=3,900",
+                "Total costs | total costs 2025=4,100 | total costs 2024=3,900",
+                "Tax | tax 2025=9 | tax 2024=8",
+            ],
+        ),
+        ("Pod:\n  Ip: 7\nEvents:\n  Type    Age\n  Normal  4m\n", ["pod ip=7", "type=Normal | age=4m"]),
         (" count(*)\n       12", ["count(*)=12"]),
         ("   city  pop\n0  Oslo    7\n1  Bern    4", ["0 | city=Oslo | pop=7", "1 | city=Bern | pop=4"]),
     ],
