@@ -86,7 +86,7 @@ def test_text_that_was_not_held_stays_byte_for_byte(verifier):
 
 def test_what_a_reviewer_flagged_goes_although_the_verifier_passes_it(verifier):
     flagged = [Label(start=len(DOSE) + 1, end=len(REPAIRED), label="unsupported")]
-    assert repaired(verifier, answer=REPAIRED, labels=labels).answer == DOSE
+    assert repaired(verifier, answer=REPAIRED, labels=flagged).answer == DOSE
 
 
 def test_a_language_model_rewrites_what_the_rules_cannot_mend(verifier):
