@@ -34,6 +34,7 @@ class Outcome(Payload):
     released_text: str | None = Field(description="The text that may be sent; null unless the state is `released`.")
     error: str | None = Field(default=None, description="Why the state is `failed`.")
     erased: bool = Field(default=False, description="Its text is gone, so there is no report and no released text.")
+    warnings: tuple[str, ...] = Field(default=(), description="What was amiss in the input, such as missing spans.")
     report: Report | None = None
 
 

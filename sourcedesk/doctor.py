@@ -21,6 +21,7 @@ from sourcedesk.db.engine.schema import is_current
 from sourcedesk.db.events.audit import check_events
 from sourcedesk.db.outbound.webhooks import list_webhooks
 from sourcedesk.db.queue.workers import live_workers
+from sourcedesk.db.spans.tally import span_advice, span_counts
 from sourcedesk.db.traces.status import backlog, counts
 from sourcedesk.settings import Settings, load_settings
 
@@ -54,6 +55,7 @@ def examine(*, with_models: bool) -> Iterator[Finding]:
             yield _run("event log", partial(_event_log, database))
             yield _run("workers", partial(_workers, database))
             yield _run("queue", partial(_queue, database))
+            yield _run("otlp", partial(_spans, database))
             yield _run("sign-in", partial(_sign_in, database, settings))
             yield _run("webhooks", partial(_webhooks, database))
             yield _run("calibration", lambda: ("ok", f"{in_force(database, settings).calibration.id} is in force."))
@@ -114,6 +116,13 @@ def _queue(database: Database) -> _Result:
     if jobs.oldest_seconds > _LONG_WAIT_SECONDS:
         return "warning", f"{waiting} The oldest has waited {jobs.oldest_seconds / 60:,.0f} min. Add workers."
     return "ok", waiting
+
+
+def _spans(database: Database) -> _Result:
+    if advice := span_advice(database):
+        return "warning", " ".join(advice)
+    traces = span_counts(database)
+    return "ok", "{stored:,} traces stored, {waiting:,} waiting and {no_answer:,} with no answer.".format(**traces)
 
 
 def _sign_in(database: Database, settings: Settings) -> _Result:

@@ -22,6 +22,7 @@ from sourcedesk.core.trace import describe_validation_error
 from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.engine.options import StorageOptions
 from sourcedesk.db.reviews.options import ReviewOptions
+from sourcedesk.db.spans.options import SpanOptions
 
 SETTINGS_FILE = "settings.toml"
 
@@ -30,7 +31,7 @@ def _home() -> Path:
     return Path(os.environ.get("SOURCEDESK_HOME") or user_data_path("sourcedesk", appauthor=False)).expanduser()
 
 
-class Settings(BaseSettings, VerifierOptions, RepairOptions, ReviewOptions, StorageOptions, AccessOptions):
+class Settings(BaseSettings, VerifierOptions, RepairOptions, ReviewOptions, StorageOptions, SpanOptions, AccessOptions):
     model_config = SettingsConfigDict(env_prefix="SOURCEDESK_", env_ignore_empty=True, extra="forbid")
 
     home: Path = Field(default_factory=_home)

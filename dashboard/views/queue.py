@@ -3,6 +3,7 @@
 import streamlit as st
 
 from sourcedesk.dashboard.components.channel import converse
+from sourcedesk.dashboard.components.connecting import show_how_to_connect
 from sourcedesk.dashboard.components.examples import offer_examples
 from sourcedesk.dashboard.components.queue_desk import QueueDesk
 from sourcedesk.dashboard.context import Context, current_context
@@ -20,6 +21,7 @@ def render(context: Context) -> None:
     empty_state("No traces yet", "Answers that the verifier holds wait here for review, riskiest first.")
     if context.actor.has("reviewer"):
         offer_examples(context, with_upload_link=True)
+        show_how_to_connect(context)
     _reload_once_there_are_traces()
 
 

@@ -12,7 +12,7 @@ from sourcedesk.db.outbound.announcing import feed_position, is_persons_decision
 from sourcedesk.db.reviews.blind import is_blind, is_kept_blind, require_not_blind
 from sourcedesk.db.tables.announcements import AnnouncementRow, PendingAnnouncementRow
 from sourcedesk.db.tables.events import EventRow
-from sourcedesk.db.tables.traces import AnswerVersionRow, TraceRow
+from sourcedesk.db.tables.traces import AnswerVersionRow, TraceInputRow, TraceRow
 from sourcedesk.db.traces.lookup import get_trace, released_version
 from sourcedesk.db.traces.reports import load_report
 
@@ -76,6 +76,7 @@ def get_outcome(database: Database, actor: Actor, name: str) -> Outcome:
             released_text=released.text if released else None,
             error=trace.failure,
             erased=erased,
+            warnings=tuple(session.scalar(select(TraceInputRow.warnings).filter_by(trace_id=trace.id)) or ()),
             report=load_report(session, trace.run_id) if trace.run_id and not erased else None,
         )
 

@@ -16,6 +16,7 @@ from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.scrub import ERASED, latest_event, scrub
 from sourcedesk.db.events.log import record_event
 from sourcedesk.db.queue.jobs import OPEN
+from sourcedesk.db.spans.forgetting import forget_spans_of
 from sourcedesk.db.tables.base import Base, ErasableJSON, ErasableText, now
 from sourcedesk.db.tables.jobs import JobRow
 from sourcedesk.db.tables.traces import RefusalRow, State, TraceRow, UploadRow
@@ -114,6 +115,7 @@ def _erase(session: Session, actor: Actor, ids: Sequence[int], cause: str) -> in
         elif blanks := erasable_columns(table) | {column.name: None for column in list_columns(table)}:
             session.execute(update(table).where(rows).values(blanks))
     delete_unused(session, lists)
+    forget_spans_of(session, [trace.name for trace in traces])
     # Nothing says which traces a file held when all of them were known already, so it may have been these.
     only_repeats = (UploadRow.stored == 0) & (UploadRow.duplicates > 0) & UploadRow.finished_at.is_not(None)
     _erase_uploads(session, UploadRow.id.in_({trace.upload_id for trace in traces}) | only_repeats)

@@ -9,9 +9,13 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.responses import Response
+from starlette.types import Scope
 
-from sourcedesk.api import health, metrics, reading, submitting
+from sourcedesk.api import health, metrics, otlp, reading, submitting
+from sourcedesk.api.otlp_encoding import OTLP_PATH, encode_problem
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.version import VERSION
 from sourcedesk.db.access.actors import NotAllowedError
@@ -22,7 +26,7 @@ from sourcedesk.settings import Settings
 
 log = logging.getLogger(__name__)
 
-API_PATHS = ("/api/", "/metrics", *health.PROBE_PATHS)
+API_PATHS = ("/api/", "/metrics", OTLP_PATH, *health.PROBE_PATHS)
 """How the API's paths begin."""
 
 _STATUSES = ((NotAllowedError, 403), (NotFoundError, 404), (IdInUseError, 409))
@@ -43,32 +47,41 @@ def create_api(database: Database, settings: Settings, stopping: threading.Event
         swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        exception_handlers={SourcedeskError: explain, RequestValidationError: explain, Exception: explain},
+        exception_handlers=dict.fromkeys((SourcedeskError, RequestValidationError, HTTPException, Exception), explain),
     )
     api.state.database, api.state.settings, api.state.stopping = database, settings, stopping
     api.state.metrics = metrics.DatabaseMetrics(database)
     api.include_router(submitting.router, prefix="/api/v1")
     api.include_router(reading.router, prefix="/api/v1")
+    api.include_router(otlp.router)
     api.include_router(health.router)
     api.include_router(metrics.router)
     return api
 
 
-def problem(status: int, why: str, headers: Mapping[str, str] | None = None) -> Response:
+def problem(scope: Scope, status: int, why: str, headers: Mapping[str, str] | None = None) -> Response:
+    if scope["path"] == OTLP_PATH:
+        return encode_problem(Headers(scope=scope), status, why, headers)
     return Response(json.dumps({"detail": why}), status, headers, "application/json")
 
 
-async def explain(_request: Request, error: Exception) -> Response:
+async def explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return problem(request.scope, error.status_code, error.detail, error.headers)
     if isinstance(error, StorageError):
         # Its message names the database, which is for the operator and not for whoever is calling.
         log.error("the database cannot be used", extra={"cause": str(error)})
-        return problem(503, "The database cannot be used just now. It is safe to try again.", {"Retry-After": "2"})
+        return problem(
+            request.scope, 503, "The database cannot be used just now. It is safe to try again.", {"Retry-After": "2"}
+        )
     if isinstance(error, SourcedeskError):
-        return problem(next((status for kind, status in _STATUSES if isinstance(error, kind)), 422), str(error))
+        return problem(
+            request.scope, next((status for kind, status in _STATUSES if isinstance(error, kind)), 422), str(error)
+        )
     if isinstance(error, RequestValidationError):
-        return problem(422, "; ".join(map(_describe, error.errors())))
+        return problem(request.scope, 422, "; ".join(map(_describe, error.errors())))
     log.error("a request failed", exc_info=error)
-    return problem(500, f"That did not work ({type(error).__name__}). The server's log says where.")
+    return problem(request.scope, 500, f"That did not work ({type(error).__name__}). The server's log says where.")
 
 
 def _describe(mistake: Mapping[str, Any]) -> str:

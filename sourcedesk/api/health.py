@@ -9,6 +9,7 @@ from sourcedesk.db.engine.failures import StorageUnavailableError
 from sourcedesk.db.engine.schema import is_current
 from sourcedesk.db.queue.live import LIVE_LANES
 from sourcedesk.db.queue.workers import live_workers
+from sourcedesk.db.spans.tally import span_advice, span_counts
 from sourcedesk.db.traces.status import backlog
 
 PROBE_PATHS = ("/healthz", "/readyz")
@@ -29,6 +30,8 @@ class Health(BaseModel):
     oldest_job_seconds: float
     gate_calls_queued: int = Field(description="The part of `jobs_queued` that came through the gate.")
     oldest_gate_call_seconds: float
+    otlp_traces: dict[str, int] = Field(description="Traces that came as spans, by what became of them.")
+    otlp_advice: list[str] = Field(description="Why some of those could not be verified in the last day.")
 
 
 @router.get("/healthz")
@@ -57,4 +60,6 @@ def get_health(_actor: Reader, database: TheDatabase) -> Health:
         oldest_job_seconds=waiting.oldest_seconds,
         gate_calls_queued=live.queued,
         oldest_gate_call_seconds=live.oldest_seconds,
+        otlp_traces=span_counts(database),
+        otlp_advice=span_advice(database),
     )

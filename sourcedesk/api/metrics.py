@@ -19,6 +19,7 @@ from sourcedesk.db.metrics import failed_jobs, recent_latencies, tally_runs
 from sourcedesk.db.outbound.webhooks import list_webhooks
 from sourcedesk.db.queue.jobs import VERIFY
 from sourcedesk.db.queue.workers import live_workers
+from sourcedesk.db.spans.tally import span_counts
 from sourcedesk.db.tables.jobs import WorkerStatus
 from sourcedesk.db.tables.traces import STATES
 from sourcedesk.db.traces.status import backlog, counts
@@ -58,6 +59,7 @@ class DatabaseMetrics(Collector):
         yield _gauge("latency_seconds", "Queueing to verdict, over the latest 1,000.", "quantile", quantiles)
         yield _gauge("workers", "Live workers.", "status", {name: workers[name] for name in get_args(WorkerStatus)})
         yield _gauge("webhook_backlog", "Announcements not yet accepted.", "webhook", unsent)
+        yield _gauge("otlp_traces", "Traces that came as spans.", "outcome", span_counts(self._database))
         yield _counter("decisions", "Verifications, by decision.", "decision", self._decisions)
         yield _counter("verdicts", "Claims verified, by verdict.", "verdict", self._verdicts)
         yield _counter("job_failures", "Jobs that failed.", "kind", {VERIFY: 0} | failed_jobs(self._database))

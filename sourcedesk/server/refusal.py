@@ -10,4 +10,6 @@ from sourcedesk.api.app import problem
 
 
 def refusal(scope: Scope, status: int, why: str, headers: Mapping[str, str] | None = None) -> ASGIApp:
-    return WebSocketClose(WS_1008_POLICY_VIOLATION) if scope["type"] == "websocket" else problem(status, why, headers)
+    if scope["type"] == "websocket":
+        return WebSocketClose(WS_1008_POLICY_VIOLATION)
+    return problem(scope, status, why, headers)

@@ -58,6 +58,8 @@ class Hooks:
     """Called in the transaction that stores a trace's first report, once its state has changed."""
     before_batch: Callable[[WorkerContext], object] | None = None
     """Called by one thread at a time, and may change the verifier. Other threads may be verifying meanwhile."""
+    before_draining: Callable[[WorkerContext], object] | None = None
+    """Called first by a worker that stops once it is idle, to queue what would soon be queued anyway."""
     periodic: Sequence[Periodic] = ()
 
 

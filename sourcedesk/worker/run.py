@@ -59,9 +59,11 @@ class Worker:
         self._stop_requested = True
 
     def run(self, on_tick: Callable[[], None] | None = None) -> None:
-        if self._until_idle and not jobs.has_open_jobs(self._database):
-            _run_periodic_once(self._executor)
-            return
+        if self._until_idle:
+            _prepare_to_drain(self._executor)
+            if not jobs.has_open_jobs(self._database):
+                _run_periodic_once(self._executor)
+                return
         self._heartbeat.beat()
         self._every(self._heartbeat.interval, self._heartbeat.beat)
         for periodic in (periodic for hooks in self._executor.hooks for periodic in hooks.periodic):
@@ -213,12 +215,19 @@ def work_until_idle(database: Database, settings: Settings, verifier: "Verifier"
     executor = Executor(WorkerContext(database, settings, verifier), installed_hooks(), workers.new_worker_id(), 0)
     workers.beat(database, executor.worker_id, settings.job_timeout_seconds, "ready")
     try:
+        _prepare_to_drain(executor)
         while waiting := jobs.oldest_waiting(database):
             executor.prepare()
             executor.run(_deliveries(next_batch(waiting, settings.worker_batch_size)))
     finally:
         workers.leave(database, executor.worker_id)
     _run_periodic_once(executor)
+
+
+def _prepare_to_drain(executor: Executor) -> None:
+    for hooks in executor.hooks:
+        if hooks.before_draining:
+            executor.patiently(partial(hooks.before_draining, executor.context))
 
 
 def _run_periodic_once(executor: Executor) -> None:

@@ -120,7 +120,7 @@ def test_erasing_leaves_no_text_in_any_table_or_file_and_keeps_the_decisions(dat
 def test_every_table_that_can_hold_text_is_reached_from_its_trace():
     unreached = {t.name for t in Base.metadata.sorted_tables if erasable_columns(t) and rows_of(t, [1]) is None}
 
-    assert unreached == {"uploads", "refusals", "contents"}, "these go with the last trace that uses them"
+    assert unreached == {"uploads", "refusals", "contents", "spans"}, "these go with the last trace that uses them"
 
 
 def test_an_undecided_answer_is_closed_without_a_release_and_cannot_come_back(database):

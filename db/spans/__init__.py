@@ -1,0 +1,1 @@
+"""From OpenTelemetry spans, which arrive in pieces, to traces."""
