@@ -13,7 +13,8 @@ class Claim:
     sentence: Span
     """The sentence that it is a clause of; a citation anywhere in it may apply."""
     subject: str = ""
-    """What the layout or a pronoun says that it is about. It is part of `text`, but is checked where it stands."""
+    """The headings, lead-in, naming field or antecedent that say what it is about. It is part of `text`, but is checked
+    where it stands."""
     background: str = ""
     """The sentence before it or the lead-in above it, which helps to find its source."""
     scopes: tuple[Span, ...] = ()

@@ -22,7 +22,18 @@ _COMMON_VERB = any_of(
 VERB = rf"(?:{AUXILIARY}|{_COMMON_VERB}|[a-z]{{3,20}}(?<!e)ed)"
 _SUBJECT = re.compile(rf"((?:[\w$#][\w'’.#$-]{{0,40}} ){{1,6}}?)(?:also |still |now |currently )?{VERB}\b")
 _OPENER = re.compile(r"(?:[^,:]{1,50}[,:] )")
-_PRONOUN = re.compile(r"^((?:[A-Z]\w{1,12}, )?)(it|they|he|she|its|their|his|her)(['’]s|['’]re)?\b", re.IGNORECASE)
+_PRONOUN = re.compile(
+    r"^((?:[A-Z]\w{1,12}, )?)(it|they|he|she|its|their|his|her|this one|that one)(['’]s|['’]re)?\b", re.IGNORECASE
+)
+_POINTS_BACK = re.compile(
+    rf"(?:\w{{1,12}}(?:,| [—–-]) )?(?:its?|they|their|(?:this|that) one|"
+    rf"(?:this|that|these|those|both)(?=['’]s| {VERB}))\b",
+    re.IGNORECASE,
+)
+_EMPTY_IT = re.compile(
+    r"(?:['’]s| is| was| (?:would|may|might|will) be) (?:\w+ )?(?:important|possible|best|worth|likely|necessary|"
+    r"advisable|recommended|essential|unclear|helpful|a good idea)\b| (?:seems|appears|looks like)"
+)
 _PERSON = re.compile(r"(?:(?:Dr|Mr|Mrs|Ms)\. )?[A-Z][\w'’-]+(?: [A-Z][\w'’-]+){0,2}")
 _JOINT = re.compile(r"; +(?:and |but |however, )?|,? +(?:and|but|whereas) +|, +while +")
 _NEW_CLAUSE = re.compile(
@@ -71,9 +82,7 @@ def resolve_pronoun(sentence: str, antecedent: str, person: str) -> tuple[str, s
         return sentence, ""
     pronoun = match[2].lower()
     name = person if pronoun in ("he", "she", "his", "her") else antecedent
-    is_empty_it = re.match(
-        rf" (?:{AUXILIARY} )?(?:\w+ ){{1,4}}(?:to|that)\b| (?:seems|appears|looks)", sentence[match.end() :]
-    )
+    is_empty_it = _EMPTY_IT.match(sentence, match.end(2))
     is_mismatched = pronoun in ("it", "its") and name.endswith("s") and not name.split()[-1].istitle()
     if not name or is_mismatched or (pronoun == "it" and is_empty_it):
         return sentence, ""
@@ -81,6 +90,12 @@ def resolve_pronoun(sentence: str, antecedent: str, person: str) -> tuple[str, s
         "'s" if pronoun in ("its", "their", "his", "her") else " are" if "re" in (match[3] or "") else match[3] or ""
     )
     return match[1] + name + ending + sentence[match.end() :], name
+
+
+def points_back(sentence: str) -> bool:
+    """It opens with a word that stands for a thing named earlier."""
+    opening = _POINTS_BACK.match(sentence)
+    return bool(opening and not _EMPTY_IT.match(sentence, opening.end()))
 
 
 def is_person(subject: str) -> bool:

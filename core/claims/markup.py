@@ -13,7 +13,9 @@ _EMPHASIS = re.compile(
 )
 _NUMBERED_MARKER = re.compile(r"\[\^?\d{1,3}(?:[,;–-] ?\d{1,3}){0,12}\](?!\()|\[\^\w{1,20}\]|【[^【】\n]{1,120}】")
 _STEP = re.compile(r"^\s{0,4}(?:Step|Option|Tip|Method) \d{1,2}\b\s{0,2}[:.)–—-]")
+_HEADING_NUMBER = re.compile(r"^\W{0,3}\d{1,2}[.)] ")
 _LEFTOVERS = re.compile(rf" ?\((?:[Ss]ee |[Ss]ource: ?)?(?:{URL})?[ ,;]{{0,9}}\)| (?=[.,;:!?](?: |$))")
+_ADDRESS_IN_BRACKETS = re.compile(rf"\((?:[Ss]ee |[Ss]ource: ?)?({URL})\)")
 
 
 def blank_markup(text: str) -> str:
@@ -31,3 +33,14 @@ def blank_markup(text: str) -> str:
 def plain(text: str) -> str:
     text = _EMPHASIS.sub("", _NUMBERED_MARKER.sub(" ", LINK.sub(r"\1", text)))
     return _LEFTOVERS.sub("", " ".join(_STEP.sub("", text).split()))
+
+
+def plain_with_links(text: str) -> str:
+    """Where a link leads is part of what a claim says."""
+    # `plain` drops an address that is alone in round brackets.
+    text = LINK.sub(lambda link: link[2] if link[1] in ("", link[2]) else f"{link[1]} <{link[2]}>", text)
+    return plain(_ADDRESS_IN_BRACKETS.sub(r"<\1>", text))
+
+
+def without_number(heading: str) -> str:
+    return _HEADING_NUMBER.sub("", heading)

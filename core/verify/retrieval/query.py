@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from sourcedesk.core.claims.claim import Claim, Span
+from sourcedesk.core.claims.fields import as_a_field
 from sourcedesk.core.claims.markup import blank_markup
-from sourcedesk.core.claims.subjects import as_a_field
 from sourcedesk.core.sources import Piece, Row, Source
 from sourcedesk.core.sources.index import EvidenceIndex, Occurrence
 from sourcedesk.core.text import cues

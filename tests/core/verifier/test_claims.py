@@ -63,7 +63,7 @@ def test_words_that_only_present_a_list_are_not_its_subject(lead_in, subject):
 
 
 def test_a_field_is_about_the_thing_that_its_list_identifies():
-    assert statements("- Item: 6041724\n- Price: $9")[-1] == "Item: 6041724: Price: $9"
+    assert statements("- Item: 6041724\n- Price: $9")[-1] == "Item 6041724: Price: $9"
 
 
 def test_a_table_row_takes_its_column_names():
