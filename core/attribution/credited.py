@@ -9,7 +9,7 @@ from sourcedesk.core.attribution.markers import MarkerResolver
 from sourcedesk.core.attribution.matching import PhraseMatcher, blend
 from sourcedesk.core.attribution.phrases import IF_IT_FITS, LIKELY, POSSIBLE, STRONG, Phrase, find_phrases
 from sourcedesk.core.claims.claim import Claim, Span
-from sourcedesk.core.claims.markup import blank_markup, plain
+from sourcedesk.core.claims.markup import blank_markup, plain, plain_with_links
 from sourcedesk.core.models.protocols import Vectors
 from sourcedesk.core.report import Credit
 from sourcedesk.core.sources import Source
@@ -32,6 +32,8 @@ class NamedSource:
     phrase: Phrase
     text: str
     fit: dict[Source, float]
+    barred: frozenset[Source] = frozenset()
+    """The sources that it cannot mean, whatever words they share with it: a patient's notes are not "research"."""
 
     @property
     def best_fit(self) -> float:
@@ -43,6 +45,8 @@ class NamedSource:
 
     def gap(self, supporters: Sequence[Source]) -> float:
         """How much better the phrase fits some other source than these."""
+        if supporters and self.barred.issuperset(supporters):
+            return 1.0
         return self.best_fit - max((self.fit.get(source, 0.0) for source in supporters), default=0.0)
 
 
@@ -58,7 +62,8 @@ class Attribution:
 
     def resolve(self, vectors: Vectors) -> None:
         for named in self.named:
-            named.fit = blend(named.text, named.fit, vectors)
+            if named.phrase.names != "user":
+                named.fit = blend(named.text, named.fit, vectors)
 
     @property
     def is_exact(self) -> bool:
@@ -72,18 +77,30 @@ class Attribution:
         """The claim without its markers, and with a credit that stands outside it."""
         text = claim.text
         for marker in self.markers:
-            written = plain(answer[marker.start : marker.end])
-            if written and (marker.style == "marker" or f"({written})" in text or written.startswith("http")):
-                text = plain(
-                    text.replace(f"({written})", " ").replace(written, " " if written[0] in "[h" else "the source")
-                )
+            text = _without(text, plain_with_links(answer[marker.start : marker.end]), marker)
         outside = [
             named.text
             for named in self.likely
-            if named.text not in text and not claim.start <= named.phrase.start < claim.end
+            if named.phrase.names != "user"
+            and named.text not in text
+            and not claim.start <= named.phrase.start < claim.end
         ]
         credit = _ARTICLE.sub(lambda article: article.group().lower(), outside[0]) if outside else ""
         return f"According to {credit}: {text}" if credit else text or claim.text
+
+
+def _without(text: str, written: str, marker: Credit) -> str:
+    """A link to a source leaves its words, and a marker leaves nothing."""
+    if not written:
+        return text
+    label = written.partition(" <")[0]
+    for enclosed in (f"({written})", f"[{written}]", f"<{written}>"):
+        text = text.replace(enclosed, " ")
+    if marker.style == "url":
+        text = text.replace(written, " " if label.startswith("http") else label)
+    elif marker.style == "marker":
+        text = text.replace(written, " " if written[0] == "[" else "the source")
+    return plain_with_links(text)
 
 
 class Attributor:
@@ -144,5 +161,9 @@ class Attributor:
 
     def _match(self, phrase: Phrase) -> NamedSource | None:
         text = plain(self._answer[phrase.start : phrase.end]).strip("*")
+        if phrase.names == "user":
+            return NamedSource(phrase, text, dict.fromkeys(self._matcher.users, 1.0), self._matcher.not_users)
+        if phrase.names == "research":
+            return NamedSource(phrase, text, self._matcher.research_fit(text), self._matcher.personal)
         named = None if self._matcher.is_vague(text) else NamedSource(phrase, text, self._matcher.word_fit(text))
         return None if named and phrase.strength == IF_IT_FITS and named.best_fit < _FITS else named

@@ -1,10 +1,12 @@
-"""Credits that name a source exactly: numbered markers, footnotes, ids and links."""
+"""Credits that name a source exactly: numbered markers, footnotes, links, DOIs and other ids."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from sourcedesk.core.attribution.papers import Papers, find_paper_ids
+from sourcedesk.core.attribution.phrases import REPORTING
 from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.claims.markup import LINK, MARKER
 from sourcedesk.core.report import Credit
@@ -26,6 +28,12 @@ _LISTED = re.compile(r"^[ \t]{0,6}(?:(\d{1,3})[.)]|[-*]) +(\S[^\n]*)$", re.MULTI
 _SOURCE_LINE = re.compile(r"^()[ \t*-]{0,6}(?:source|reference)\**:\** +(\S[^\n]*)$", re.IGNORECASE | re.MULTILINE)
 _JSON_LIST = re.compile(r'(?:\{\s{0,20})?"(?:sources|references|citations)"\s{0,3}:\s{0,20}(?=\[)')
 _REFERENCE_FIELDS = frozenset({"url", "name", "title", "id"})
+_CITING = re.compile(
+    r"(?:\b(?:according to|per|see|going by|source:) (?:[a-z]+ ){0,3}|\b(?:in|from) )[*`#]{0,3}$", re.IGNORECASE
+)
+_BRACKET_OPENS = re.compile(r"[(\[](?:(?!id\b)[a-z]{2,12}:? )?(?:[\w.:/#-]{3,40}[,;] ){0,4}[*`#]{0,3}$", re.IGNORECASE)
+_BRACKET_ENDS_A_CLAUSE = re.compile(r"[*`]{0,3}(?:[,;] [\w.:/#-]{3,40}){0,4}(?:\]|\)[*`]{0,3} ?(?:[.,;|\r\n]|$))")
+_REPORTS = re.compile(rf"[*`)]{{0,3}} (?:also )?{REPORTING}\b(?! (?:by|on|at|to)\b)")
 _LEAD = re.compile(r"^(?:source|see|ref|doc|id|doi|pmid)\b[:.]? ?", re.IGNORECASE)
 
 
@@ -39,6 +47,7 @@ class MarkerResolver:
         self._answer = answer
         self._citations = citations
         self._sources = [source for source in sources if source.role == "tool"]
+        self._papers = Papers(self._sources)
         self._by_name: dict[str, list[Source]] = {}
         for source in self._sources:
             arguments = (
@@ -91,10 +100,14 @@ class MarkerResolver:
                 if not name.isalpha() or name == entry
                 for s in self._by_name.get(_normal(name), ())
             ]
+            papers = [self._papers.named_by(paper_id) for _, paper_id in find_paper_ids(entry)]
+            named = named or [source for sources in papers for source in sources]
             named = named or [source for source in self._sources if source.title and source.title.casefold() in entry]
             if named and line[1]:
                 self._footnotes[line[1]] = named
-            if named and _only_points(entry, named[0]):
+            addressed = [*papers, *(self._at_url(url) for url in _URL.findall(line[2]))]
+            is_one_source = all(sources is None or set(sources) & set(named[:1]) for sources in addressed)
+            if named and is_one_source and _only_points(entry, named[0]):
                 self.references.append(line.span())
 
     def _json_references(self) -> Iterator[Span]:
@@ -114,25 +127,36 @@ class MarkerResolver:
             if (sources := self._at_url(link[2])) is not None:
                 yield Credit(start=link.start(), end=link.end(), style="url", source_ids=_ids(sources))
         for marker in MARKER.finditer(answer, start, end):
-            is_an_index = marker.start() > 0 and answer[: marker.start()].count("`", max(0, start - 3)) % 2
+            is_an_index = marker[1] == "0" or answer.count("`", max(0, start - 3), marker.start()) % 2
             if not is_an_index and (sources := self._marked(marker[1] or marker[2])) is not None:
                 yield Credit(start=marker.start(), end=marker.end(), style="marker", source_ids=_ids(sources))
         for url in _URL.finditer(answer, start, end):
             if sources := self._at_url(url.group()):
                 yield Credit(start=url.start(), end=url.end(), style="url", source_ids=_ids(sources))
+        for (first, last), paper_id in find_paper_ids(answer, start, end):
+            yield Credit(start=first, end=last, style="id", source_ids=_ids(self._papers.named_by(paper_id)))
         for mention in _NUMBERED.finditer(answer, start, end):
             if sources := self._marked(mention[1]):
                 yield Credit(start=mention.start(), end=mention.end(), style="marker", source_ids=_ids(sources))
         for token in _TOKEN.finditer(answer, start, end):
             name = _normal(token.group())
             is_distinctive = re.search(r"[\d_]", name) and (len(name) > 5 or not name.replace(".", "").isdigit())
-            if is_distinctive and (sources := self._by_name.get(name)):
+            sources = self._by_name.get(name) if is_distinctive else None
+            if sources and (name == _normal(sources[0].tool) or self._is_cited(*token.span())):
                 yield Credit(start=token.start(), end=token.end(), style="id", source_ids=_ids(sources))
+
+    def _is_cited(self, start: int, end: int) -> bool:
+        """An id is a credit in "KB-7 says" and "… (KB-7).", but only the subject in "Order K-7 has shipped"."""
+        answer, reach = self._answer, max(0, start - 200)
+        is_in_brackets = _BRACKET_OPENS.search(answer, reach, start) and _BRACKET_ENDS_A_CLAUSE.match(answer, end)
+        return bool(is_in_brackets or _CITING.search(answer, reach, start) or _REPORTS.match(answer, end))
 
     def _at_url(self, url: str) -> list[Source] | None:
         """None for a link that a source merely contains; no sources for one that appears nowhere."""
         if sources := self._by_name.get(_normal(url)) or self._by_name.get(_normal(url.partition("#")[0])):
             return sources
+        if papers := [self._papers.named_by(paper_id) for _, paper_id in find_paper_ids(url)]:
+            return papers[0]
         return None if not _URL.match(url) or any(url in source.text for source in self._sources) else []
 
     def _marked(self, inside: str) -> list[Source] | None:
@@ -141,6 +165,9 @@ class MarkerResolver:
             return sources
         if _NUMBERS.fullmatch(inside):
             return [source for number in _expand(inside) for source in self._numbered(number)]
+        if any(find_paper_ids(inside)):
+            # Each is resolved by itself, so that a known one does not hide an unknown one.
+            return None
         return [source for part in re.split("[,;]", inside) for source in self._by_name.get(_normal(part), ())] or None
 
     def _numbered(self, number: int) -> list[Source]:
@@ -160,7 +187,7 @@ def _expand(numbers: str) -> Iterator[int]:
 
 def _only_points(entry: str, source: Source) -> bool:
     """Whether a reference adds next to no words of its own, which would have to be checked."""
-    known = f"{source.heading} {source.title} {source.tool} {source.id} {source.url}".casefold()
+    known = f"{source.heading} {source.title} {source.tool} {source.id} {source.url} {source.identifiers}".casefold()
     return sum(word not in known for word in re.findall(r"\w+", _URL.sub("", entry))) <= 1
 
 

@@ -1,10 +1,12 @@
 """How well a phrase fits each source, going by what the trace says about that source."""
 
 import math
+import re
 from functools import cached_property
 from heapq import nlargest
 
 from sourcedesk.core.attribution.description import description
+from sourcedesk.core.attribution.research import RESEARCH, is_literature, is_personal
 from sourcedesk.core.models.protocols import Vectors
 from sourcedesk.core.sources import Source
 from sourcedesk.core.sources.index import EvidenceIndex
@@ -28,8 +30,9 @@ _SAME_KIND = tuple(
 )
 _VAGUE = terms_of(
     "record data information result provided given available system file structured source context passage document "
-    "retrieved gathered obtained returned"
+    "retrieved gathered obtained returned details following"
 )
+_THE_USERS_MESSAGE = re.compile(r"your (?:\w+ )?(?:message|question)", re.IGNORECASE)
 _IN_CONTENT, _BY_KIND = 0.45, 0.8
 _MOST_COMPARED = 12
 
@@ -38,6 +41,12 @@ class PhraseMatcher:
     def __init__(self, index: EvidenceIndex) -> None:
         self._index = index
         self._sources = [source for source in index.sources if source.role != "user"]
+        self.users = [source for source in index.sources if source.role == "user"]
+        self.not_users = frozenset(self._sources)
+
+    @cached_property
+    def personal(self) -> frozenset[Source]:
+        return frozenset(filter(is_personal, self._index.sources))
 
     @cached_property
     def tool_words(self) -> frozenset[str]:
@@ -50,8 +59,8 @@ class PhraseMatcher:
         return {source: terms_of(f"{description(source)} {source.tool} {source.url or ''}") for source in self._sources}
 
     def is_vague(self, phrase: str) -> bool:
-        """ "The records" and "the data provided" fit every source."""
-        return terms_of(phrase) <= _VAGUE and not find_values(phrase)
+        """ "The records", "my research" and "the data provided" fit every source."""
+        return phrase.lower().startswith("my ") or (terms_of(phrase) <= _VAGUE and not find_values(phrase))
 
     def word_fit(self, phrase: str) -> dict[Source, float]:
         """For the likeliest sources, the share of the phrase that each accounts for; rare words count most."""
@@ -76,10 +85,21 @@ class PhraseMatcher:
             s: sum(weight * fit.get(s, 0.0) for (fit, _), weight in zip(fits, weights, strict=True))
             for s in self._sources
         }
-        return {
-            source: total[source] / (sum(weights) or 1)
-            for source in nlargest(_MOST_COMPARED, total, key=total.__getitem__)
-        }
+        likeliest = nlargest(_MOST_COMPARED, total, key=total.__getitem__)
+        shares = {source: total[source] / (sum(weights) or 1) for source in likeliest}
+        return shares | dict.fromkeys(self.users if _THE_USERS_MESSAGE.fullmatch(phrase) else (), 1.0)
+
+    def research_fit(self, phrase: str) -> dict[Source, float]:
+        """Any paper fits "studies", and any other document may. Names and years in the phrase choose among them."""
+        fit = {source: share for source, share in self.word_fit(phrase).items() if source not in self.personal}
+        rest = RESEARCH.sub("", phrase)
+        if not find_values(phrase) and not any(word.istitle() for word in rest.split()[1:]):
+            for source in self._sources:
+                if is_literature(source):
+                    fit[source] = 1.0
+                elif source not in self.personal and (source.document_id or source.url):
+                    fit[source] = _BY_KIND
+        return fit
 
     def _term_fit(self, term: str, is_a_name: bool) -> dict[Source, float]:
         pieces = self._index.pieces_with(term)

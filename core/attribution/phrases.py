@@ -2,45 +2,70 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from sourcedesk.core.claims.grammar import VERB
-from sourcedesk.core.text.words import FUNCTION_WORDS, any_of, stem, terms_of, word_set
+from sourcedesk.core.attribution.nouns import DOCUMENT_NOUNS, RECORDED_THINGS
+from sourcedesk.core.attribution.research import RESEARCH, names_research
+from sourcedesk.core.claims.grammar import AUXILIARY, VERB
+from sourcedesk.core.text.words import FUNCTION_WORDS, any_of, terms_of, word_set
 
-_KINDS_OF_DOCUMENT = terms_of(
-    "record report note list chart file log history summary policy guideline guidance guide manual handbook protocol "
-    "study trial research literature paper review analysis survey article page post site website wiki faq document "
-    "documentation doc memo letter email message thread transcript minutes statement invoice bill receipt quote ledger "
-    "filing release announcement bulletin advisory notice contract agreement lease terms warranty profile "
-    "database data dataset table sheet spreadsheet dashboard query lookup search results output export feed register "
-    "registry catalog calendar schedule ticket version edition label leaflet abstract evidence tracker checker tool "
-    "system portal form rules runbook syllabus forecast poll snapshot audit inspection assessment"
+REPORTING = any_of(
+    r"says? said shows? showed shown lists? listed states? stated notes? noted indicates? indicated confirms? "
+    r"confirmed mentions? mentioned suggests? suggested explains? explained describes? described recommends? advises? "
+    r"warns? warned wrote specif(?:y|ies) reveals? discloses? disclosed concludes? concluded"
 )
-_REPORTING = any_of(
-    r"says? said shows? showed shown lists? listed states? stated notes? noted reports? reported records? recorded "
-    r"indicates? indicated confirms? confirmed mentions? mentioned finds? found suggests? suggested explains? "
-    r"explained describes? described documents? documented recommends? advises? warns? warned writes? wrote "
-    r"specif(?:y|ies) reveals? flags? flagged returned discloses? disclosed concludes? concluded estimates? puts "
-    r"posted adds"
+"""Verbs that only a source does. A pod also reports, and a program writes."""
+_ALSO_REPORTING = any_of(
+    r"reports? reported records? recorded finds? found documents? documented writes? flags? flagged "
+    r"returns? returned estimates? puts? posted adds gives? tells? "
+    r"demonstrates? demonstrated proves? proven supports? agrees?"
 )
-_AFTER = re.compile(rf" +(?:(?:also|only|clearly|now|still|has|have|does|do|did|not) )*{_REPORTING}\b")
-_REPORTS = re.compile(rf"(?<= ){_REPORTING}\b")
+_ADVERBS = r"(?: +(?:also|only|now|still|even|has|have|does|do|did|not|\w{3,}ly)\b)*"
+_SAYS = re.compile(rf"{_ADVERBS} +{REPORTING}\b")
+_REPORTS = re.compile(rf"{_ADVERBS} +(?:{REPORTING}|{_ALSO_REPORTING})\b")
+_ACTS = re.compile(rf"{_ADVERBS} +(?!{AUXILIARY}\b)(?:[a-z]+[^\Wsu]s|{VERB})\b(?! +(?:{AUXILIARY}|by)\b| *[:,.;]| *$)")
+_HAS = re.compile(r" +does +not +(?!\w+ed\b)| +ha(?:s|ve) +(?!been\b|already\b|\w+ed\b|\w+ly\b)")
 _STRONG_CUE = re.compile(
-    r"\b(?:according to|(?:as )?per(?= +(?:the|your|his|her|our|their|its|(?-i:[A-Z])))|going by|judging (?:by|from)|"
-    r"based on|looking at|(?<=\()see|sources?:|(?:as )?(?:stated|noted|shown|listed|recorded|documented|described|"
-    r"reported|mentioned|specified|given|appears?) (?:in|on|by)|I (?:checked|pulled up|looked at|opened|read)|, "
-    r"says) +",
+    r"(?:\b(?:according to|going by|judging (?:by|from)|as per|per(?= +(?:the|your|his|her|our|their|its)\b)|"
+    r"as (?:\w+(?:ed|wn|en) )?[io]n(?= +(?:the|your)\b))|, +says|(?<!\w )\b(?:sources?:|per(?= +(?-i:[A-Z])))) +",
     re.IGNORECASE,
 )
-_WEAK_CUE = re.compile(r"(?:\b(?:in|on|from|under|see) +|\()$", re.IGNORECASE)
-_OPENS_A_CLAUSE = re.compile(r"(?:^|[,:;—|.] ?|\b(?:and|but|while|though|what|as) )\s*$", re.IGNORECASE)
+_CUE = re.compile(
+    r"(?:\b(?:based on|looking at|per|see|citing|in line with|"
+    r"(?:stated|noted|shown|listed|recorded|documented|described|reported|"
+    r"mentioned|specified|given|quoted|seen|found|taken|copied|confirmed|backed|supported|appears?) (?:in|on|by|from))|"
+    r"(?:^|[(,—–]) *from) +$",
+    re.IGNORECASE,
+)
+"""These credit a document, but not just anything: a fee is also "based on your tier"."""
+_WEAK_CUE = re.compile(
+    r"\b(?:in|on|from|under|I (?:also |just )?(?:(?:\w+-)?checked|pulled up|looked at|opened|read)) +$", re.IGNORECASE
+)
+_CREDITS_THE_USER = re.compile(
+    r"\b(?:(?:as|like|what|since|because) +|(?:^|[,;(]) *)(you)(?:['’]ve| have| had)?(?: \w+ly| just| also)? "
+    r"(?:mentioned|said|stated|noted|told (?:me|us)|described|reported|indicated|explained|wrote|pointed out)\b"
+    r"|\b(?:according to|per|going by) +(you|your (?:own )?(?:words|description))\b",
+    re.IGNORECASE,
+)
+_PROVEN = re.compile(r"\b(?:(?:clinically|scientifically) (?:proven|shown)|research-backed)\b", re.IGNORECASE)
+_OPENS_A_CLAUSE = re.compile(r"(?:^|[,:;—|.] ?|\b(?:and|but|while|though|what|which|that|as) )\s*$", re.IGNORECASE)
 _WORD = re.compile(r"[\w$#][\w'’&/#-]*(?:\.\w+|–\d+)*|(?<=\bDr)\.|(?<=\bal)\.|[^\w\s\"“”]")
-_DETERMINERS = word_set("the a an your his her our their its my this that one these those")
+_DETERMINERS = word_set("the a an your his her our their its my this that one these those whose")
 _IS_VERB = re.compile(VERB)
-_CLOSING_BRACKETS = re.compile(r"[(\[]((?:[a-z]{2,12} )?[A-Z][^()\[\]]{2,60})[)\]][.\s]*$")
+_PASSIVE = re.compile(rf"{_ADVERBS} +\w+(?:ed|wn|und)(?: +(?:by|to|on|at|in|for|with|as)\b| *[:.,;()]| *$)")
+_FUNCTION_WORD = re.compile(rf" +{any_of(' '.join(sorted(FUNCTION_WORDS)))}\b", re.IGNORECASE)
+_PLURAL_VERB = re.compile(rf"(?!{_FUNCTION_WORD.pattern}) +[a-z]+(?<!ing) +\S")
+_ENDS_A_PHRASE = re.compile(r" *(?:[^\w\s$€£#\"“]|$)")
+_THERE_IS = re.compile(r"\b(?:there(?:['’]s| is| are)|by|of|with|that) +$", re.IGNORECASE)
+_THE_USERS_WISH = re.compile(r"your (?:\w+ )?(?:request|instructions?|preferences?|wish(?:es)?)", re.IGNORECASE)
+_SPEAKS_LATER = re.compile(rf" +(?:at|from|on|for|of)(?: +\S+){{1,4}}?{_ADVERBS} +{REPORTING}\b")
+_CLOSING_BRACKETS = re.compile(
+    r"[(\[](?![A-Z][a-zA-Z]*\)|[^()]{0,20}(?:\bID\b|: ))((?:[a-z]{2,12} )?[A-Z][^()\[\]]{2,60})[)\]][.\s]*$"
+)
 _MOST_WORDS = 7
 
 STRONG, IF_IT_FITS, LIKELY, POSSIBLE = 1.0, 0.9, 0.7, 0.3
+_PRECEDENCE = (STRONG, LIKELY, IF_IT_FITS, POSSIBLE)
 
 
 class Phrase(NamedTuple):
@@ -49,23 +74,33 @@ class Phrase(NamedTuple):
     strength: float
     """How surely these words say where a fact came from, and are not just part of the fact."""
     is_a_document: bool
+    names: Literal["research", "user", "source"] = "source"
 
 
 def find_phrases(text: str, source_words: frozenset[str]) -> list[Phrase]:
     """Strongest first. `source_words` are the stems that the trace's own tools are named with."""
     words = list(_WORD.finditer(text))
-    phrases: list[Phrase] = []
-    found = [
-        *_cued(text, words),
-        *_in_closing_brackets(text),
-        *_around_nouns(text, words, _KINDS_OF_DOCUMENT | source_words),
+    phrases = [
+        Phrase(*user.span(user.lastindex or 0), STRONG, False, "user") for user in _CREDITS_THE_USER.finditer(text)
     ]
-    for start, end, strength in sorted(found, key=lambda phrase: (-phrase[2], phrase[0] - phrase[1])):
+    phrases += [Phrase(*proven.span(), STRONG, True, "research") for proven in _PROVEN.finditer(text)]
+    found = [
+        *_after_cues(text, words),
+        *_speakers(text, words, source_words),
+        *_in_closing_brackets(text),
+        *_research(text, words),
+        *_documents(text, words),
+    ]
+    for start, end, strength in sorted(found, key=lambda phrase: (_PRECEDENCE.index(phrase[2]), phrase[0] - phrase[1])):
         terms = terms_of(text[start:end])
         overlaps = any(other.start < end and start < other.end for other in phrases)
-        if (terms or re.search(r"\d", text[start:end])) and not overlaps:
-            phrases.append(Phrase(start, end, strength, bool(terms & _KINDS_OF_DOCUMENT)))
-    return phrases[:2]
+        if overlaps or not (terms or re.search(r"\d", text[start:end])):
+            continue
+        if strength >= LIKELY and names_research(text[start:end]):
+            phrases.append(Phrase(start, end, STRONG, True, "research"))
+        else:
+            phrases.append(Phrase(start, end, strength, bool(terms & DOCUMENT_NOUNS)))
+    return sorted(phrases, key=lambda phrase: (-phrase.strength, phrase.names == "source"))[:2]
 
 
 def _is_modifier(word: str) -> bool:
@@ -81,7 +116,8 @@ def _left_edge(words: list[re.Match[str]], last: int) -> int:
         word = words[first - 1].group()
         if word.lower() in _DETERMINERS:
             return first - 1
-        follows_a_determiner = first > 1 and words[first - 2].group().lower() in _DETERMINERS
+        earlier = words[first - 2].group().lower() if first > 1 else ""
+        follows_a_determiner = earlier in _DETERMINERS or earlier.endswith(("'s", "’s"))
         is_verb = bool(_IS_VERB.fullmatch(word)) and not follows_a_determiner and first > 1
         joins_names = (
             word in ("of", "and")
@@ -109,24 +145,37 @@ def _right_edge(words: list[re.Match[str]], last: int, names_only: bool) -> int:
     return last
 
 
-def _cued(text: str, words: list[re.Match[str]]) -> Iterator[tuple[int, int, float]]:
+def _before(text: str, start: int) -> str:
+    return " ".join(text[:start].split()[-6:]) + " " * text[:start].endswith(" ")
+
+
+def _after_cues(text: str, words: list[re.Match[str]]) -> Iterator[tuple[int, int, float]]:
     starts = {word.start(): at for at, word in enumerate(words)}
     for cue in _STRONG_CUE.finditer(text):
         first = next((starts[at] for at in range(cue.end(), cue.end() + 3) if at in starts), None)
         if first is not None:
-            yield words[first].start(), words[_right_edge(words, first, names_only=False)].end(), STRONG
-    for verb in _REPORTS.finditer(text):
-        last = starts.get(verb.start(), 0) - 1
-        last -= last > 0 and words[last].group() == "also"
-        if last >= 0 and _is_modifier(words[last].group()):
-            start = words[_left_edge(words, last)].start()
-            is_a_noun_too = stem(verb.group()) in _KINDS_OF_DOCUMENT and not verb.group().endswith(("s", "ed"))
-            if (
-                _OPENS_A_CLAUSE.search(text[max(0, start - 12) : start])
-                and not is_a_noun_too
-                and not _AFTER.match(text, verb.end())
-            ):
-                yield start, words[last].end(), LIKELY
+            start, end = words[first].start(), words[_right_edge(words, first, names_only=False)].end()
+            if not _THE_USERS_WISH.fullmatch(text, start, end):
+                yield start, end, STRONG
+    for at, word in enumerate(words):
+        if word.group().lower() in _DETERMINERS - {"a", "an", "one"}:
+            before, end = _before(text, word.start()), words[_right_edge(words, at, names_only=False)].end()
+            is_fronted = before.lower() == "in " and text[end : end + 1] == ","
+            if is_fronted or (_CUE.search(before) and not before.lower().endswith(("based on ", "see "))):
+                yield word.start(), end, LIKELY if before.endswith("(from ") else IF_IT_FITS
+
+
+def _speakers(text: str, words: list[re.Match[str]], source_words: frozenset[str]) -> Iterator[tuple[int, int, float]]:
+    """Subjects that are no documents, but are said to speak: "your booking shows", "Imke Roth wrote"."""
+    for at, word in enumerate(words):
+        is_a_name = word.group()[0].isupper() and (at > 0 or word.group().isupper())
+        terms = terms_of(word.group())
+        if not _is_modifier(word.group()) or not (_REPORTS if is_a_name else _SAYS).match(text, word.end()):
+            continue
+        start = words[_left_edge(words, at)].start()
+        if _OPENS_A_CLAUSE.search(_before(text, start)) and not _PASSIVE.match(text, word.end()):
+            is_known = terms & RECORDED_THINGS and terms & source_words
+            yield start, word.end(), STRONG if is_known else IF_IT_FITS
 
 
 def _in_closing_brackets(text: str) -> Iterator[tuple[int, int, float]]:
@@ -136,22 +185,56 @@ def _in_closing_brackets(text: str) -> Iterator[tuple[int, int, float]]:
         yield offset + closing.start(1), offset + closing.end(1), IF_IT_FITS
 
 
-def _around_nouns(text: str, words: list[re.Match[str]], nouns: frozenset[str]) -> Iterator[tuple[int, int, float]]:
+def _research(text: str, words: list[re.Match[str]]) -> Iterator[tuple[int, int, float]]:
+    """Wherever it says something or is said to hold something."""
+    ends = {word.end(): at for at, word in enumerate(words)}
+    for noun in RESEARCH.finditer(text):
+        if noun.end() not in ends:
+            continue
+        start = min(noun.start(), words[_left_edge(words, ends[noun.end()])].start())
+        before = _before(text, start)
+        end = noun.end()
+        has_a_verb = _ACTS.match(text, end) or _PLURAL_VERB.match(text, end) or _HAS.match(text, end)
+        is_cued = any(cue.search(before) for cue in (_CUE, _WEAK_CUE, _THERE_IS))
+        is_placed = is_cued or _SPEAKS_LATER.match(text, end) or (has_a_verb and _OPENS_A_CLAUSE.search(before))
+        # "Evidence of a fracture" is a sign of one.
+        is_a_sign = text[noun.start() : end + 4].lower() == "evidence of " and not _SPEAKS_LATER.match(text, end)
+        if names_research(text[start:end]) and (is_placed or _REPORTS.match(text, end)) and not is_a_sign:
+            yield start, end, STRONG
+
+
+def _documents(text: str, words: list[re.Match[str]]) -> Iterator[tuple[int, int, float]]:
     for at, word in enumerate(words):
-        terms = terms_of(word.group())
-        if not terms & nouns:
+        terms = terms_of(re.split("[-_/]", word.group())[-1])
+        if not terms & (DOCUMENT_NOUNS | RECORDED_THINGS) or re.search(r"[^e]ed$", word.group()):
             continue
         first = _left_edge(words, at)
         # In "the lab report lists", "lists" is the verb.
-        is_the_verb = first < at and _REPORTS.match(text, word.start()) and word.group().endswith(("s", "ed"))
-        if (is_the_verb and terms_of(words[at - 1].group()) & _KINDS_OF_DOCUMENT) or word.group().endswith("ed"):
+        follows_a_noun = first < at and terms_of(words[at - 1].group()) & (DOCUMENT_NOUNS | RECORDED_THINGS)
+        is_the_verb = follows_a_noun and word.group().endswith("s") and _REPORTS.match(text, words[at - 1].end())
+        if is_the_verb and not (_REPORTS.match(text, word.end()) or _ENDS_A_PHRASE.match(text, word.end())):
             continue
         start, end = words[first].start(), words[_right_edge(words, at, names_only=True)].end()
-        before = text[max(0, start - 12) : start]
-        is_a_document = bool(terms & _KINDS_OF_DOCUMENT)
-        if _AFTER.match(text, end):
-            yield start, end, STRONG
-        elif is_a_document and (_WEAK_CUE.search(before) or _OPENS_A_CLAUSE.search(before)):
-            yield start, end, LIKELY
-        elif is_a_document or _WEAK_CUE.search(before):
+        if terms & DOCUMENT_NOUNS:
+            yield start, end, _strength(text, start, end)
+        elif _WEAK_CUE.search(_before(text, start)):
             yield start, end, POSSIBLE
+
+
+def _strength(text: str, start: int, end: int) -> float:
+    """A document is credited where it says something or a fact is placed in it, and not where the fact is about it."""
+    before, opening = _before(text, start), text[start:end].split()[0]
+    is_definite = opening.lower() in _DETERMINERS or bool(re.search(r"['’]s\b|\w [A-Z]|^[A-Z]\S* ", text[start:end]))
+    is_complete = _ENDS_A_PHRASE.match(text, end) or _ACTS.match(text, end) or _FUNCTION_WORD.match(text, end)
+    if _REPORTS.match(text, end) and not _PASSIVE.match(text, end):
+        return STRONG if is_definite or _OPENS_A_CLAUSE.search(before) else POSSIBLE
+    if _CUE.search(before) and is_complete:
+        return STRONG if is_definite else IF_IT_FITS
+    if before.endswith("(") and text[end:].lstrip().startswith(")") and not opening[0].isdigit():
+        return IF_IT_FITS
+    acts = _OPENS_A_CLAUSE.search(before) and (
+        any(verb.match(text, end) for verb in (_ACTS, _HAS, _SPEAKS_LATER))
+        or (text[end - 1] == "s" and _PLURAL_VERB.match(text, end))
+    )
+    is_a_place = _WEAK_CUE.search(before) and is_complete and opening.lower() not in ("a", "an", "one")
+    return LIKELY if (is_definite or before.strip() == "") and (acts or is_a_place) else POSSIBLE
