@@ -16,6 +16,7 @@ from sourcedesk.core.values.value import Value
 URL = r"https?://[^\s<>\"'`)\]]{1,2000}(?<![.,;:!?*])"
 _ADDRESS = re.compile(
     rf"{URL}|(?<![\w.+-])[\w.+-]{{1,64}}@[\w-]{{1,63}}(?:\.[\w-]{{1,63}}){{1,5}}|\b10\.\d{{4,5}}/[\w./-]{{1,80}}\w"
+    r"|(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{200,}={0,2}"  # Encoded data is one value.
 )
 _TOKEN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]{1,128}(?:(?:[-_]|(?<=\d)\.(?=\d))[A-Za-z0-9]{1,128}){0,12}")
 _NUMBER_WITH_WORDS = re.compile(
@@ -25,6 +26,7 @@ _CODE_LIKE = re.compile(r"\d+\.\d+\.\d+.*|[1-5]xx|\d{3}-\d{3,4}-\d{4}|\d+(?:-|(?
 _BARE_NUMBER = re.compile(r"-?\d{1,24}(?:\.\d{1,18})?")
 _JOINED_UNIT = re.compile(r"[\d.]+([A-Za-z]{2,})")
 _SIZE = re.compile(r"[1-9][\d.]*(?:x[\d.]+){1,2}(?:px|cm|mm)?")
+_FIXED_SPACE = re.compile(r"(?<!\d)[\xa0\u202f\u2009]|[\xa0\u202f\u2009](?!\d{3}(?!\d))")
 _PLAIN = str.maketrans("\u2010\u2011", "--")
 _NAME = re.compile(r"\b[A-Z][^\W\d_]{1,40}")
 _SENTENCE_START = re.compile(r"(?:^|[:;.!?|—–\-(\"“]) {0,6}$")
@@ -38,15 +40,28 @@ _NOT_NAMES |= {month.lower() for month in MONTHS}
 
 def find_values(text: str) -> tuple[Value, ...]:
     """Numbers, dates, times and identifiers, in order. Where two readings overlap, the more specific one wins."""
-    text = text.translate(_PLAIN)
+    text = with_plain_marks(text)
     taken = bytearray(len(text))
     values = []
     for find in _finders_for(text):
-        for value in find(text):
+        for value in find(_without(values, text) if find is find_numbers else text):
             if not any(taken[value.start : value.end]):
                 taken[value.start : value.end] = b"\1" * (value.end - value.start)
                 values.append(value)
     return with_moments(sorted(values, key=lambda value: value.start), text)
+
+
+def with_plain_marks(text: str) -> str:
+    """Hyphens and spaces that only forbid a line break, as ordinary ones. Offsets still hold."""
+    return text if text.isascii() else _FIXED_SPACE.sub(" ", text.translate(_PLAIN))
+
+
+def _without(values: list[Value], text: str) -> str:
+    """Saves reading the digits of dates, times and codes again as numbers."""
+    letters = list(text)
+    for value in values:
+        letters[value.start : value.end] = "_" * (value.end - value.start)
+    return "".join(letters)
 
 
 def _finders_for(text: str) -> tuple[Callable[[str], Iterator[Value]], ...]:

@@ -98,6 +98,8 @@ def tolerance(claimed: Value) -> float:
         return 1e-9
     if claimed.hedge == "about":
         return max(min(roundness(claimed) * 0.75, _ROUGH_SHARE * size), claimed.step / 2) * 1.0001
+    if claimed.unit is None and claimed.step < 0.001 and size >= 1:
+        return claimed.step * 0.9999  # Long decimals, such as coordinates, are as often cut short as rounded.
     dimension = claimed.unit.dimension if claimed.unit else ""
     # 2.5 is no "3", and 12.5 mg is no "13 mg"; but 7.7% is "8%".
     rounds = (

@@ -22,14 +22,14 @@ _NUMBER = re.compile(
     (?:(?<!\d)(?P<digits>
         \d{{1,3}}(?:\.\d{{3}}){{1,6}},\d{{1,2}}(?!\.?\d) | \d{{1,3}}(?:\.\d{{3}}){{2,6}}(?!\d)
         | [1-9]\d{{0,2}}(?:,\d\d){{0,4}}(?:[,'\u202f\u2009\xa0]\d{{3}}){{1,6}}(?!\d)(?:\.\d{{1,12}})?
-        | (?<![\d,])\d{{1,4}},\d{{1,2}}(?![\d,]|\.\d)
+        | (?<![\d,])(?:\d{{1,4}},\d{{1,2}}|0,\d{{3}})(?![\d,]|\.\d)
         | \d{{1,24}}(?:\.\d{{1,18}})?(?:e[-+]?\d\d?\b)? | (?<![\w.])\.\d{{1,12}} | (?=[½¼¾]))
       (?P<ordinal>(?:st|nd|rd|th)\b)?
      | \b(?P<words>{CARDINAL})\b)
     (?:[ ]?(?P<part>[½¼¾]|and[ ]a[ ](?:half|quarter)\b))?
     (?(late_sign)(?P<bracket>\))?)
-    (?:[ \xa0-]?(?P<scale>hundred|thousand|million|billion|trillion|dozen|lakh|lac|crore|bn|mn|tn)s?\b
-      | (?(currency)[ ]?)(?P<letter>[kmb]|(?(currency)(?:mm|t|cr)|(?!)))\b)?
+    (?:[ \xa0-]?(?P<scale>(?a:hundred|thousand|million|billion|trillion|dozen|lakh|lac|crore|bn|mn|tn))s?\b
+      | (?(currency)(?:[ ](?!\w+[-&'’]))?)(?P<letter>[kmb]|(?(currency)(?:mm|t|cr)|(?!)))\b)?
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -98,6 +98,8 @@ def _scale_of(match: re.Match[str]) -> float:
     if match["scale"]:
         return SCALES[match["scale"].lower()]
     letter = match["letter"] or ""
+    if letter.lower() == "cr" and not match["currency"].startswith(("₹", "Rs", "INR")):
+        return 1  # A credit, on a statement.
     # Without a currency, `5m` is metres or minutes and `12b` a seat.
     return SCALES[letter.lower()] if letter and (match["currency"] or letter in "kKM") else 1
 
@@ -145,12 +147,14 @@ def _unit_of(match: re.Match[str]) -> tuple[Unit | None, int]:
 
 
 def hedge_before(text: str, start: int) -> Hedge:
-    found = _HEDGE.search(text, max(0, start - 24), start)
+    found = _HEDGE.search(text, max(0, start - 24), start) if not text[start - 1 : start].isalnum() else None
     return next(hedge for hedge in _HEDGE_WORDS if found[hedge]) if found else ""
 
 
 def _read_digits(digits: str) -> tuple[float, float]:
-    if re.search(r",\d\d?$", digits) or digits.count(".") > 1:
+    if digits.isdecimal():
+        return float(digits), 1.0
+    if re.search(r",\d\d?$|^0,", digits) or digits.count(".") > 1:
         digits = digits.replace(".", "").replace(",", ".")
     digits = re.sub(r"[,'\s]", "", digits)
     mantissa, _, exponent = digits.lower().partition("e")

@@ -4,6 +4,7 @@ import re
 
 from sourcedesk.core.text.words import any_of
 from sourcedesk.core.values.convert import conversions
+from sourcedesk.core.values.find import with_plain_marks
 from sourcedesk.core.values.match import equals
 from sourcedesk.core.values.units import is_money
 from sourcedesk.core.values.value import Value
@@ -44,6 +45,7 @@ def loses_its_sign(found: Value, claimed: Value, claim_text: str) -> bool:
     """
     if not found.kind == claimed.kind == "number" or claimed.signed or not found.number or claimed.is_year:
         return False
+    claim_text = with_plain_marks(claim_text)
     start = claimed.start if claim_text.startswith(claimed.text, claimed.start) else claim_text.find(claimed.text)
     end = start + len(claimed.text)
     said = direction_around(claim_text, start, end) if start >= 0 else 0

@@ -101,6 +101,10 @@ CASES = [
     ({"lat": 48.198, "lon": 16.363}, "(48.198,16.363)", "(48.198,16.336)"),
     ({"width": 800, "height": 600}, "800x600", "800x660"),
     ("Sales (₹ crore)\nExports 45", "₹450 million", "₹45 lakh"),
+    ("2100-08-12", "12\u202fAug\u202f2100", "13\xa0Aug\xa02100"),
+    ({"lat": 35.680958}, "35.6809", "35.6808"),
+    ({"price": 10}, "a $10 T-shirt, or $10 CR", "$10 T"),
+    ("0,969 litres", "0.969", "969"),
     ({"version": "1.21.3"}, "v1.21.3", "1.2.13"),
 ]
 
@@ -129,6 +133,10 @@ def test_values_never_overlap_and_lie_where_they_say():
             assert end <= value.start < value.end == value.start + len(value.text), text
             in_words(value)
             end = value.end
+
+
+def test_encoded_data_is_one_value():
+    assert [value.kind for value in find_values("It is " + "aG/9+4x" * 500)] == ["identifier"]
 
 
 def fires(check, claim, output):
