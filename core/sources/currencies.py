@@ -8,7 +8,11 @@ from sourcedesk.core.sources.source import Piece, Row
 from sourcedesk.core.values.units import UNITS, is_money
 
 _CURRENCY = re.compile(r"(?:(.*) )?(?:currency|ccy)(?: code)?")
-_AMOUNT = re.compile(r"\b(?:amount|price|\w*total|cost|fee|fare|balance|charge|paid|due|refund|salary|revenue|rent)s?$")
+_AMOUNT = re.compile(
+    r"\b(?:amount|price|\w*total|cost|fee|fare|balance|charge|paid|due|refund|salary|revenue|rent|premium|deposit|"
+    r"budget|income|profit|payment|payout|spend|copay|deductible|principal|(?:credit|overdraft|spending) limit|"
+    r"(?:hourly|daily|nightly|weekly|monthly|day|room) rate)s?(?: per \w+)?$|^rate per \w+$"
+)
 _IN_ANOTHER_CURRENCY = re.compile(r"\b(?:converted|home|local|base|original|foreign|settle\w*|reporting)\b")
 
 

@@ -44,6 +44,8 @@ CASES = [
     ({"fee": 40, "currency": "CAD"}, "$40, or C$40, or CAD $40", "A$40"),
     ({"fee": 40, "currency": "USD"}, "US$40", "$40 CAD"),
     ({"fee": 500, "currency": "INR"}, "Rs. 500", "¥500"),
+    ({"hourly_rate": 85, "currency": "EUR"}, "€85", "£85"),
+    ({"price_per_night": 85, "currency": "CHF"}, "CHF 85", "$85"),
     ("SEK 90", "90 kr", "NOK 90"),
     ({"loan": 4_500_000}, "₹45 lakh", "₹45 crore"),
     ("Rs 1,20,00,000", "1.2 crore", "12 lakhs"),
