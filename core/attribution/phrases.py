@@ -146,7 +146,7 @@ def _right_edge(words: list[re.Match[str]], last: int, names_only: bool) -> int:
 
 
 def _before(text: str, start: int) -> str:
-    return " ".join(text[:start].split()[-6:]) + " " * text[:start].endswith(" ")
+    return " ".join(text[max(0, start - 200) : start].split()[-6:]) + " " * text.endswith(" ", 0, start)
 
 
 def _after_cues(text: str, words: list[re.Match[str]]) -> Iterator[tuple[int, int, float]]:

@@ -75,9 +75,10 @@ def names_in(text: str) -> str:
 
 
 def last_sentence(answer: str, block: Block) -> Span:
-    if block.kind == "heading":
-        return block.span
-    return max(sentence_spans(answer, max(block.start, block.end - 600), block.end), default=block.span)
+    """A heading counts as one sentence."""
+    start = max(block.start, block.end - 600)
+    sentences = () if block.kind == "heading" else sentence_spans(answer, start, block.end)
+    return max(sentences, default=(start, block.end))
 
 
 def read_contexts(answer: str, blocks: Sequence[Block]) -> dict[Block, Context]:

@@ -56,9 +56,10 @@ def _naming_field(record: Sequence[tuple[str, str]], is_one_of_several: bool) ->
             continue
         is_a_property = bool(terms_of(name) & _PROPERTY) and not name.lower().endswith(" id")
         is_a_name = value[0].isupper() and has_figures and value not in ("Yes", "No", "None")
+        is_an_id = len(value.split()) <= 3 and any(len(code) > 2 for code in identifiers_in(value))
         if _NAMING_LABEL.search(name) or (at == 0 and is_one_of_several):
             return at
-        if not is_a_property and ((at == 0 and is_a_name) or (len(value.split()) <= 3 and identifiers_in(value))):
+        if not is_a_property and ((at == 0 and is_a_name) or is_an_id):
             # In "Ana: Leeds, Ben: York" or "Old: K-1, New: K-2", the first is just one of a list.
             is_a_list = len(record) > 1 and all(_shape(other) == _shape(value) for _, other in record)
             return None if is_a_list else at

@@ -9,7 +9,7 @@ from itertools import groupby
 from sourcedesk.core.claims.claim import Claim
 from sourcedesk.core.claims.context import joined
 from sourcedesk.core.claims.fields import identities
-from sourcedesk.core.text.words import humanise, sentence_spans
+from sourcedesk.core.text.words import encodable, humanise, sentence_spans
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\{\s*\}|\[\s*\]|[{}\[\]]|[^\s,:{}\[\]"]+')
 _IN_WORDS = {"true": "yes", "false": "no", "null": "none"}
@@ -79,7 +79,9 @@ def _fields(answer: str, start: int, end: int) -> Iterator[_Field]:
 
 
 def _decoded(token: str) -> str:
-    return " ".join(json.loads(token).split()) or "none" if token[0] == '"' else _IN_WORDS.get(token, token)
+    if token[0] != '"':
+        return _IN_WORDS.get(token, token)
+    return " ".join(encodable(json.loads(token)).split()) or "none"
 
 
 def _identities(fields: list[_Field]) -> dict[_Field | _Container, str]:

@@ -36,8 +36,8 @@ def what_was_asked(question: str) -> str:
     choices = [sentences[max(last - 1, 0) : last + 2], sentences[last : last + 2], sentences[last : last + 1]]
     short = (words for choice in choices if len(words := " ".join(choice).split()) <= _MOST_QUESTION_WORDS)
     words = next(short, " ".join(choices[-1]).split())
-    half = _MOST_QUESTION_WORDS // 2
-    return " ".join(words if len(words) <= _MOST_QUESTION_WORDS else [*words[:half], "…", *words[-half:]])
+    # One long question stays whole, since a yes confirms every part of it.
+    return " ".join(words)
 
 
 def with_question(asked: str, reply: str) -> str:

@@ -207,3 +207,8 @@ def test_an_answer_that_says_nothing_has_no_content(answer):
 @pytest.mark.parametrize(("answer", "question"), [("Hello!", ""), ("Which order?", ""), ("👍", "Was it paid?")])
 def test_a_greeting_a_question_and_a_reply_have_content(answer, question):
     assert has_content(answer, question)
+
+
+def test_a_yes_keeps_every_part_of_one_long_question():
+    question = "So " + ", ".join(f"box {n} holds {n + 1} cups" for n in range(10)) + ", right?"
+    assert last_statement("Yes.", question) == f"Q: {question} A: Yes."

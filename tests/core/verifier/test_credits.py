@@ -128,7 +128,7 @@ def test_a_patients_own_tests_are_no_research(answer):
 )
 def test_no_credit_is_seen_where_none_is_given(answer):
     found = attribution(answer, pods_get={"initContainer": "x"}, get_order={"status": "Pending"}, get_calendar={"a": 1})
-    assert not (found.likely or found.is_exact)
+    assert (found.likely, found.markers) == ([], [])
 
 
 @pytest.mark.parametrize(
@@ -150,3 +150,11 @@ def test_no_credit_is_seen_where_none_is_given(answer):
 def test_a_credit_is_seen_in_any_position(answer, source):
     outputs = {"get_order": {"fee": 9}, "get_policy": "Fees apply.", "get_calendar": {"call": "12:00"}}
     assert credited(answer, "My fee is $9.", **outputs) == [source]
+
+
+@pytest.mark.parametrize(
+    "credit", ["[1]", "(doi:10.5555/ab.2020.1)", "[PMID: 41000111]", "([paper](https://doi.org/10.5555/ab.2020.1))"]
+)
+def test_the_model_reads_a_claim_without_its_marker(credit):
+    answer = f"Rest eased the pain {credit}."
+    assert attribution(answer, search=PAPERS).statement(answer, split_claims(answer)[0]) == "Rest eased the pain."
