@@ -42,7 +42,7 @@ def find_values(text: str) -> tuple[Value, ...]:
     """Numbers, dates, times and identifiers, in order. Where two readings overlap, the more specific one wins."""
     text = with_plain_marks(text)
     taken = bytearray(len(text))
-    values = []
+    values: list[Value] = []
     for find in _finders_for(text):
         for value in find(_without(values, text) if find is find_numbers else text):
             if not any(taken[value.start : value.end]):
