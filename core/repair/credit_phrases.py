@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from sourcedesk.core.attribution.nouns import DOCUMENT_NOUNS
 from sourcedesk.core.attribution.phrases import STRONG, find_phrases
 from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.claims.grammar import has_verb
 from sourcedesk.core.claims.markup import blank_markup
 from sourcedesk.core.repair.draft import Draft, Sentence, overlap
-from sourcedesk.core.repair.naming import DOCUMENTS
 from sourcedesk.core.repair.wording import is_plural
 from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.sources import Source
@@ -93,14 +93,14 @@ def _widened(text: str, start: int, end: int, sentence: Sentence) -> Span:
 
 def _continues(phrase: str, word: str) -> bool:
     """After a singular, "report" cannot be the verb."""
-    return bool(terms_of(word) & DOCUMENTS) and not (word.endswith(("s", "ed", "ing")) or is_plural(phrase))
+    return bool(terms_of(word) & DOCUMENT_NOUNS) and not (word.endswith(("s", "ed", "ing")) or is_plural(phrase))
 
 
 def _reads_as_a_credit(text: str, span: Span, sentence: Sentence) -> bool:
     before, words = text[sentence.start : span[0]], text[slice(*span)]
     if _CITES.search(before):
         return True
-    if not terms_of(words) & DOCUMENTS:
+    if not terms_of(words) & DOCUMENT_NOUNS:
         return False
     following = _NEXT_WORD.match(text, span[1])
     has_a_verb = following and (following[1] not in FUNCTION_WORDS or following[1] in ("also", "has", "have", "only"))

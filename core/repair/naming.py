@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from sourcedesk.core.attribution.nouns import DOCUMENT_NOUNS
 from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.repair.draft import Draft
 from sourcedesk.core.repair.wording import is_plural, singular
@@ -13,14 +14,6 @@ from sourcedesk.core.values.calendar import MONTHS
 _VERBS = word_set(
     "get list fetch read retrieve lookup look find query run check describe search view show load track "
     "semantic full mcp v1 v2"
-)
-DOCUMENTS = terms_of(
-    "record report note list chart file log history summary policy guideline guide manual handbook protocol study "
-    "paper review analysis article page post document memo letter email message thread transcript minutes statement "
-    "invoice bill receipt quote ledger filing notice contract agreement terms profile data table sheet results "
-    "catalog calendar schedule ticket label rules runbook forecast details section menu notes conditions "
-    "formulary edition version lookup query output export snapshot spreadsheet invite wiki site bulletin advisory "
-    "release syllabus warranty lease poll abstract research literature guidance statistics dashboard database leaflet"
 )
 _SAYS_LITTLE = terms_of(
     "record result data page section table summary document details status item text content entry sql range "
@@ -61,7 +54,9 @@ def _used_by_the_answer(draft: Draft, source: Source) -> list[str]:
         for credit in claim.credits
         if credit.style == "phrase" and credit.source_ids == (source.id,)
     ]
-    whole = [phrase for phrase in phrases if _DETERMINER.match(phrase) and terms_of(phrase.split()[-1]) & DOCUMENTS]
+    whole = [
+        phrase for phrase in phrases if _DETERMINER.match(phrase) and terms_of(phrase.split()[-1]) & DOCUMENT_NOUNS
+    ]
     return [phrase[0].lower() + phrase[1:] for phrase in whole[:1] if phrase.count("“") == phrase.count("”")]
 
 
@@ -119,7 +114,7 @@ def _descriptions(draft: Draft, source: Source) -> list[str]:
     if not nouns or nouns[-1] in _NAMES_NO_DOCUMENT:
         needs_its_owner = needs_its_owner or bool(nouns)
         nouns = [*nouns[:-1], *(["search", "results"] if "search" in tool else ["data"])]
-    elif not terms_of(nouns[-1]) & DOCUMENTS and (source.layout == "record" or is_plural(nouns[-1])):
+    elif not terms_of(nouns[-1]) & DOCUMENT_NOUNS and (source.layout == "record" or is_plural(nouns[-1])):
         nouns = [*nouns[:-1], singular(nouns[-1]), "records" if is_plural(nouns[-1]) else "record"]
     owned = [*owner[:-1], *(singular(word) if len(word) > 4 else word for word in owner[-1:]), *nouns]
     known = f"{draft.trace.question} {draft.text} {source.text[:2000]}"
