@@ -3,15 +3,16 @@
 import dataclasses
 import json
 import os
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel, ValidationError
+from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt
 
 from sourcedesk.core.errors import SourcedeskError
+from sourcedesk.core.network import failure_cause, http_client, retry_after
 from sourcedesk.core.outcomes import Announcement, AnnouncementPage, Outcome, Payload, Receipt, WaitUntil
 from sourcedesk.core.signatures import check_signature
 from sourcedesk.core.trace import Trace
@@ -43,12 +44,8 @@ class Client:
     def __init__(self, url: str | None = None, token: str | None = None) -> None:
         self._url = (url or os.environ.get("SOURCEDESK_URL") or DEFAULT_URL).rstrip("/")
         token = token or os.environ.get("SOURCEDESK_TOKEN")
-        self._http = httpx.Client(
-            base_url=f"{self._url}/api/v1",
-            headers={"Authorization": f"Bearer {token}"} if token else None,
-            # A proxy named in the environment must not be sent traces meant for this machine.
-            trust_env=httpx.URL(self._url).host not in ("127.0.0.1", "localhost", "::1"),
-        )
+        headers = {"Authorization": f"Bearer {token}"} if token else None
+        self._http = http_client(self._url, base_url=f"{self._url}/api/v1", headers=headers)
 
     def submit(self, *traces: Recording) -> list[str]:
         """Queue traces and return their ids. If one is refused, `ApiError` says why and the others are kept."""
@@ -88,15 +85,16 @@ class Client:
     def _call(self, shape: type[_Reply], method: str, path: str, body: str | None = None, **query: Any) -> _Reply:
         """Every route is idempotent, so a busy server is simply asked again."""
         timeout = _RESPONSE_SECONDS + query.get("wait", 0)
-        for attempt in range(1, _ATTEMPTS + 1):
-            try:
-                response = self._http.request(method, path, content=body, params=query, timeout=timeout)
-            except httpx.HTTPError as error:
-                raise ApiError(f"Sourcedesk at {self._url} did not answer ({type(error).__name__}).") from None
-            if response.status_code not in (429, 503) or attempt == _ATTEMPTS:
-                break
-            pause = response.headers.get("Retry-After", "")
-            time.sleep(min(int(pause) if pause.isdecimal() else attempt, _LONGEST_PAUSE_SECONDS))
+        retrying = Retrying(
+            retry=retry_if_result(lambda response: response.status_code in (429, 503)),
+            stop=stop_after_attempt(_ATTEMPTS),
+            wait=_pause,
+            retry_error_callback=_last_response,
+        )
+        try:
+            response = retrying(self._http.request, method, path, content=body, params=query, timeout=timeout)
+        except httpx.HTTPError as error:
+            raise ApiError(f"Sourcedesk at {self._url} did not answer: {failure_cause(error)}.") from None
         return _read(response, shape)
 
 
@@ -104,6 +102,17 @@ def read_webhook(secret: str, headers: Mapping[str, str], body: bytes) -> Announ
     """The announcement in a webhook request. Raises `InputError` if its signature is wrong or old."""
     check_signature(secret, headers, body)
     return Announcement.model_validate(json.loads(body))
+
+
+def _last_response(tries: RetryCallState) -> httpx.Response:
+    assert tries.outcome is not None
+    response: httpx.Response = tries.outcome.result()
+    return response
+
+
+def _pause(tries: RetryCallState) -> float:
+    asked = retry_after(_last_response(tries))
+    return min(tries.attempt_number if asked is None else asked, _LONGEST_PAUSE_SECONDS)
 
 
 def _as_json(recording: Recording) -> str:

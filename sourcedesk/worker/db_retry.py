@@ -1,9 +1,10 @@
 """Riding out a database that is down, full or busy."""
 
 import logging
-import time
 from collections.abc import Callable
 from typing import TypeVar
+
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, stop_never, wait_exponential
 
 from sourcedesk.db.engine.failures import StorageUnavailableError
 
@@ -11,25 +12,21 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_LONGEST_PAUSE_SECONDS = 2.0
-
 
 def patiently(action: Callable[[], T], give_up_after: float | None = None) -> T:
     """Repeat the action until the database takes it. It must be safe to repeat after a commit that went unanswered."""
-    first_failure: float | None = None
-    pause = 0.1
-    while True:
-        try:
-            result = action()
-        except StorageUnavailableError as error:
-            if first_failure is None:
-                first_failure = time.monotonic()
-                log.warning("waiting for the database", extra={"cause": str(error)})
-            if give_up_after is not None and time.monotonic() - first_failure >= give_up_after:
-                raise
-            time.sleep(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
-        else:
-            if first_failure is not None:
-                log.info("the database is back")
-            return result
+    try:
+        return action()
+    except StorageUnavailableError as error:
+        log.warning("waiting for the database", extra={"cause": str(error)})
+        if give_up_after == 0:
+            raise
+    # The time allowed counts from the first failure, since the action itself may have run for long.
+    result = Retrying(
+        retry=retry_if_exception_type(StorageUnavailableError),
+        stop=stop_never if give_up_after is None else stop_after_delay(give_up_after),
+        wait=wait_exponential(multiplier=0.1, max=2),
+        reraise=True,
+    )(action)
+    log.info("the database is back")
+    return result
