@@ -6,30 +6,21 @@ from urllib.parse import urlencode, urlsplit
 
 import streamlit as st
 
-from sourcedesk.dashboard.text import escape, friendly_errors, notice, show_text
+from sourcedesk.dashboard.text import escape, friendly_errors, show_text
 from sourcedesk.db.access.accounts import needs_sign_in
 from sourcedesk.db.access.actors import Actor
-from sourcedesk.db.access.oidc import admit
-from sourcedesk.db.access.passwords import SignInError, change_own_password
+from sourcedesk.db.access.passwords import change_own_password
 from sourcedesk.db.access.sessions import SESSION_COOKIE, end_session, identify
 from sourcedesk.db.engine.database import Database
 from sourcedesk.settings import Settings
 
-START_OIDC = "single_sign_on"
-"""The query parameter with which the sign-in page asks for `st.login`."""
-
 
 def current_actor(database: Database, settings: Settings) -> Actor:
     """Stops the run, and sends the browser to sign in, if nobody is signed in."""
-    return identify(database, settings, _session_secret()) or _ask_to_sign_in(database, settings)
+    return identify(database, settings, _session_secret()) or _ask_to_sign_in()
 
 
-def _ask_to_sign_in(database: Database, settings: Settings) -> NoReturn:
-    if settings.oidc_issuer and st.query_params.pop(START_OIDC, None):
-        st.login()
-        st.stop()
-    if settings.oidc_issuer and st.user.get("is_logged_in"):
-        _finish_single_sign_on(database, settings)
+def _ask_to_sign_in() -> NoReturn:
     here = f"{urlsplit(st.context.url or '/').path}?{urlencode(st.query_params.to_dict())}".rstrip("?")
     _leave_for("/sign-in?" + urlencode({"next": here}))
 
@@ -69,16 +60,6 @@ def _change_password(database: Database, settings: Settings) -> None:
 
 def _session_secret() -> str | None:
     return st.context.cookies.get(SESSION_COOKIE)
-
-
-def _finish_single_sign_on(database: Database, settings: Settings) -> NoReturn:
-    try:
-        ticket = admit(database, settings, st.user.to_dict())
-    except SignInError as error:
-        notice(str(error), "error")
-        st.html('<a href="/sign-in">Back to sign-in</a>')
-        st.stop()
-    _leave_for("/sign-in/finish?" + urlencode({"ticket": ticket}))
 
 
 def _leave_for(path: str) -> NoReturn:

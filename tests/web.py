@@ -73,7 +73,7 @@ class Receiver(LoopbackServer):
 
     def __init__(self):
         super().__init__(_Receiving)
-        self.status, self.requests, self.accepted = 204, [], []
+        self.status, self.headers, self.requests, self.accepted = 204, {}, [], []
 
 
 class _Receiving(QuietHandler):
@@ -82,4 +82,4 @@ class _Receiving(QuietHandler):
         self.server.requests.append(request)
         if status < 300:
             self.server.accepted.append(request)
-        self.reply(status, Location=f"{self.server.url}/moved")
+        self.reply(status, Location=f"{self.server.url}/moved", **self.server.headers)

@@ -9,6 +9,7 @@ from sourcedesk.dashboard.views.admin_layout import panel, when
 from sourcedesk.db.access import accounts as stored
 from sourcedesk.db.access.actors import ROLES
 from sourcedesk.db.access.credentials import SHORTEST_PASSWORD
+from sourcedesk.db.access.oidc import bind_subject
 from sourcedesk.db.tables.access import AccountRow
 
 
@@ -57,6 +58,13 @@ def _add(context: Context, *, is_first: bool) -> None:
             notice(f"Added {name}.", "success")
 
 
+def _subject_to_bind(name: str) -> str | None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        hint = "Shown when their sign-in is refused"
+        subject = st.text_input("Subject at the provider", placeholder=hint, autocomplete="off", key=f"subject {name}")
+        return subject if st.button("Bind", key=f"bind {name}") else None
+
+
 def _change(context: Context, rows: list[AccountRow]) -> None:
     admin, by_name = (context.database, context.actor), {row.name: row for row in rows}
     with panel("Change an account", "Any change signs the person out."):
@@ -69,6 +77,7 @@ def _change(context: Context, rows: list[AccountRow]) -> None:
             new_role = st.button("Set role", key=f"set role {name}")
             password = st.text_input("New password", type="password", autocomplete="new-password", key=f"word {name}")
             new_password = st.button("Set password", key=f"set word {name}")
+        subject = _subject_to_bind(name) if context.settings.oidc_issuer else None
         with st.container(horizontal=True):
             sign_out = st.button("Sign out everywhere", key=f"sign out {name}")
             disable = st.button("Disable", key=f"disable {name}")
@@ -77,6 +86,8 @@ def _change(context: Context, rows: list[AccountRow]) -> None:
             stored.set_role(*admin, name, role)
         elif new_password:
             stored.set_password(*admin, name, password)
+        elif subject is not None:
+            bind_subject(*admin, context.settings, name, subject)
         elif sign_out:
             stored.sign_out_everywhere(*admin, name)
         elif disable or enable:

@@ -14,7 +14,6 @@ from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.events.log import record_event
 from sourcedesk.db.tables.access import AccountRow, SessionRow, SignInAttemptRow
-from sourcedesk.db.tables.base import now
 
 
 def local_actor(options: AccessOptions) -> Actor:
@@ -103,7 +102,6 @@ def sign_out_everywhere(database: Database, actor: Actor, name: str) -> None:
 
 def end_sessions(session: Session, account: AccountRow) -> None:
     session.execute(delete(SessionRow).where(SessionRow.account_id == account.id))
-    account.signed_out_at = now()
 
 
 def forgive_attempts(session: Session, name: str) -> None:

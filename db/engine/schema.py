@@ -1,10 +1,12 @@
 """Creating and upgrading the schema, with Alembic for our tables and DBOS for the queue's."""
 
 from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import URL, Connection, inspect, text
+from sqlalchemy import URL, Connection, column, insert, inspect, select, table, text
 from sqlalchemy.exc import OperationalError
 
 from sourcedesk import migrations
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 _FOLDER = Path(migrations.__file__).parent
+# The releases of DBOS that have migrated this database. Like their tables, it stays behind when an install is moved.
+_QUEUE_MIGRATIONS = table("queue_migrations", column("dbos_version"))
 _BEGIN_MIGRATION = {
     # Altering a table on SQLite means copying it, which foreign keys would refuse.
     True: ("PRAGMA foreign_keys = OFF", "BEGIN IMMEDIATE"),
@@ -48,7 +52,7 @@ def current_revision(connection: Connection) -> str | None:
 def is_current(database: Database) -> bool:
     """Raises where a newer release has upgraded the database."""
     with database.read() as session:
-        return _is_current(session.connection(), database)
+        return _is_current(session.connection(), database) and _queue_is_current(session.connection())
 
 
 def upgrade(database: Database) -> None:
@@ -57,7 +61,6 @@ def upgrade(database: Database) -> None:
     from alembic import command
 
     _require_unicode(database)
-    # The queue's tables come first, so that a current revision vouches for both.
     dispatch.migrate(database)
     with database.connect() as connection:
         connection.detach()
@@ -65,6 +68,8 @@ def upgrade(database: Database) -> None:
             connection.exec_driver_sql(statement)
         if not _is_current(connection, database):
             command.upgrade(alembic_config(connection), "head")
+        if not _queue_is_current(connection):
+            connection.execute(insert(_QUEUE_MIGRATIONS).values(dbos_version=_dbos_version()))
         connection.exec_driver_sql("COMMIT")
         if database.is_sqlite:
             _give_back_space(connection)
@@ -93,6 +98,16 @@ def _require_unicode(database: Database) -> None:
         encoding = connection.scalar(text("SHOW server_encoding"))
     if encoding != "UTF8":
         raise StorageError(f"The database at {database.where} has the encoding {encoding}. Create one with UTF8.")
+
+
+@cache
+def _dbos_version() -> str:
+    return version("dbos")
+
+
+def _queue_is_current(connection: Connection) -> bool:
+    """DBOS may be upgraded alone. Asking it would mean importing it, which most commands have no other need to do."""
+    return _dbos_version() in connection.scalars(select(_QUEUE_MIGRATIONS.c.dbos_version)).all()
 
 
 def _is_current(connection: Connection, database: Database) -> bool:

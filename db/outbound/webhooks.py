@@ -30,9 +30,12 @@ class Webhook:
     waiting: int
     failures: int
     last_error: str | None
+    paused: bool
 
     @property
     def status(self) -> str:
+        if self.paused:
+            return f"paused after {self.last_error}; {self.waiting:,} waiting until it is retried"
         if self.failures:
             return f"{self.last_error}; {self.waiting:,} waiting after {self.failures:,} failed tries"
         return f"{self.waiting:,} waiting" if self.waiting else "up to date"
@@ -61,10 +64,7 @@ def add_webhook(
 def list_webhooks(database: Database, actor: Actor) -> list[Webhook]:
     actor.require("admin")
     with database.read() as session:
-        return [
-            Webhook(row.id, row.url, tuple(row.types), row.cursor, _waiting(session, row), row.failures, row.last_error)
-            for row in session.scalars(select(WebhookRow).order_by(WebhookRow.id)).all()
-        ]
+        return [_described(session, row) for row in session.scalars(select(WebhookRow).order_by(WebhookRow.id)).all()]
 
 
 def remove_webhook(database: Database, actor: Actor, webhook_id: int) -> None:
@@ -75,10 +75,11 @@ def remove_webhook(database: Database, actor: Actor, webhook_id: int) -> None:
 
 
 def retry_webhook(database: Database, actor: Actor, webhook_id: int) -> None:
-    """Cut the wait after a failure short."""
+    """Cut the wait after a failure short, and end a pause."""
     actor.require("admin")
     with database.transaction() as session:
         webhook = _get(session, webhook_id)
+        webhook.paused_at = None
         if webhook.sender is None:
             webhook.next_attempt_at = now()
 
@@ -87,6 +88,11 @@ def _get(session: Session, webhook_id: int) -> WebhookRow:
     if webhook := session.get(WebhookRow, webhook_id):
         return webhook
     raise NotFoundError(f"There is no webhook {webhook_id}.")
+
+
+def _described(session: Session, row: WebhookRow) -> Webhook:
+    waiting, paused = _waiting(session, row), row.paused_at is not None
+    return Webhook(row.id, row.url, tuple(row.types), row.cursor, waiting, row.failures, row.last_error, paused)
 
 
 def _waiting(session: Session, webhook: WebhookRow) -> int:

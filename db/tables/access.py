@@ -20,12 +20,10 @@ class AccountRow(Base):
     role: Mapped[Role] = mapped_column(KeptText)
     password_hash: Mapped[str | None] = mapped_column(KeptText)
     oidc_subject: Mapped[str | None] = mapped_column(KeptText, unique=True)
-    """The issuer and its id for this person, fixed at the first single sign-on."""
+    """The issuer and its id for this person, fixed at the first single sign-on or by an admin."""
     disabled: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime] = mapped_column(default=now)
     signed_in_at: Mapped[datetime | None]
-    signed_out_at: Mapped[datetime | None]
-    """When its sessions were last revoked. What a provider vouched for before then no longer counts."""
 
 
 class SessionRow(Base):
@@ -33,8 +31,6 @@ class SessionRow(Base):
 
     secret_hash: Mapped[str] = mapped_column(KeptText, primary_key=True)
     account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), index=True)
-    is_ticket: Mapped[bool]
-    """A ticket lets nobody in. It is exchanged, once, for a session."""
     expires_at: Mapped[datetime]
 
 

@@ -60,6 +60,8 @@ class WebhookRow(Base):
     failures: Mapped[int] = mapped_column(default=0)
     """Since the last delivery that was accepted."""
     last_error: Mapped[str | None] = mapped_column(KeptText)
+    paused_at: Mapped[datetime | None]
+    """Since the receiver answered 410 Gone. Its announcements wait until an admin has it tried again."""
     next_attempt_at: Mapped[datetime] = mapped_column(default=now)
     """Also set ahead while a process is sending, so that no other sends meanwhile and a dead one's turn runs out."""
     sender: Mapped[str | None] = mapped_column(KeptText)

@@ -79,6 +79,15 @@ def set_password(name: str) -> None:
 
 
 @users.command()
+def bind(name: str, subject: str) -> None:
+    """Let the person with this subject at your provider sign in as NAME. A refused sign-in shows the subject."""
+    from sourcedesk.db.access.oidc import bind_subject
+
+    with open_install() as install:
+        bind_subject(install.database, install.actor, install.settings, name, subject)
+
+
+@users.command()
 def disable(name: str) -> None:
     """Sign an account out and keep it out. Its reviews stay."""
     _set_disabled(name, True)
@@ -166,7 +175,7 @@ def list_webhooks() -> None:
 
 @webhooks.command("retry")
 def retry_webhook(webhook_id: Annotated[int, typer.Argument(min=1, max=2**62)]) -> None:
-    """Try a failing webhook again now."""
+    """Try a failing or paused webhook again now."""
     from sourcedesk.db.outbound import webhooks as stored
 
     with _as_admin() as admin:

@@ -17,7 +17,6 @@ from sourcedesk.core.limits import MIB
 from sourcedesk.dashboard import APP_SCRIPT, text
 from sourcedesk.dashboard.downloads import export_route
 from sourcedesk.dashboard.static import assets_route
-from sourcedesk.db.access.credentials import new_secret
 from sourcedesk.db.engine.database import Database
 from sourcedesk.logs import FOREIGN_HANDLER_FORMAT
 from sourcedesk.server.gate import Gate
@@ -58,7 +57,6 @@ def create_app(database: Database, settings: Settings, host: str, port: int, sto
     dashboard = st.App(
         APP_SCRIPT,
         routes=dashboard_routes(database, settings),
-        secrets=_oidc_secrets(settings, settings.public_url or local_url(host, port)),
         on_script_error=_show_plainly,
         exception_handlers={SourcedeskError: explain},
     )
@@ -91,22 +89,6 @@ def local_url(host: str, port: int) -> str:
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
         yield from _flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else [(prefix + key, value)]
-
-
-def _oidc_secrets(settings: Settings, origin: str) -> dict[str, Any] | None:
-    if not (settings.oidc_issuer and settings.oidc_client_secret):
-        return None
-    return {
-        "auth": {
-            "redirect_uri": f"{origin}/oauth2callback",
-            # It signs a cookie that is needed only in the course of signing in, so it need not outlive the process.
-            "cookie_secret": new_secret(),
-            "client_id": settings.oidc_client_id,
-            "client_secret": settings.oidc_client_secret.get_secret_value(),
-            "server_metadata_url": f"{settings.oidc_issuer.rstrip('/')}/.well-known/openid-configuration",
-            "client_kwargs": {"code_challenge_method": "S256"},
-        }
-    }
 
 
 def _show_plainly(error: Exception) -> bool:

@@ -4,7 +4,6 @@ Streamlit checks no sign-in on uploads or downloads, so everything is closed her
 routes and pages check the caller's scope or role themselves, and the functions in `db` check again.
 """
 
-import ipaddress
 import math
 from urllib.parse import urlencode
 
@@ -18,6 +17,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from sourcedesk.api.app import API_PATHS, explain
 from sourcedesk.api.health import PROBE_PATHS
+from sourcedesk.core.network import is_loopback
 from sourcedesk.db.access.accounts import needs_sign_in
 from sourcedesk.db.access.sessions import SESSION_COOKIE, identify
 from sourcedesk.db.access.tokens import Caller, token_caller
@@ -25,24 +25,17 @@ from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import StorageError
 from sourcedesk.server.rate import RateLimit
 from sourcedesk.server.refusal import refusal
-from sourcedesk.server.sign_in import RETURN_COOKIE
+from sourcedesk.server.sign_in import CALLBACK_PATH
 from sourcedesk.settings import Settings
 
 _NO_DATA = (*PROBE_PATHS, "/_stcore/health", "/_stcore/host-config", "/favicon.png", "/manifest.json")
 _NO_DATA_FOLDERS = ("/static/", "/desk-assets/", "/api/docs/assets/")
-_SIGN_IN = ("/sign-in", "/auth/", "/oauth2callback")
+_SIGN_IN = ("/sign-in", CALLBACK_PATH)
 _STREAM = "/_stcore/stream"
 _UPLOAD = "/_stcore/upload_file/"
 _CLOSED_BY_SERVER = 1012
 # What `st.login` sends to move the browser. With no address it loads the same page again, which leads to sign-in.
 _RELOAD = ForwardMsg(auth_redirect=AuthRedirect(url="")).SerializeToString()
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class Gate:
@@ -92,9 +85,8 @@ class Gate:
         if caller:
             may_not = path.startswith(_UPLOAD) and not caller.actor.has("reviewer")
             return refusal(scope, 403, "Uploading needs the reviewer role.") if may_not else None
-        # Over the stream nobody gets only the way to sign in, and `st.login` needs it and the first page.
-        signing_on = path == "/" and self._settings.oidc_issuer is not None and RETURN_COOKIE in connection.cookies
-        if path.startswith((*API_PATHS, *_SIGN_IN)) or path == _STREAM or signing_on:
+        # Over the stream nobody gets only the way to sign in.
+        if path.startswith((*API_PATHS, *_SIGN_IN)) or path == _STREAM:
             return None
         if scope.get("method") == "GET" and not path.startswith(("/_stcore/", "/media/", "/downloads/")):
             wanted = f"{path}?{connection.url.query}".rstrip("?")

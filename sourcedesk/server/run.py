@@ -15,6 +15,7 @@ import uvicorn
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.limits import MIB
+from sourcedesk.core.network import is_loopback
 from sourcedesk.db.access.accounts import create_first_admin, has_admin
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.schema import open_database
@@ -22,7 +23,6 @@ from sourcedesk.db.outbound.announcing import announce_due
 from sourcedesk.db.outbound.delivery import deliver_due
 from sourcedesk.logs import configure_logging
 from sourcedesk.server.app import create_app, local_url
-from sourcedesk.server.gate import is_loopback
 from sourcedesk.server.origins import host_names
 from sourcedesk.server.supervisor import Supervisor
 from sourcedesk.settings import Settings

@@ -12,17 +12,19 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from sourcedesk.api.context import read_body
-from sourcedesk.dashboard.sign_in import START_OIDC
+from sourcedesk.db.access.oidc import admit
 from sourcedesk.db.access.passwords import SignInError, ThrottledError, sign_in
-from sourcedesk.db.access.sessions import SESSION_COOKIE, redeem_ticket
+from sourcedesk.db.access.sessions import SESSION_COOKIE
 from sourcedesk.db.engine.database import Database
+from sourcedesk.server.single_sign_on import Attempt, Provider
 from sourcedesk.settings import Settings
 
 log = logging.getLogger(__name__)
 
-RETURN_COOKIE = "sourcedesk_return"
-"""Set while a single sign-on is under way: the page to come back to."""
+CALLBACK_PATH = "/oauth2callback"
 
+# Followed by the attempt's state, so that sign-ons in two tabs do not undo each other.
+_ATTEMPT_COOKIE = "sourcedesk_sign_on_"
 _PAGE = Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8"), autoescape=True)
 _FORM_BYTES = 32_768
 _SIGN_ON_SECONDS = 900
@@ -38,25 +40,19 @@ class SignInRoutes:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         self._settings = settings
+        self._provider = Provider(settings.oidc_issuer, settings) if settings.oidc_issuer else None
 
     def routes(self) -> list[Route]:
         return [
             Route("/sign-in", self._show, methods=["GET"]),
             Route("/sign-in", self._check_password, methods=["POST"]),
             Route("/sign-in/oidc", self._start_sign_on),
-            Route("/sign-in/finish", self._finish_sign_on),
+            Route(CALLBACK_PATH, self._finish_sign_on),
         ]
 
     async def _show(self, request: Request) -> Response:
         wanted = page_here(request.query_params.get("next"))
-        if request.state.caller:
-            return RedirectResponse(wanted, 303)
-        if RETURN_COOKIE not in request.cookies:
-            return self._form(wanted)
-        # Streamlit sends a browser back without a word when the provider refuses or its token is not valid.
-        response = self._form(page_here(unquote(request.cookies[RETURN_COOKIE])), "Single sign-on did not finish.")
-        response.delete_cookie(RETURN_COOKIE)
-        return response
+        return RedirectResponse(wanted, 303) if request.state.caller else self._form(wanted)
 
     async def _check_password(self, request: Request) -> Response:
         form = dict(parse_qsl((await read_body(request, _FORM_BYTES, "a sign-in form")).decode(errors="replace")))
@@ -75,34 +71,51 @@ class SignInRoutes:
         return self._let_in(request, secret, wanted)
 
     async def _start_sign_on(self, request: Request) -> Response:
-        response = RedirectResponse(f"/?{START_OIDC}=1", 303)
-        wanted = quote(page_here(request.query_params.get("next")), safe="")
-        self._set_cookie(request, response, RETURN_COOKIE, wanted, _SIGN_ON_SECONDS)
+        wanted = page_here(request.query_params.get("next"))
+        if self._provider is None:
+            return RedirectResponse("/sign-in", 303)
+        try:
+            address, attempt = await self._provider.begin(self._callback(request))
+        except SignInError as error:
+            return self._form(wanted, str(error), status=502)
+        response = RedirectResponse(address, 303)
+        kept = f"{attempt.nonce}:{attempt.code_verifier}:{quote(wanted, safe='')}"
+        self._set_cookie(request, response, _ATTEMPT_COOKIE + attempt.state, kept, _SIGN_ON_SECONDS, CALLBACK_PATH)
         return response
 
-    def _finish_sign_on(self, request: Request) -> Response:
-        # Without the cookie this browser did not ask to sign in, and somebody is trying to sign it in as themselves.
-        wanted, ticket = request.cookies.get(RETURN_COOKIE), request.query_params.get("ticket", "")
-        if wanted and (secret := redeem_ticket(self._database, self._settings, ticket)):
-            return self._let_in(request, secret, page_here(unquote(wanted)))
-        return self._form("/", "That sign-in has expired. Please try again.", status=401)
+    async def _finish_sign_on(self, request: Request) -> Response:
+        state = request.query_params.get("state", "")
+        kept = request.cookies.get(_ATTEMPT_COOKIE + state, "").split(":")
+        # Without the cookie this browser did not ask to sign in, and somebody may be signing it in as themselves.
+        if self._provider is None or len(kept) != 3 or not all(kept) or not (state.isascii() and state.isalnum()):
+            return self._form("/", "That sign-in has expired. Please try again.", status=401)
+        attempt, wanted = Attempt(state, kept[0], kept[1]), page_here(unquote(kept[2]))
+        try:
+            claims = await self._provider.finish(self._callback(request), attempt, request.query_params)
+            secret = await run_in_threadpool(admit, self._database, self._settings, claims)
+            response = self._let_in(request, secret, wanted)
+        except SignInError as error:
+            response = self._form(wanted, str(error), status=401)
+        response.delete_cookie(_ATTEMPT_COOKIE + state, CALLBACK_PATH)
+        return response
+
+    def _callback(self, request: Request) -> str:
+        return (self._settings.public_url or str(request.base_url).rstrip("/")) + CALLBACK_PATH
 
     def _let_in(self, request: Request, secret: str, wanted: str) -> Response:
         response = RedirectResponse(wanted, 303)
         self._set_cookie(request, response, SESSION_COOKIE, secret, int(self._settings.session_hours * 3600))
-        # Streamlit's record of the identity has done its job. Left there, it would sign the person back in.
-        for name in request.cookies:
-            if name == RETURN_COOKIE or re.fullmatch(r"_streamlit_user\w*", name, re.ASCII):
-                response.delete_cookie(name)
         return response
 
-    def _set_cookie(self, request: Request, response: Response, name: str, value: str, seconds: int) -> None:
+    def _set_cookie(
+        self, request: Request, response: Response, name: str, value: str, seconds: int, path: str = "/"
+    ) -> None:
         public_url = f"https://{request.headers.get('host')}"
         secure = request.url.scheme == "https" or public_url == self._settings.public_url
-        response.set_cookie(name, value, max_age=seconds, httponly=True, samesite="lax", secure=secure)
+        response.set_cookie(name, value, max_age=seconds, path=path, httponly=True, samesite="lax", secure=secure)
 
     def _form(self, wanted: str, problem: str = "", name: str = "", status: int = 200) -> Response:
-        single_sign_on = self._settings.oidc_issuer is not None
+        single_sign_on = self._provider is not None
         return HTMLResponse(
             _PAGE.render(next=wanted, problem=problem, name=name, single_sign_on=single_sign_on), status
         )

@@ -49,9 +49,9 @@ TABLE = {
     "GET /desk-assets/base.css": EVERYONE,
     "GET /sign-in": EVERYONE,
     "GET /sign-in/oidc": EVERYONE,
-    # These two need a password or a ticket, whoever asks.
+    # These two need a password or the provider's word, whoever asks.
     "POST /sign-in": set(),
-    "GET /sign-in/finish": set(),
+    "GET /oauth2callback": set(),
     # Streamlit's own. The name of a file under /media/ is known only to the page that offered it.
     "GET /": VIEWERS,
     "GET /media/unknown.json": VIEWERS,

@@ -3,8 +3,8 @@ from playwright.sync_api import expect
 
 from sourcedesk.db.access.accounts import create_account, list_accounts, sign_out_everywhere
 from sourcedesk.db.access.actors import SYSTEM
-from tests.browser.oidc_provider import Provider, new_key
 from tests.factories import add_verified, make_trace
+from tests.oidc_provider import Provider, new_key
 from tests.web import PASSWORD
 
 pytestmark = pytest.mark.browser
@@ -76,6 +76,12 @@ def test_single_sign_on(serve_desk, page):
 
         sign_on("ada@example.org")
         expect(page.get_by_role("row", name="ada@example.org admin single sign-on")).to_be_visible()
-        sign_out_everywhere(desk.database, SYSTEM, "ada@example.org")
-        page.reload()
+        page.get_by_role("combobox", name="Account").click()
+        page.get_by_role("option", name="ada@example.org").click()
+        page.get_by_label("Subject at the provider").fill("id of renamed@example.org")
+        page.get_by_role("button", name="Bind").click()
         expect_the_form(page)
+        sign_on("ada@example.org")
+        expect(page.get_by_role("alert")).to_contain_text("another identity")
+        sign_on("renamed@example.org")
+        expect(page.get_by_role("row", name="ada@example.org admin single sign-on")).to_be_visible()

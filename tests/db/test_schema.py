@@ -5,7 +5,8 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import CheckConstraint, inspect, text
 
 from sourcedesk.db.engine.failures import NewerSchemaError
-from sourcedesk.db.engine.schema import alembic_config, current_revision, known_revisions, open_database
+from sourcedesk.db.engine.schema import alembic_config, current_revision, is_current, known_revisions, open_database
+from sourcedesk.db.queue import dispatch
 from sourcedesk.db.tables.base import Base
 from sourcedesk.migrations.autogenerate import OPTIONS
 
@@ -54,6 +55,20 @@ def test_a_newer_database_is_refused_and_left_as_it_is(database, database_url):
 
     with database.connect() as connection:
         assert current_revision(connection) == "9999"
+
+
+def test_the_queue_is_migrated_once_after_an_upgrade_of_dbos_alone(database, database_url, monkeypatch):
+    migrated, migrate = [], dispatch.migrate
+    monkeypatch.setattr(dispatch, "migrate", lambda database: migrated.append(migrate(database)))
+    with database.connect() as connection:
+        connection.execute(text("UPDATE queue_migrations SET dbos_version = '3.0.0'"))
+    assert not is_current(database)
+
+    for _ in range(2):
+        open_database(database_url).close()
+
+    assert len(migrated) == 1
+    assert is_current(database)
 
 
 def test_a_migration_that_fails_half_way_leaves_nothing_behind(empty_database_url, monkeypatch):

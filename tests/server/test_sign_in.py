@@ -1,8 +1,7 @@
 import pytest
 
-from sourcedesk.db.access.accounts import create_account, get_account
+from sourcedesk.db.access.accounts import create_account
 from sourcedesk.db.access.actors import SYSTEM
-from sourcedesk.db.access.sessions import issue_ticket
 from sourcedesk.server.sign_in import page_here
 from tests.web import PASSWORD, web_client
 
@@ -33,13 +32,3 @@ def test_the_form_shows_what_was_typed_as_text_and_then_throttles(team):
 )
 def test_signing_in_leads_only_to_a_page_here(wanted):
     assert page_here(wanted) == "/"
-
-
-def test_a_ticket_signs_in_only_a_browser_that_asked_for_single_sign_on(team):
-    with team.transaction() as session:
-        ticket = issue_ticket(session, get_account(session, "rosa"))
-    client = web_client(team)
-    assert client.get("/sign-in/finish", params={"ticket": ticket}).status_code == 401
-    client.get("/sign-in/oidc", params={"next": "/queue"})
-    assert client.get("/sign-in/finish", params={"ticket": ticket}).headers["Location"] == "/queue"
-    assert client.get("/api/v1/decisions").status_code == 200

@@ -1,13 +1,12 @@
-import time
-
 import pytest
 
-from sourcedesk.db.access.accounts import create_account, set_disabled, sign_out_everywhere
+from sourcedesk.core.errors import InputError, SourcedeskError
+from sourcedesk.db.access.accounts import create_account, set_disabled
 from sourcedesk.db.access.actors import Actor
-from sourcedesk.db.access.oidc import admit
+from sourcedesk.db.access.oidc import admit, bind_subject
 from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.access.passwords import SignInError
-from sourcedesk.db.access.sessions import identify, redeem_ticket
+from sourcedesk.db.access.sessions import identify
 from tests.factories import ADMIN
 
 PROVIDER = {"oidc_issuer": "https://id.invalid", "oidc_client_id": "desk", "oidc_client_secret": "secret"}
@@ -16,12 +15,12 @@ ROSA = Actor("rosa@example.org", "reviewer")
 
 
 def claims(**changes):
-    usual = {"iss": "https://id.invalid", "sub": "1", "iat": time.time(), "email": ROSA.name, "email_verified": True}
+    usual = {"iss": "https://id.invalid", "sub": "1", "email": ROSA.name, "email_verified": True}
     return {name: value for name, value in (usual | changes).items() if value is not None}
 
 
 def sign_on(database, options=OPTIONS, **changes):
-    return identify(database, options, redeem_ticket(database, options, admit(database, options, claims(**changes))))
+    return identify(database, options, admit(database, options, claims(**changes)))
 
 
 @pytest.fixture
@@ -49,7 +48,7 @@ def test_the_role_comes_from_the_account_or_the_settings(team):
         ({"email_verified": "false"}, "no verified email"),
         ({"email_verified": None}, "no verified email"),
         ({"email": None}, "no verified email"),
-        ({"iat": 1}, "too old"),
+        ({"email_verified": None, "xms_edov": False}, "no verified email"),
     ],
 )
 def test_who_is_refused(team, changes, cause):
@@ -64,17 +63,30 @@ def test_an_account_follows_the_identity_and_not_the_address(team):
         sign_on(team, sub="2")
 
 
-def test_revoking_holds_against_what_the_provider_said_before(team):
-    sign_out_everywhere(team, ADMIN, ROSA.name)
-    with pytest.raises(SignInError, match="too old"):
-        sign_on(team, iat=time.time() - 5)
+def test_a_disabled_account_stays_out(team):
     set_disabled(team, ADMIN, ROSA.name, True)
     with pytest.raises(SignInError, match="disabled"):
         sign_on(team)
 
 
-def test_a_ticket_is_no_session_and_works_once(team):
-    ticket = admit(team, OPTIONS, claims())
-    assert identify(team, OPTIONS, ticket) is None
-    assert redeem_ticket(team, OPTIONS, ticket)
-    assert redeem_ticket(team, OPTIONS, ticket) is None
+def test_binding_replaces_the_identity_and_ends_its_sessions(team):
+    secret = admit(team, OPTIONS, claims())
+    bind_subject(team, ADMIN, OPTIONS, ROSA.name, " 2 ")
+    assert identify(team, OPTIONS, secret) is None
+    assert sign_on(team, sub="2", iss="https://id.invalid/", email=None) == ROSA
+    with pytest.raises(SignInError, match="another identity"):
+        sign_on(team)
+
+
+def test_only_an_admin_binds_and_a_subject_has_one_account(team):
+    sign_on(team)
+    create_account(team, ADMIN, "vic", "viewer", None)
+    for options, subject, cause in [
+        (OPTIONS, "1", ROSA.name),
+        (OPTIONS, " ", "Give"),
+        (AccessOptions(), "2", "set up"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            bind_subject(team, ADMIN, options, "vic", subject)
+    with pytest.raises(SourcedeskError, match="admin"):
+        bind_subject(team, ROSA, OPTIONS, "vic", "2")

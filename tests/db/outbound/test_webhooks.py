@@ -2,11 +2,13 @@ import base64
 import hashlib
 import hmac
 import socket
+import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import update
+import trustme
+from sqlalchemy import select, update
 
 from sourcedesk.client import read_webhook
 from sourcedesk.core.errors import InputError
@@ -78,6 +80,51 @@ def test_nothing_overtakes_an_announcement_that_was_not_accepted(sqlite_database
     assert first_try == second_try
 
 
+def test_a_receiver_that_is_gone_is_paused_and_loses_nothing(database, receiver):
+    eager = AccessOptions(webhook_retry_seconds=1e-6)
+    webhook_id, secret = add_webhook(database, ADMIN, receiver.url)
+    receiver.status = 410
+    for name in "ab":
+        release(database, name)
+        deliver_due(database, eager)
+    assert len(receiver.requests) == 1
+    assert list_webhooks(database, ADMIN)[0].status.startswith("paused after HTTP 410; 4 waiting")
+
+    receiver.status = 200
+    retry_webhook(database, ADMIN, webhook_id)
+    deliver_due(database, eager)
+    assert [name for _, name in received(receiver, secret)] == list("aabb")
+
+
+@pytest.mark.parametrize(("asked", "seconds"), [("900", 900), ("1e30", 3600), ("0", 600), ("soon", 600)])
+def test_a_busy_receiver_is_left_alone_as_long_as_it_asks(sqlite_database, receiver, asked, seconds):
+    add_webhook(sqlite_database, ADMIN, receiver.url)
+    release(sqlite_database, "a")
+    receiver.status, receiver.headers = 429, {"Retry_After": asked}
+    deliver_due(sqlite_database, OPTIONS)
+    with sqlite_database.read() as session:
+        wait = session.scalar(select(WebhookRow.next_attempt_at)) - now()
+    assert wait.total_seconds() == pytest.approx(seconds, abs=100)
+
+
+def test_a_receiver_under_a_private_authority_is_reached_once_that_is_trusted(sqlite_database, tmp_path, monkeypatch):
+    authority, context, receiver = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Receiver()
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ours.pem")
+    trustme.CA().cert_pem.write_to_path(tmp_path / "another.pem")
+    receiver.socket = context.wrap_socket(receiver.socket, server_side=True)
+    webhook_id, _ = add_webhook(sqlite_database, ADMIN, receiver.url.replace("http", "https"))
+    release(sqlite_database, "a")
+    with receiver:
+        for name, status in [("absent", "cannot be used"), ("another", "not trusted"), ("ours", "up to date")]:
+            assert receiver.accepted == []
+            monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / f"{name}.pem"))
+            retry_webhook(sqlite_database, ADMIN, webhook_id)
+            deliver_due(sqlite_database, OPTIONS)
+            assert status in list_webhooks(sqlite_database, ADMIN)[0].status
+    assert len(receiver.accepted) == 2
+
+
 def test_a_receiver_that_is_down_holds_up_no_other(sqlite_database, receiver):
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))
@@ -112,10 +159,10 @@ def test_a_request_is_signed_as_standard_webhooks_prescribes_and_holds_no_text(s
 def test_a_forged_changed_or_old_request_is_refused():
     secret, body = new_signing_secret(), b"{}"
     for headers, cause in [
-        ({}, "does not match"),
-        (signed_headers(new_signing_secret(), "msg_1", body, time.time()), "does not match"),
-        (signed_headers(secret, "msg_1", b"[]", time.time()), "does not match"),
-        (signed_headers(secret, "msg_1", body, time.time() - 3600), "replay"),
+        ({}, "Missing"),
+        (signed_headers(new_signing_secret(), "msg_1", body, time.time()), "No matching"),
+        (signed_headers(secret, "msg_1", b"[]", time.time()), "No matching"),
+        (signed_headers(secret, "msg_1", body, time.time() - 3600), "too old"),
     ]:
         with pytest.raises(InputError, match=cause):
             read_webhook(secret, headers, body)
