@@ -56,7 +56,7 @@ class ToolCall(_Input):
     output: Any
     is_error: bool = False
     relayed: bool = False
-    """The output is a sub-agent's own words, and its calls are in the trace too. It is shown, but is no evidence."""
+    """The output is another model's words, such as a sub-agent's report. It is shown, but is no evidence."""
     gap: Gap | None = None
 
 

@@ -12,11 +12,19 @@ from sourcedesk.core.trace import Gap
 UNKNOWN_TOOL = "unknown_tool"
 
 _FINAL_TOOL = re.compile(r"(?:submit|provide|give|return)?final(?:answer|result|response|output)|attemptcompletion")
+_STRUCTURED_OUTPUT = "structuredoutput"
 _MAYBE_FINAL_TOOLS = frozenset({"finish", "submit", "submitanswer", "done", "respond", "answer"})
 """These end a run in some frameworks, and count only when their argument is called an answer."""
 _ANSWER_FIELDS = ("final_answer", "final_result", "answer")
 
-_GATEWAY = re.compile(r"(?:call|execute|exec|invoke|run|use|proxy)(?:mcp)?tool|(?:mcp|tool)(?:call|execute|invoke)")
+_LOOKUP = r"(?!get|list|find|search|count|describe|create|update|delete)"
+_GATEWAY = re.compile(
+    _LOOKUP + r".*(?:(?:call|execute|exec|invoke|run|use|proxy)(?:mcp)?tool|(?:mcp|tool)(?:call|execute|invoke))"
+)
+_SUB_AGENT = re.compile(r"advisor|(?:spawn|wait)agent|(?:delegatework|askquestion)tocoworker|.*subagent")
+_MAYBE_SUB_AGENT = re.compile(_LOOKUP + r".*agent")
+"""These count only when they are given a task in words."""
+_TASK_FIELDS = ("prompt", "request", "input", "task")
 _SERVER_FIELDS = ("server_name", "server", "server_id", "server_label")
 _TOOL_FIELDS = ("tool_name", "tool", "name")
 _ARGUMENT_FIELDS = ("params", "arguments", "args", "parameters", "tool_input", "tool_args", "input")
@@ -44,12 +52,24 @@ class Call:
         arguments = read_arguments(arguments)
         given = Node(arguments)
         routed = given.text(*_SERVER_FIELDS) and given.text(*_TOOL_FIELDS[:2]) and given.has(*_ARGUMENT_FIELDS)
-        if given.text(*_TOOL_FIELDS) and (routed or _GATEWAY.search(fold(tool[-60:]))):
+        if given.text(*_TOOL_FIELDS) and (routed or _GATEWAY.fullmatch(fold(tool[-60:]))):
             tool, server = given.text(*_TOOL_FIELDS), given.text(*_SERVER_FIELDS) or server
             arguments = read_arguments(given.get(*_ARGUMENT_FIELDS))
         if tool.startswith("mcp__") and "__" in tool[5:]:
             server, tool = tool[5:].split("__", 1)
-        return cls(tool or UNKNOWN_TOOL, call_id, server, arguments)
+        relayed = {"relayed": True} if _asks_a_model(fold(tool[-60:]), Node(arguments)) else {}
+        return cls(tool or UNKNOWN_TOOL, call_id, server, arguments, extra=relayed)
+
+    @classmethod
+    def search(cls, tool: str, pages: list[Node], call_id: str) -> "Call":
+        """A search that the provider ran, of whose pages it may return a snippet or nothing."""
+        documents = {}
+        for position, page in enumerate(pages):
+            text = page.text("text", "content", "snippet")
+            known = without_empty(title=page.text("title", "filepath"), url=page.text("url", "uri"))
+            documents[str(position)] = known | {"text": text} | ({} if text else {"gap": "missing"})
+        unseen = not any(document["text"] for document in documents.values())
+        return cls(tool, call_id, answered=True, gap="missing" if unseen else None, documents=documents)
 
     def answer(self, output: Any, is_error: bool = False, gap: Gap | None = None) -> "Call":
         self.answered, self.output, self.is_error, self.gap = True, output, is_error, gap
@@ -65,12 +85,21 @@ class Call:
         name, given = fold(self.tool), Node(self.arguments)
         if name in _MAYBE_FINAL_TOOLS:
             return given.text(*_ANSWER_FIELDS, *(("message",) if name == "finish" else ())) or None
+        if name == _STRUCTURED_OUTPUT:
+            return as_text(self.arguments)
         if not _FINAL_TOOL.fullmatch(name):
             return None
         value = given.get(*_ANSWER_FIELDS)
         if value is None:
             value = next(iter(given.data.values())) if len(given.data) == 1 else given.get("result") or self.arguments
         return as_text(value if value is not None else self.output)
+
+    @property
+    def names_its_answer(self) -> bool:
+        """Whether it is surely a final answer. `final_result(match="M-7")` may as well look up a football match."""
+        if fold(self.tool) in (_STRUCTURED_OUTPUT, "finalanswer", *_MAYBE_FINAL_TOOLS):
+            return self.final_answer is not None
+        return self.final_answer is not None and Node(self.arguments).has(*_ANSWER_FIELDS, "result", "response")
 
     def fields(self) -> dict[str, Any]:
         """The native call as it stands now. Answers share the result, so it is never changed afterwards."""
@@ -88,6 +117,11 @@ class Call:
                 | {"gap": gap if self.answered else "missing"}
             )
         return self._fields
+
+
+def _asks_a_model(name: str, arguments: Node) -> bool:
+    is_given_a_task = bool(_MAYBE_SUB_AGENT.fullmatch(name) and arguments.text(*_TASK_FIELDS))
+    return is_given_a_task or "subagent_type" in arguments or bool(_SUB_AGENT.fullmatch(name))
 
 
 def read_arguments(recorded: Any) -> Any:

@@ -10,14 +10,14 @@ from sourcedesk.core.errors import InputError
 from sourcedesk.core.readers.drafts import Namer
 from sourcedesk.core.readers.format import Context, Draft, Format, GatheredFormat
 from sourcedesk.core.readers.formats.claude_code import CLAUDE_CODE
+from sourcedesk.core.readers.formats.codex import CODEX
 from sourcedesk.core.readers.formats.mcp import MCP
-from sourcedesk.core.readers.formats.otel import OTEL
 from sourcedesk.core.readers.formats.ragas import rows_of_columns
 from sourcedesk.core.readers.formats.registry import FORMATS
 from sourcedesk.core.readers.formats.streams import STREAM
 from sourcedesk.core.readers.formats.transcripts import BARE_MESSAGES, TRANSCRIPT
 from sourcedesk.core.readers.io.gathering import Gathering, Group
-from sourcedesk.core.readers.io.json_stream import Item
+from sourcedesk.core.readers.io.json_values import Item
 from sourcedesk.core.readers.messages import is_message
 from sourcedesk.core.readers.records import Record, Refusal
 from sourcedesk.core.readers.unknown import describe_value, unknown_format
@@ -27,8 +27,10 @@ _MOST_ENVELOPES = 3
 
 
 class Dispatcher:
-    def __init__(self, file: str, context: Context, gathering: Gathering) -> None:
+    def __init__(self, source: str, file: str, context: Context, gathering: Gathering) -> None:
+        self._source = source
         self._file = file
+        self._formats: set[GatheredFormat] = set()
         self._context = context
         self._gathering = gathering
         self._namer = Namer(file, context.limits)
@@ -37,11 +39,11 @@ class Dispatcher:
     @property
     def is_log(self) -> bool:
         """Whether the file is of a kind that has lines about other things among its records."""
-        return not self._gathering.formats.isdisjoint((MCP, STREAM))
+        return not self._formats.isdisjoint((MCP, STREAM))
 
     @property
     def holds_spans(self) -> bool:
-        return OTEL in self._gathering.formats
+        return any(form.part_id for form in self._formats)
 
     def take(self, item: Item) -> Iterator[Record | Refusal]:
         """The traces of a whole record. A part of a trace yields nothing until `finish`."""
@@ -68,21 +70,26 @@ class Dispatcher:
                 self._gather(form, record, item)
 
     def finish(self) -> Iterator[Record | Refusal]:
-        for group in self._gathering:
+        return self.read_groups(self._gathering.end_file())
+
+    def read_groups(self, groups: Iterable[Group]) -> Iterator[Record | Refusal]:
+        for group in groups:
             read = partial(self._read_group, group)
             yield from self._records(read, group.format.name, group.location, None, group.warnings)
 
     def _is_bookkeeping(self, record: Node) -> bool:
-        # Each version of Claude Code adds kinds of line.
-        return self.is_log or (CLAUDE_CODE in self._gathering.formats and "type" in record and "message" not in record)
+        # Each version of Claude Code and of Codex adds kinds of line.
+        is_session = not self._formats.isdisjoint((CLAUDE_CODE, CODEX))
+        return self.is_log or (is_session and "type" in record and "message" not in record)
 
     def _read_group(self, group: Group) -> Iterable[Draft]:
         return group.format.read(self._gathering.parts(group), self._context)
 
     def _gather(self, form: GatheredFormat, record: Node, item: Item) -> None:
         for key, part in form.split(record):
-            group = self._gathering.add(form, str(item.array) if form.per_array else key, part, item.location)
-            group.warnings = group.warnings or item.warnings
+            self._formats.add(form)
+            new = Group(form, self._source, self._file, item.location, item.warnings)
+            self._gathering.add(str(item.array) if form.per_array else key, part, new)
 
     def _records(
         self, read: Callable[[], Iterable[Draft]], form: str, location: str, raw: str | None, warnings: tuple[str, ...]
@@ -109,7 +116,8 @@ def _find_records(value: Any, envelopes: int) -> tuple[Format | GatheredFormat, 
     record = Node(value)
     if not record:
         return None
-    if rows := rows_of_columns(record):
+    # Inspect's log repeats each answer in its scores, without the calls.
+    if rows := rows_of_columns(record) or ("eval" in record and record.items("samples")):
         return rows
     for form in FORMATS:
         if form.matches(record):

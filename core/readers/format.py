@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from sourcedesk.core.errors import InputError
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers.values import Node
 
@@ -32,6 +33,8 @@ class Draft:
     """Otherwise, what makes the trace's id recognisable, such as a task number."""
     number: int = 1
     """Which answer of its conversation it is."""
+    refusal: InputError | None = None
+    """Set in place of the fields, for an answer that cannot be read although the earlier ones can."""
 
 
 @dataclass(frozen=True)
@@ -54,3 +57,5 @@ class GatheredFormat:
     read: Callable[[list[Node], Context], Iterable[Draft]]
     per_array: bool = False
     """Parts have no key of their own, and each array in the file is one conversation."""
+    part_id: tuple[str, ...] = ()
+    """Where parts are spans, the fields that hold the id of one. A trace may then go on in the next file."""

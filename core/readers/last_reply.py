@@ -5,7 +5,7 @@ from itertools import islice
 
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers.format import Context
-from sourcedesk.core.readers.io.files import read_stream
+from sourcedesk.core.readers.io.files import read_files
 from sourcedesk.core.readers.records import Record, Refusal
 
 _SEVERAL = "it holds several traces or conversations, so no one reply is the last; send them one at a time"
@@ -23,7 +23,7 @@ def read_last_reply(
     A reply that is empty or incomplete is a record, which the verifier holds. Bad input never raises.
     """
     context = Context(limits or Limits(), question, answer, last_reply_only=True)
-    results = list(islice(read_stream(io.BytesIO(body), name, context), 2))
+    results = [result for _, result in islice(read_files([(name, io.BytesIO(body))], context), 2)]
     if refusal := next((result for result in results if isinstance(result, Refusal)), None):
         return refusal
     return results[0] if len(results) == 1 else Refusal(name, "", _SEVERAL)

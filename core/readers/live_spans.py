@@ -10,7 +10,7 @@ from sourcedesk.core.readers.drafts import Namer
 from sourcedesk.core.readers.format import Context
 from sourcedesk.core.readers.formats import otel
 from sourcedesk.core.readers.records import AnswerNeededError, NoContentError, NoReplyError, Record
-from sourcedesk.core.readers.runs import drafts_of_run, missing_spans
+from sourcedesk.core.readers.runs import drafts_of_run
 from sourcedesk.core.readers.values import Node
 
 Problem = Literal["no_answer", "no_content", "unreadable"]
@@ -32,7 +32,7 @@ def read_spans(spans: Iterable[Mapping[str, Any]], limits: Limits | None = None)
     context = Context(limits or Limits())
     parts = [Node(part) for span in spans for _, part in otel.OTEL.split(Node(dict(span)))]
     run = otel.run_of(parts)
-    missing = tuple(missing_spans(run.spans))
+    missing = tuple(run.missing)
     if not run.has_agent:
         return SpanTrace((), "no_answer", "no span is an agent's, a model's or a tool's", missing)
     namer = Namer("spans", context.limits)

@@ -203,6 +203,9 @@ def _mcp_block(output: Output, block: Node) -> dict[str, Any]:
         media_type = block.text("mimeType") or block.child("source").text("media_type")
         # The bytes cannot be checked, and would be stored again with every later answer.
         return {"type": "audio" if "audio" in kind else "image", "mimeType": media_type, "data": ""}
+    if "blob" in (resource := block.child("resource")):
+        output.gap = output.gap or "media"
+        return {"type": kind, "resource": resource.without("blob")}
     if kind in ("resource", "resource_link"):
         return block.data
     return {"type": "text", "text": as_text(block.get("text", "json"))}

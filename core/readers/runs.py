@@ -5,7 +5,6 @@ import re
 from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 
 from sourcedesk.core.errors import InputError
@@ -13,71 +12,76 @@ from sourcedesk.core.readers.calls import Call
 from sourcedesk.core.readers.conversation import Conversation
 from sourcedesk.core.readers.format import Context, Draft
 from sourcedesk.core.readers.formats.mcp import draft_with_given_answer
-from sourcedesk.core.readers.messages import add_messages, role_of, text_of
+from sourcedesk.core.readers.formats.transcripts import system_prompt
+from sourcedesk.core.readers.messages import role_of, words_of
 from sourcedesk.core.readers.outputs import is_cut_json, partial_json, read_output
 from sourcedesk.core.readers.records import NoContentError, NoReplyError
-from sourcedesk.core.readers.span_contents import answer_in, body_of, messages_in, question_in, system_prompt
+from sourcedesk.core.readers.run_turns import Turn, find_turns, heard
+from sourcedesk.core.readers.span_contents import messages_in, question_in, reply_of, reply_text
 from sourcedesk.core.readers.spans import Run, Span, link
-from sourcedesk.core.readers.values import Node, decoded, without_empty
+from sourcedesk.core.readers.turns import add_messages
+from sourcedesk.core.readers.values import Node, as_text, decoded, without_empty
 
 _MOST_PASTED_DOCUMENTS = 200
 _ACTIVITY = re.compile(r"^(?:execute_tool|tools/call|running tool:|Tool:|Function:) |\.tool$")
 """What tracers add to a tool's name to name its span."""
-NO_CONTENT = (
-    "the spans hold no message text; record message content by setting "
-    "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY and "
-    "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental where the agent runs"
-)
-
-
-@dataclass(frozen=True)
-class _Turn:
-    agent: Span | None
-    """The outermost span, which knows what the user asked and what they were told."""
-    model: Span | None
-    """The last model call, which knows the history."""
-    until: float
-
-
-def missing_spans(spans: list[Span]) -> list[str]:
-    ids = {span.id for span in spans}
-    absent = sorted({span.parent for span in spans if span.parent and not span.has_remote_parent} - ids)
-    return [f"the parent span {parent[:40]} is missing" for parent in absent]
 
 
 def drafts_of_run(run: Run, context: Context) -> Iterator[Draft]:
-    spans, form, run_id = run.spans, run.format, run.id
-    for span in spans:
+    for span in run.spans:
         span.name = _ACTIVITY.sub("", span.name)
-    prompts_were_cut = [_mend_prompt(span) for span in spans if span.kind in ("model", "other")]
-    _find_plain_tools(spans, context)
-    spans = link(spans)
+    prompts_were_cut = [_mend_prompt(span) for span in run.spans if span.kind in ("model", "other")]
+    _find_plain_tools(run.spans, context)
+    spans = [span for span in link(run.spans) if not span.is_aside and not span.ancestors.aside]
     calls = _call_spans(spans)
-    models = [span for span in spans if span.kind == "model" and not span.ancestors.call]
-    turns = _agent_turns(spans, models, context) or _model_turns(models, calls, context)
+    speakers = [span for span in spans if (span.kind == "model" or span.is_agent) and not span.ancestors.call]
+    turns = find_turns(spans, calls, context)
     if len(turns) > context.limits.max_answers:
         raise context.limits.exceeded("max_answers", "the run has too many answers")
-    if not turns and (models or not calls):
-        speakers = [span for span in spans if span.kind == "model" or span.is_agent]
-        if speakers and all(span.output is None for span in speakers):
-            raise NoContentError(NO_CONTENT)
+    if (speakers or not calls) and not _has_text(speakers or spans, turns, context):
+        raise NoContentError(f"the spans hold no message text; to record message content, {run.how_to_record}")
+    if not turns and (not calls or any(span.kind == "model" for span in speakers)):
         raise NoReplyError("no span holds the agent's answer")
     skipped = len(turns) - 1 if context.last_reply_only and turns else 0
-    if turns and context.last_reply_only and any(span.start > turns[-1].until for span in models):
-        raise NoReplyError("the run has no last reply: a model is called after its last answer")
     relayed = _relayed(spans, calls)
     drafts: Iterable[Draft] = (_draft(turn, calls, relayed, context) for turn in turns[skipped:])
     if not turns:
         drafts = [draft_with_given_answer([span.as_call() for span in calls], context, "these spans hold")]
+    warnings = ["the tracer cut a prompt short, so its last messages are lost"] if any(prompts_were_cut) else []
+    warnings += _warnings(run, spans, calls)
+    # Outer spans start first, and know most about the session.
+    metadata = {key: value for span in reversed(spans) for key, value in span.metadata.items()} | run.metadata
     for number, draft in enumerate(drafts, start=skipped + 1):
-        draft.number = number
         if _cut_messages(draft.fields["answer"]):
             raise InputError("the tracer cut the answer short; raise its limit on the length of attributes")
-        if any(prompts_were_cut):
-            draft.warnings.append("the tracer cut a prompt short, so its last messages are lost")
-        draft.format, draft.run_id = form, run_id
-        draft.fields["metadata"] = without_empty(format=form, trace_id=run_id)
+        draft.warnings += warnings
+        draft.format, draft.run_id, draft.number = run.format, run.id, number
+        model = turns[number - 1].model if turns else None
+        answered_by = without_empty(model=model and model.metadata.get("model"))
+        draft.fields["metadata"] = without_empty(format=run.format, trace_id=run.id) | metadata | answered_by
         yield draft
+
+
+def _has_text(speakers: list[Span], turns: list[Turn], context: Context) -> bool:
+    """With content off, some tracers still record the messages, each without its text."""
+    if turns and any(reply_text(span) for turn in turns for span in (turn.agent, turn.model) if span):
+        return True
+    if any(question_in(span.input) for span in speakers):
+        return bool(turns) or any(span.output is not None for span in speakers)
+    answers = any(heard(reply_of(span), context).has_answer for span in speakers)
+    return answers or bool(context.answer) or any(turn.model is None for turn in turns)
+
+
+def _warnings(run: Run, spans: list[Span], calls: list[Span]) -> Iterator[str]:
+    if missing := run.missing:
+        yield f"{missing[0]}, so tool calls may be too; give the other pages or files of the export with this one"
+    parents = {span.parent for span in spans}
+    last_model = max((span.start for span in spans if span.kind == "model"), default=0)
+    steps = (span for span in spans if span.kind == "other" and span.id not in parents and span.start < last_model)
+    if not calls and any(
+        span.ancestors.top and span.output is not None and not messages_in(span.output) for span in steps
+    ):
+        yield "no span is marked as a tool or a retriever, so the output of the others is not read as evidence"
 
 
 def _mend_prompt(span: Span) -> bool:
@@ -91,28 +95,10 @@ def _cut_messages(recorded: object) -> list[Node]:
     return messages_in(partial_json(recorded)) if isinstance(recorded, str) and is_cut_json(recorded) else []
 
 
-def _heard(messages: list[Node], context: Context) -> Conversation:
-    conversation = Conversation(context)
-    add_messages(conversation, messages)
-    return conversation
-
-
-def _reply_of(span: Span) -> list[Node]:
-    if messages := messages_in(span.output):
-        return messages
-    return [Node({"role": "assistant", "content": text})] if (text := answer_in(span.output)) else []
-
-
-def _answers(span: Span, context: Context) -> bool:
-    """Whether the span's output ends in an answer."""
-    reply = _reply_of(span)
-    return _heard(reply[-1:], context).has_answer or _heard(reply[-2:], context).submitted
-
-
 def _find_plain_tools(spans: list[Span], context: Context) -> None:
     """Some tracers record a tool as an ordinary span. Its name is then one that a model asked for."""
     asked = {
-        call.tool for span in spans if span.kind == "model" for call in _heard(messages_in(span.output), context).calls
+        call.tool for span in spans if span.kind == "model" for call in heard(messages_in(span.output), context).calls
     }
     asked -= {Call.to(span.name).tool for span in spans if span.kind == "tool"}
     for span in spans:
@@ -138,41 +124,9 @@ def _call_spans(spans: list[Span]) -> list[Span]:
     return calls
 
 
-def _agent_turns(spans: list[Span], models: list[Span], context: Context) -> list[_Turn]:
-    last_model = {id(model.ancestors.top): model for model in models}
-    tops = [span for span in spans if span.kind == "other" and not span.ancestors.top and not span.ancestors.call]
-    return [
-        _Turn(top, last_model.get(id(top)), top.finish)
-        for top in tops
-        if (id(top) in last_model or not models) and _answers(top, context)
-    ]
-
-
-def _model_turns(models: list[Span], calls: list[Span], context: Context) -> list[_Turn]:
-    """With no agent span to say so, the answers are the last reply, and each reply that the user then responded to."""
-    answering = [model for model in models if _answers(model, context)]
-    if not answering:
-        submitted = any(span.as_call().final_answer and not span.ancestors.call for span in calls)
-        return [_Turn(None, models[-1] if models else None, float("inf"))] if submitted else []
-    histories = {id(model): _heard(messages_in(model.input), context) for model in answering}
-    responded_to = {
-        message["content"]
-        for history in histories.values()
-        for message in history.messages[: history.question or 0]
-        if message["role"] == "assistant"
-    }
-    # What comes after the last reply that drew on tools may be a second agent, or only a guard or a title.
-    last_informed = next((model for model in reversed(answering) if histories[id(model)].calls), None)
-    return [
-        _Turn(None, model, model.finish)
-        for model in answering
-        if model is answering[-1] or model is last_informed or text_of(body_of(_reply_of(model)[-1])) in responded_to
-    ]
-
-
-def _draft(turn: _Turn, calls: list[Span], relayed: set[int], context: Context) -> Draft:
+def _draft(turn: Turn, calls: list[Span], relayed: set[int], context: Context) -> Draft:
     speaker = turn.agent or turn.model
-    reply = _reply_of(speaker) if speaker else []
+    reply = reply_of(speaker) if speaker else []
     prompt = messages_in(turn.model.input) if turn.model else []
     question = question_in(turn.agent.input) if turn.agent else ""
     if not question and turn.model and turn.model.ancestors.top:
@@ -186,9 +140,9 @@ def _draft(turn: _Turn, calls: list[Span], relayed: set[int], context: Context) 
             history = prompt or history + steps
     conversation = Conversation(context)
     if not any(role_of(message) == "system" for message in history):
-        systems = [text_of(body_of(message)) for message in prompt if role_of(message) == "system"]
+        systems = [words_of(message) for message in prompt if role_of(message) == "system"]
         systems += [
-            span.system or system_prompt(span.input) or Node(decoded(span.output)).text("instructions")
+            span.system or system_prompt(Node(decoded(span.input))) or Node(decoded(span.output)).text("instructions")
             for span in (turn.model, turn.agent)
             if span
         ]
@@ -200,12 +154,14 @@ def _draft(turn: _Turn, calls: list[Span], relayed: set[int], context: Context) 
     _settle_question(conversation, asked, earlier)
     _add_calls(conversation, earlier, relayed, take_final_answer=turn.agent is None)
     add_messages(conversation, reply)
-    *_, draft = conversation.drafts()
-    return draft
+    if turn.agent and not reply:
+        conversation.stay_silent()
+    conversation.stop_last(turn.incomplete)
+    return [draft for draft in conversation.drafts() if not draft.refusal][-1]
 
 
 def _split_at_answer(messages: list[Node], context: Context) -> tuple[list[Node], list[Node]]:
-    size = 1 if _heard(messages[-1:], context).has_answer else 2
+    size = 1 if heard(messages[-1:], context).ends_in_reply else 2
     return messages[:-size], messages[-size:]
 
 
@@ -257,7 +213,7 @@ def _add_calls(conversation: Conversation, spans: list[Span], relayed: set[int],
         elif call.answered:
             twin.answer(call.output, call.is_error)
         twin.server = twin.server or call.server
-        if id(span) in relayed:
+        if id(span) in relayed or call.extra.get("relayed"):
             twin.extra["relayed"] = True
         twin.changed()
 
@@ -282,15 +238,20 @@ def _take_twin(
 
 
 def _relayed(spans: list[Span], calls: list[Span]) -> set[int]:
-    """The calls that are sub-agents: their output is a model's words, and the calls that it made are in the run too."""
-    spoken = {
-        text_of(body_of(reply[-1])): span.start for span in spans if span.kind == "model" and (reply := _reply_of(span))
-    }
-    delegating = {id(span.ancestors.call) for span in spans if span.is_agent and span.ancestors.call}
-    return (delegating & {id(span.ancestors.call) for span in calls}) | {
+    """The calls whose output is another model's words."""
+    said = [(span, reply_text(span).strip()) for span in spans if span.kind == "model"]
+    relayed = {id(span.ancestors.call) for span in spans if span.is_agent and span.ancestors.call}
+    for model, words in said:
+        if words and (call := model.ancestors.call) and call.kind == "tool":
+            output = as_text(read_output(call.output).value)
+            if len(words) * 2 > len(output) and (words in output or json.dumps(words)[1:-1] in output):
+                relayed.add(id(call))
+    # Some tracers put a sub-agent's spans beside its call, and not below it.
+    spoken = {words: span.start for span, words in said}
+    return relayed | {
         id(span)
         for span, following in pairwise(calls)
         if isinstance(span.output, str)
         and span.output
-        and span.start <= following.start <= spoken.get(span.output, -1) <= span.end
+        and span.start <= following.start <= spoken.get(span.output.strip(), -1) <= span.end
     }

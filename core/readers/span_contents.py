@@ -3,7 +3,8 @@
 from typing import Any
 
 from sourcedesk.core.readers.formats.transcripts import history_of
-from sourcedesk.core.readers.messages import body_of, message_list, reply_messages, role_of, text_of
+from sourcedesk.core.readers.messages import message_list, reply_messages, role_of, text_of, words_of
+from sourcedesk.core.readers.spans import Span
 from sourcedesk.core.readers.values import Node, decoded
 
 _QUESTIONS = (
@@ -45,15 +46,19 @@ def messages_in(value: Any, wrappers: int = _MOST_WRAPPERS) -> list[Node]:
     return messages_in(node.get(*_WRAPPERS), wrappers - 1)
 
 
-def system_prompt(value: Any) -> str:
-    node = Node(decoded(value))
-    given = node.get("system", "instructions", "system_prompt") or node.child("config").get("system_instruction")
-    return text_of(given)
+def reply_of(span: Span) -> list[Node]:
+    if messages := messages_in(span.output):
+        return messages
+    return [Node({"role": "assistant", "content": text})] if (text := answer_in(span.output)) else []
+
+
+def reply_text(span: Span) -> str:
+    return next(map(words_of, reply_of(span)[-1:]), "")
 
 
 def question_in(value: Any) -> str:
     if messages := messages_in(value):
-        asked = (text_of(body_of(each)) for each in reversed(messages) if role_of(each) == "user")
+        asked = (words_of(each) for each in reversed(messages) if role_of(each) == "user")
         return next(filter(None, asked), "")
     return _text_in(value, _QUESTIONS, _MOST_WRAPPERS)
 

@@ -1,6 +1,7 @@
 """The steps of a run as every tracer records them, and how they relate."""
 
 import math
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -9,6 +10,9 @@ from typing import Any, Literal
 from sourcedesk.core.readers.calls import Call
 from sourcedesk.core.readers.outputs import document
 from sourcedesk.core.readers.values import Node, decoded
+from sourcedesk.core.trace import Gap, Incomplete
+
+_ID = re.compile(r"[\w-]{1,40}", re.ASCII)
 
 Kind = Literal["model", "tool", "retriever", "other"]
 
@@ -30,6 +34,12 @@ class Span:
     system: str = ""
     is_agent: bool = False
     """Whether the tracer itself calls it an agent."""
+    is_aside: bool = False
+    """The tracer calls it an evaluator, a guardrail or the like. Nothing in it is the answer, or evidence."""
+    incomplete: Incomplete | None = None
+    children: tuple[str, ...] = ()
+    """The ids of the spans below it, where the tracer lists them."""
+    metadata: dict[str, Any] = field(default_factory=dict)
     has_remote_parent: bool = False
     """Its parent is in another service, whose spans may never be sent here."""
     ancestors: "Ancestors" = field(default_factory=lambda: Ancestors())
@@ -40,16 +50,28 @@ class Span:
 
     def as_call(self) -> Call:
         call = Call.to(self.name, self.input, self.call_id, self.server)
-        if self.output is not None:
-            call.answer(self._documents() if self.kind == "retriever" else self.output, self.error is not None)
+        if self.output is not None and self.kind == "retriever":
+            self._give_documents(call)
+        elif self.output is not None:
+            call.answer(self.output, self.error is not None)
         elif self.error is not None:
             call.answer(self.error, is_error=True)
         return call
 
-    def _documents(self) -> Any:
+    def _give_documents(self, call: Call) -> None:
         output = decoded(self.output)
         listed = output if isinstance(output, list) else Node(output).get("documents", "output", "nodes")
-        return {"results": [document(item) for item in listed]} if isinstance(listed, list) else self.output
+        documents = [_document(item) for item in listed] if isinstance(listed, list) else None
+        gap: Gap | None = "missing" if documents and all("gap" in each for each in documents) else None
+        call.answer(self.output if documents is None else {"results": documents}, self.error is not None, gap)
+
+
+def _document(item: Any) -> dict[str, Any]:
+    """OpenTelemetry's convention asks only for a document's id and score."""
+    node = Node(item)
+    if node.text("id") and not any(node.without("id", "score", "metadata").values()):
+        return {"id": node.text("id"), "text": "", "gap": "missing"}
+    return document(item)
 
 
 @dataclass(frozen=True)
@@ -58,6 +80,8 @@ class Ancestors:
     """The outermost span above that recorded an input or an output."""
     call: Span | None = None
     """The nearest tool or retriever above."""
+    failed: bool = False
+    aside: bool = False
 
 
 @dataclass
@@ -65,11 +89,25 @@ class Run:
     spans: list[Span]
     format: str
     id: str
+    how_to_record: str
+    """What to change when the spans hold no text."""
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def missing(self) -> list[str]:
+        """The spans that others refer to and that are absent."""
+        ids = {span.id for span in self.spans}
+        parents = {span.parent for span in self.spans if span.parent and not span.has_remote_parent} - ids
+        children = {child for span in self.spans for child in span.children} - ids
+        absent = [*(("parent", each) for each in sorted(parents)), *(("child", each) for each in sorted(children))]
+        return [f"the {kin} span {each if _ID.fullmatch(each) else '?'} is missing" for kin, each in absent]
 
     @property
     def has_agent(self) -> bool:
         """An export holds the traces of every service, most of which never call a model."""
-        return any(span.kind != "other" or span.is_agent or span.output is not None for span in self.spans)
+        return any(
+            span.kind != "other" or span.is_agent or span.output is not None for span in self.spans if not span.is_aside
+        )
 
 
 def link(spans: list[Span]) -> list[Span]:
@@ -85,7 +123,10 @@ def link(spans: list[Span]) -> list[Span]:
         recorded = parent.kind == "other" and (parent.input is not None or parent.output is not None)
         is_call = parent.kind in ("tool", "retriever")
         above = Ancestors(
-            parent.ancestors.top or (parent if recorded else None), parent if is_call else parent.ancestors.call
+            parent.ancestors.top or (parent if recorded else None),
+            parent if is_call else parent.ancestors.call,
+            parent.ancestors.failed or parent.error is not None,
+            parent.ancestors.aside or parent.is_aside,
         )
         for child in children.pop(parent.id, []) if parent.id else []:
             child.ancestors = above

@@ -5,7 +5,8 @@ from sourcedesk.core.trace import Incomplete
 
 _REASONS: dict[Incomplete, str] = {
     "cut_off": "length max_tokens max_output_tokens max_completion_tokens model_length max_messages token_limit"
-    " model_context_window_exceeded incomplete in_progress streaming abort aborted cancelled canceled interrupted",
+    " model_context_window_exceeded incomplete in_progress streaming suspended interrupted abort aborted"
+    " cancelled canceled",
     "filtered": "content_filter content_filtered guardrail_intervened safety recitation language blocklist spii"
     " prohibited_content image_safety image_prohibited_content image_recitation model_armor error_toxic sensitive",
     "refused": "refusal",
@@ -39,4 +40,8 @@ def incomplete_in(node: Node) -> Incomplete | None:
 def stopped(message: Node, *wrappers: Node) -> Node:
     """The message, with the reason for stopping that the choice or response around it gives."""
     found = next(filter(None, map(incomplete_in, wrappers)), None)
-    return Node(message.data | {"finish_reason": _REASONS[found].split()[0]}) if found else message
+    if not found:
+        return message
+    reason = {"finish_reason": _REASONS[found].split()[0]}
+    inner = next((key for key in ("kwargs", "data") if message.child(key)), None)  # LangChain's serialised forms.
+    return Node(message.data | ({inner: message.child(inner).data | reason} if inner else reason))

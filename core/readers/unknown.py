@@ -26,6 +26,8 @@ def describe_value(value: Any) -> str:
 
 
 def describe_text(first_line: str) -> str:
+    if "\0" in first_line:
+        return "binary data"
     if first_line.startswith("<"):
         return "XML or HTML"
     cells = [cell.strip(' "') for cell in first_line.split(max(DELIMITERS, key=first_line.count))]

@@ -64,6 +64,10 @@ class Node:
     def flag(self, *keys: str) -> bool:
         return any(self.get(key) is True or self.word(key) == "true" for key in keys)
 
+    def without(self, *keys: str) -> dict[str, Any]:
+        dropped = set(map(fold, keys))
+        return {key: value for key, value in self.data.items() if fold(key) not in dropped}
+
     def child(self, *keys: str) -> "Node":
         return Node(decoded(self.get(*keys)))
 

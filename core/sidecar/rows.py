@@ -7,6 +7,7 @@ from typing import Any
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers import Record, Refusal
 from sourcedesk.core.readers.io.lines import Line
+from sourcedesk.core.readers.values import Node, decoded
 from sourcedesk.core.report import ClaimReport, Decision, Report, SourceReport
 from sourcedesk.core.verify.verifier import Verifier
 from sourcedesk.core.version import VERSION
@@ -14,7 +15,7 @@ from sourcedesk.core.version import VERSION
 Row = dict[str, Any]
 
 ROW_START = b'{"line_number": '
-_JOIN_KEYS = ("response_id", "_ng_task_index", "_ng_rollout_index")
+_COPIED = ("_ng_task_index", "_ng_rollout_index", "reward")
 
 
 def identity(line: Line, verifier: Verifier) -> Row:
@@ -38,13 +39,20 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-def row_fields(records: Sequence[Record], refusals: Sequence[Refusal], reports: Sequence[Report]) -> Row:
+def row_for(line: Line, verifier: Verifier) -> Row:
     """A line with several answers is allowed only if all are. It shows the last, and the claims of them all."""
+    results = line.read(verifier.options)
+    records = [result for result in results if isinstance(result, Record)]
+    errors = [result.cause for result in results if isinstance(result, Refusal)]
+    reports = verifier.verify_many(record.trace for record in records)
     trace = records[-1].trace if records else None
-    errors = [refusal.cause for refusal in refusals]
+    # From the line itself, since a rollout with no answer has a reward too.
+    given = (trace.metadata if trace else {}) | Node(decoded((line.data or b"").decode(errors="replace"))).data
     status, reason = _verdict(errors, reports)
-    return {
-        **{key: trace.metadata.get(key) if trace else None for key in _JOIN_KEYS},
+    return identity(line, verifier) | {
+        "response_id": given.get("response_id"),
+        **{key: given.get(key) for key in _COPIED},
+        "risk": 1.0 if errors else max((report.risk for report in reports), default=1.0),
         "question": trace and trace.question,
         "answer": trace and trace.answer,
         "evidence": [_evidence(source) for report in reports[-1:] for source in report.sources],

@@ -1,4 +1,4 @@
-"""Writes a sidecar so that a run which is cut off loses only the batch in hand.
+"""Writes a sidecar so that a run which is cut off loses only the row in hand.
 
 Rows go to `NAME.partial`, which takes the sidecar's name once it is whole; `NAME.done` then says so.
 """
@@ -14,12 +14,9 @@ from typing import IO
 from filelock import FileLock, Timeout
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.core.readers import Record, Refusal
 from sourcedesk.core.readers.io.lines import Line, read_lines
-from sourcedesk.core.sidecar.rows import ROW_START, Row, identity, row_fields
-from sourcedesk.core.verify.verifier import BATCH_SIZE, Verifier
-
-_BATCH_BYTES = 8_000_000
+from sourcedesk.core.sidecar.rows import ROW_START, Row, identity, row_for
+from sourcedesk.core.verify.verifier import Verifier
 
 OnRow = Callable[[Row], None]
 
@@ -40,7 +37,7 @@ def write_sidecar(source: Path, sidecar: Path, verifier: Verifier, on_row: OnRow
                 done.unlink(missing_ok=True)
                 if sidecar.exists():
                     sidecar.replace(partial)
-                with partial.open("a+b") as rows:
+                with _open_like(source, partial) as rows:
                     kept, rest = _keep_finished(chain([first], lines), rows, verifier, on_row)
                     _append(rest, rows, verifier, on_row)
                 partial.replace(sidecar)
@@ -50,6 +47,14 @@ def write_sidecar(source: Path, sidecar: Path, verifier: Verifier, on_row: OnRow
         raise InputError(f"{sidecar} is being written by another run.") from None
     except OSError as error:
         raise InputError(f"{error.filename or partial} cannot be used: {error.strerror}") from None
+
+
+def _open_like(source: Path, path: Path) -> IO[bytes]:
+    """Rows quote the input, so nobody may read them who may not read that."""
+    allowed = source.stat().st_mode & 0o066 | 0o600
+    path.touch(allowed)
+    path.chmod(path.stat().st_mode & allowed)
+    return path.open("a+b")
 
 
 @contextmanager
@@ -98,28 +103,11 @@ def _whole_row(data: bytes) -> Row:
 
 
 def _append(lines: Iterator[Line], rows: IO[bytes], verifier: Verifier, on_row: OnRow) -> None:
-    for batch in _batches(lines):
+    for line in lines:
         # A model that does not load stops the run: rows that only say so would be kept by the next one.
         verifier.load()
-        read = [line.read(verifier.options) for line in batch]
-        reports = iter(verifier.verify_many(each.trace for found in read for each in found if isinstance(each, Record)))
-        for line, found in zip(batch, read, strict=True):
-            records = [each for each in found if isinstance(each, Record)]
-            refusals = [each for each in found if isinstance(each, Refusal)]
-            row = identity(line, verifier) | row_fields(records, refusals, [next(reports) for _ in records])
-            rows.write(json.dumps(row).encode() + b"\n")
-            on_row(row)
+        row = row_for(line, verifier)
+        rows.write(json.dumps(row).encode() + b"\n")
         rows.flush()
         os.fsync(rows.fileno())
-
-
-def _batches(lines: Iterator[Line]) -> Iterator[list[Line]]:
-    batch, size = [], 0
-    for line in lines:
-        batch.append(line)
-        size += len(line.data or b"")
-        if len(batch) == BATCH_SIZE or size > _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+        on_row(row)

@@ -81,7 +81,7 @@ def _lists_documents(items: list[Any], named_so: bool) -> bool:
         return True
     if not items or not all(isinstance(item, dict) for item in items):
         return False
-    with_body = sum(_pick(item, BODY_KEYS) is not None for item in items)
+    with_body = sum(_pick(item, BODY_KEYS) is not None or item.get("gap") in get_args(Gap) for item in items)
     if all(_pick(item, _TITLE_KEYS) and _pick(item, _URL_KEYS[:4] + _PUBLIC_ID_KEYS[:3]) for item in items):
         return True
     identified = all(

@@ -3,6 +3,8 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Annotated
 
@@ -10,7 +12,9 @@ import typer
 
 from sourcedesk.cli.console import EXIT_REFUSED, show_error, show_note, show_warning
 from sourcedesk.core.limits import Limits
-from sourcedesk.core.readers import Record, Refusal, read_file
+from sourcedesk.core.readers import Record, Refusal
+from sourcedesk.core.readers.format import Context
+from sourcedesk.core.readers.io.files import read_files
 from sourcedesk.core.readers.io.unpacking import is_clutter
 from sourcedesk.core.readers.records import place
 from sourcedesk.core.trace import Trace
@@ -44,9 +48,7 @@ class Inputs:
         on_refusal: Callable[[Refusal], None] | None = None,
     ) -> None:
         self._files = [file for path in files for file in _expand(path)]
-        self._limits = limits
-        self._question = question
-        self._answer = answer
+        self._context = Context(limits, question, answer)
         self._on_refusal = on_refusal
         self._warnings: Counter[tuple[str, str]] = Counter()
         self._bytes_done = 0
@@ -74,8 +76,8 @@ class Inputs:
 
     def by_file(self) -> Iterator[tuple[str, Iterator[Record | Refusal]]]:
         """Each file's name and what it holds. The caller passes the refusals to `report`."""
-        for file in self._files:
-            yield _STANDARD_INPUT_NAME if file == STANDARD_INPUT else str(file), map(self._warn, self._read(file))
+        for name, results in groupby(read_files(self._sources(), self._context), itemgetter(0)):
+            yield name, (self._warn(result) for _, result in results)
 
     def traces(self) -> Iterator[Trace]:
         return (record.trace for record in self)
@@ -91,21 +93,19 @@ class Inputs:
         if self.refused:
             raise typer.Exit(EXIT_REFUSED)
 
-    def _read(self, file: Path) -> Iterator[Record | Refusal]:
-        if file == STANDARD_INPUT:
-            yield from read_file(sys.stdin.buffer, _STANDARD_INPUT_NAME, self._limits, self._question, self._answer)
-            return
-        try:
-            stream = file.open("rb")
-        except OSError as error:
-            cause = "the folder holds no files" if file.is_dir() else f"the file cannot be read: {error.strerror}"
-            yield Refusal(str(file), "", cause)
-            return
-        with stream:
-            self._stream = stream
+    def _sources(self) -> Iterator[tuple[str, Path | IO[bytes]]]:
+        for file in self._files:
+            if file == STANDARD_INPUT:
+                yield _STANDARD_INPUT_NAME, sys.stdin.buffer
+                continue
             try:
-                yield from read_file(stream, str(file), self._limits, self._question, self._answer)
-            finally:
+                stream = file.open("rb")
+            except OSError:
+                yield str(file), file  # The reader says why it cannot be read.
+                continue
+            with stream:
+                self._stream = stream
+                yield str(file), stream
                 self._bytes_done, self._stream = self.bytes_read, None
 
     def report(self, refusal: Refusal) -> None:

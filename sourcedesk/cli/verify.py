@@ -1,5 +1,6 @@
 """`sourcedesk verify`: reports on trace files, with no database."""
 
+import time
 from collections import Counter
 from collections.abc import Callable
 from itertools import islice
@@ -10,7 +11,7 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from sourcedesk.cli.console import printable, progress_bar, show_error, show_note
+from sourcedesk.cli.console import printable, progress_bar, show_error, show_note, stderr
 from sourcedesk.cli.inputs import STANDARD_INPUT, Answer, Files, Inputs, Question
 from sourcedesk.cli.install import count
 from sourcedesk.core.errors import InputError
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _EXIT_BLOCKED = 1
+_SECONDS_BETWEEN_NOTES = 2
 _STYLES = {"allow": "bold green", "block": "bold red", "unavailable": "bold yellow"}
 
 
@@ -91,8 +93,15 @@ def _write_sidecar(
 ) -> None:
     from sourcedesk.core.sidecar import write_sidecar
 
+    next_note = 0.0
+
     def take_note(row: dict[str, Any]) -> None:
+        nonlocal next_note
         tally(row["verdict"]["status"])
+        # A terminal has the bar. A batch job's log gets lines.
+        if not stderr.is_terminal and time.monotonic() >= next_note:
+            show_note(f"{count(row['line_number'] + 1, 'row')} written to {sidecar}.partial")
+            next_note = time.monotonic() + _SECONDS_BETWEEN_NOTES
         for cause in row["extraction_errors"]:
             inputs.report(Refusal(str(file), f"line {row['line_number'] + 1}", cause))
 

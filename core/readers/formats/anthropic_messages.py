@@ -6,6 +6,7 @@ from typing import TypeVar
 from sourcedesk.core.readers.calls import Call
 from sourcedesk.core.readers.conversation import Conversation
 from sourcedesk.core.readers.outputs import DOCUMENT_BLOCKS, block_document
+from sourcedesk.core.readers.reply import Cited
 from sourcedesk.core.readers.values import Node, as_text, without_empty
 
 FORMAT = "anthropic-messages"
@@ -24,16 +25,16 @@ def add_block(conversation: Conversation, block: Node) -> None:
     if kind in DOCUMENT_BLOCKS:
         _add_attachment(conversation, block)
     elif kind.endswith("tool_use"):
-        conversation.call(Call.to(block.text("name"), block.get("input"), block.text("id"), block.text("server_name")))
+        call = Call.to(block.text("name"), block.get("input"), block.text("id"), block.text("server_name"))
+        conversation.call(call, inside_reply=kind != "tool_use")
     else:
         _add_result(conversation, block)
 
 
 def _add_attachment(conversation: Conversation, block: Node) -> None:
     kind, document = block.word("type"), block_document(block)
-    call = Call(kind, f"{kind}_{len(conversation.calls) + 1}").answer(
-        document.pop("text"), gap=document.pop("gap", None)
-    )
+    text = "\n\n".join(filter(None, (document.pop("text"), block.text("context"))))
+    call = Call(kind, f"{kind}_{len(conversation.calls) + 1}").answer(text, gap=document.pop("gap", None))
     call.extra = document
     conversation.calls.append(call)
     if kind == "document":
@@ -49,6 +50,9 @@ def _add_result(conversation: Conversation, block: Node) -> None:
     kind = inner.word("type")
     if kind.endswith("_error"):
         call.answer(inner.text("error_message", "error_code"), is_error=True)
+    elif kind.startswith("advisor"):
+        call.answer(inner.text("text"), gap="encrypted" if "encrypted_content" in inner else None)
+        call.extra["relayed"] = True
     elif kind == "web_fetch_result":
         page = block_document(inner.child("content"))
         call.answer(page["text"], gap=page.get("gap"))
@@ -71,7 +75,7 @@ def _add_result(conversation: Conversation, block: Node) -> None:
                 conversation.passages.append((result.text("source"), f"{call.id}#{position}"))
 
 
-def citations(conversation: Conversation, text: str, notes: list[Node]) -> list[tuple[int, int, str]]:
+def citations(conversation: Conversation, text: str, notes: list[Node]) -> list[Cited]:
     """A text block is credited as a whole."""
     cited = []
     for note in notes:
@@ -81,7 +85,8 @@ def citations(conversation: Conversation, text: str, notes: list[Node]) -> list[
         # Several passages can have one origin, and several documents one title or none.
         for origin, source_id in _at(conversation.passages, note.get("search_result_index")):
             source = source_id if origin == source else source
-        for call in _at(conversation.documents, note.get("document_index")):
+        titled = [call for call in conversation.documents if source and call.extra.get("title") == source]
+        for call in _at(conversation.documents, note.get("document_index")) or titled[: len(titled) == 1]:
             if source in ("", call.extra.get("title")):
                 source = call.id
                 if call.gap == "media":

@@ -1,5 +1,9 @@
 """LangChain messages, whose class stands in for a role."""
 
+from typing import Any
+
+from sourcedesk.core.readers import blocks
+from sourcedesk.core.readers.stops import stopped
 from sourcedesk.core.readers.values import Node
 
 FORMAT = "langchain-messages"
@@ -17,7 +21,27 @@ def as_message(node: Node) -> Node | None:
     role = _ROLES.get(kind.removesuffix("chunk").removesuffix("message"))
     if role is None or not fields.has("content", "tool_calls"):
         return None
-    return Node(fields.data | {"role": role or fields.word("role")})
+    converted: dict[str, Any] = {"role": role or fields.word("role")}
+    if role == "tool" and fields.get("artifact"):
+        converted["content"] = _with_artifact(fields.get("content"), fields.get("artifact"))
+    elif role == "assistant" and isinstance(content := fields.get("content"), list):
+        converted["content"] = [
+            Node(block).get("value") if Node(block).word("type") == "non_standard" else block for block in content
+        ]
+    return Node(fields.without("type", "artifact", *converted) | converted)
+
+
+def _with_artifact(content: Any, artifact: Any) -> Any:
+    """An artifact holds the data behind a tool's text: an MCP server's structured content, or retrieved documents."""
+    data = Node(artifact).get("structured_content") or artifact
+    if not content:
+        return data
+    if not isinstance(data, dict | list):
+        return content
+    pages = [Node(item).child("kwargs") or Node(item) for item in data] if isinstance(data, list) else []
+    if pages and all(page.text("page_content") and page.text("page_content") in str(content) for page in pages):
+        return data
+    return {"content": content if isinstance(content, list) else [blocks.text(content)], "structuredContent": data}
 
 
 def generated(result: Node) -> list[Node]:
@@ -26,4 +50,5 @@ def generated(result: Node) -> list[Node]:
     generation = Node(first[0] if isinstance(first, list) and first else first)
     if not generation:
         return []
-    return [generation.child("message") or Node({"role": "assistant", "content": generation.text("text")})]
+    message = generation.child("message") or Node({"role": "assistant", "content": generation.text("text")})
+    return [stopped(message, generation)]

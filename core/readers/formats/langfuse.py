@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sourcedesk.core.readers.format import Context, Draft, GatheredFormat
+from sourcedesk.core.readers.metadata import metadata_in
 from sourcedesk.core.readers.runs import drafts_of_run
 from sourcedesk.core.readers.spans import Kind, Run, Span, merged, seconds
 from sourcedesk.core.readers.values import Node, decoded, unquoted
@@ -14,6 +15,7 @@ _KINDS: dict[str, Kind] = {"generation": "model", "tool": "tool", "retriever": "
 _NEVER_THE_AGENT = ("embedding", "evaluator", "guardrail", "event")
 _TYPES = (*_KINDS, *_NEVER_THE_AGENT, "span", "agent", "chain")
 _TRACE = "trace"
+_HOW_TO_RECORD = "export them with their input and output: the API leaves these out unless it is asked for fields=io"
 
 
 def _is_observation(record: Node) -> bool:
@@ -34,7 +36,8 @@ def _split(record: Node) -> Iterator[tuple[str, dict[str, Any]]]:
     trace = record.child("trace") or record
     observations = [*trace.children("observations"), *(record.children("observations") if trace is not record else ())]
     trace_id = trace.text("id") or next((each.text("traceId") for each in observations), "")
-    yield trace_id, {"type": _TRACE, "traceId": trace_id, "input": trace.get("input"), "output": trace.get("output")}
+    said = {"input": trace.get("input"), "output": trace.get("output")}
+    yield trace_id, {"type": _TRACE, "traceId": trace_id, "facts": metadata_in(trace)} | said
     for observation in observations:
         yield trace_id, observation.data
 
@@ -50,7 +53,9 @@ def _read(parts: list[Node], context: Context) -> Iterator[Draft]:
         for span in roots:
             span.parent = _TRACE
         spans.append(Span(_TRACE, "", _TRACE, input=question, output=answer))
-    for draft in drafts_of_run(Run(spans, FORMAT, parts[0].text("traceId")), context):
+    for draft in drafts_of_run(
+        Run(spans, FORMAT, parts[0].text("traceId"), _HOW_TO_RECORD, trace.child("facts").data), context
+    ):
         draft.warnings += warnings
         yield draft
 
@@ -66,10 +71,13 @@ def _span(observation: Node) -> Span:
         seconds(observation.get("startTime")),
         seconds(observation.get("endTime")),
         is_agent=kind == "agent",
+        is_aside=kind in _NEVER_THE_AGENT,
+        metadata=metadata_in(observation, attributes),
+        # Langfuse makes up this parent for the outermost observations.
+        has_remote_parent=observation.text("parentObservationId") == f"t-{observation.text('traceId')}",
         call_id=attributes.text("gen_ai.tool.call.id", "ai.toolCall.id"),
     )
-    if kind not in _NEVER_THE_AGENT:
-        span.input, span.output = _value(observation.get("input")), _value(observation.get("output"))
+    span.input, span.output = _value(observation.get("input")), _value(observation.get("output"))
     tool = attributes.text("gen_ai.tool.name", "ai.toolCall.name", "tool.name")
     returned = Node(decoded(span.output))
     if span.kind in ("other", "tool") and (tool or returned.text("tool_call_id")):
@@ -87,4 +95,6 @@ def _value(recorded: Any) -> Any:
     return None if recorded in ("", "null") else unquoted(unquoted(recorded))
 
 
-LANGFUSE = GatheredFormat(FORMAT, lambda record: _is_observation(record) or _is_trace(record), _split, _read)
+LANGFUSE = GatheredFormat(
+    FORMAT, lambda record: _is_observation(record) or _is_trace(record), _split, _read, part_id=("id",)
+)

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from sourcedesk.core.readers.outputs import partial_json
-from sourcedesk.core.readers.values import DEEPEST_EMBEDDED, nests_deeper, without_empty
+from sourcedesk.core.readers.values import DEEPEST_EMBEDDED, Node, decoded, nests_deeper, without_empty
 
 _LONGEST_PREFIX = 500
 _TAG = re.compile(r"\[([^\[\]]{1,80})\]")
@@ -15,6 +15,12 @@ _NOT_A_SERVER = re.compile(
 )
 _CUT = re.compile(r"(?:\.\.\.|…)? ?\[(?:\d{1,12} chars )?truncated\]")
 _NO_PAYLOAD = re.compile(r'Message from client: method="(tools/call|resources/read)" id=(\w{1,40})')
+
+
+def batch_in(line: str) -> list[Any]:
+    """The messages of a JSON-RPC batch in a server-sent event."""
+    batch = decoded(line.removeprefix("data:")) if line.startswith("data:") else None
+    return batch if isinstance(batch, list) and all("jsonrpc" in Node(message) for message in batch) else []
 
 
 def message_in(line: str) -> dict[str, Any] | None:

@@ -3,10 +3,15 @@
 from typing import Any
 
 from sourcedesk.core.readers.attributes import Attributes, first, first_text, indexed
+from sourcedesk.core.readers.span_contents import messages_in
 from sourcedesk.core.readers.spans import Kind, Span
+from sourcedesk.core.readers.stops import incomplete_for, stopped
+from sourcedesk.core.readers.values import Node
 
 FORMAT = "openinference"
 SPAN_KIND = "openinference.span.kind"
+
+HOW_TO_RECORD = "unset OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS where the agent runs"
 
 _KINDS: dict[str, Kind] = {"LLM": "model", "TOOL": "tool", "RETRIEVER": "retriever"}
 _HIDDEN = "__REDACTED__"
@@ -15,8 +20,8 @@ _NEVER_THE_AGENT = ("EMBEDDING", "RERANKER", "GUARDRAIL", "EVALUATOR")
 
 def describe(span: Span, attributes: Attributes) -> None:
     kind = first_text(attributes, SPAN_KIND).upper()
-    if kind in _NEVER_THE_AGENT:
-        return
+    span.is_aside = kind in _NEVER_THE_AGENT
+    span.incomplete = incomplete_for(first_text(attributes, "llm.finish_reason"))
     attributes = {name: value for name, value in attributes.items() if value != _HIDDEN}
     span.kind, span.is_agent = _KINDS.get(kind, "other"), kind == "AGENT"
     span.input, span.output = (_content(attributes, side, span.kind) for side in ("input", "output"))
@@ -34,7 +39,10 @@ def _content(attributes: Attributes, side: str, kind: Kind) -> Any:
     value = attributes.get(f"{side}.value")
     if value is not None and kind != "model":
         return value
-    return [_message(entry) for entry in indexed(attributes, f"llm.{side}_messages")] or value
+    messages = [_message(entry) for entry in indexed(attributes, f"llm.{side}_messages")]
+    if messages and side == "output":  # Only the provider's own response says why the model stopped.
+        messages[-1] = stopped(Node(messages[-1]), *messages_in(value)[-1:]).data
+    return messages or value
 
 
 def _message(entry: Attributes) -> dict[str, Any]:

@@ -8,7 +8,8 @@ from typing import Any
 
 from sourcedesk.core.readers.attributes import Attributes, first_text, flattened, read_attributes, untyped
 from sourcedesk.core.readers.format import Context, Draft, GatheredFormat
-from sourcedesk.core.readers.formats import openinference, otel_genai
+from sourcedesk.core.readers.formats import mlflow, openinference, otel_genai
+from sourcedesk.core.readers.metadata import metadata_in
 from sourcedesk.core.readers.runs import drafts_of_run
 from sourcedesk.core.readers.spans import Run, Span, merged, seconds
 from sourcedesk.core.readers.values import Node
@@ -28,22 +29,32 @@ def _is_span(node: Node) -> bool:
 def _matches(record: Node) -> bool:
     if record.has(*_LEVELS[:1], *_LOG_LEVELS[:1]) or (_is_span(record) and not record.has("answer", "messages")):
         return True
+    record = _opened(record)
     return record.has(*_LEVELS) and next(_spans_in(record), None) is not None
 
 
-def _spans_in(node: Node, depth: int = 4) -> Iterator[Node]:
+def _opened(record: Node) -> Node:
+    """MLflow keeps a trace's spans under `data`, and what is known of its session under `info`."""
+    if not (info := record.child("info")):
+        return record
+    attributes = info.child("trace_metadata", "request_metadata").data
+    return Node(record.child("data").data | {"resource": {"attributes": attributes}})
+
+
+def _spans_in(node: Node, depth: int = 4, resource: Any = None) -> Iterator[Node]:
+    resource = node.get("resource") or resource
     unvisited = [node] if _is_span(node) else []
     while unvisited:
         span = unvisited.pop()
         unvisited += reversed(span.children("child_spans"))
-        yield Node({key: value for key, value in span.data.items() if key != "child_spans"})
+        yield Node(span.without("child_spans") | {"resource": resource})
     for level in (*_LEVELS, *_LOG_LEVELS) if depth else ():
         for child in node.children(level):
-            yield from _spans_in(child, depth - 1)
+            yield from _spans_in(child, depth - 1, resource)
 
 
 def _split(record: Node) -> Iterator[tuple[str, dict[str, Any]]]:
-    for span in _spans_in(record):
+    for span in _spans_in(_opened(record)):
         trace_id = span.text(*_TRACE_IDS) or span.child("context", "spanContext").text("trace_id")
         yield _hex(trace_id), span.data | {"span_id": _span_id(span), "trace_id": _hex(trace_id)}
 
@@ -72,18 +83,21 @@ def run_of(parts: list[Node]) -> Run:
     for record in (part for part in parts if _is_log_record(part)):
         logged[record.text("span_id")].append(_event(record))
     spans = []
-    form = otel_genai.FORMAT
+    form, how_to_record = otel_genai.FORMAT, otel_genai.HOW_TO_RECORD
     for record in merged([part for part in parts if not _is_log_record(part)], "span_id"):
         attributes = _attributes(record)
         events = [_event(event) for event in record.children("events", "span_events", "logs")]
         span = _span(record, attributes, events)
-        if openinference.SPAN_KIND in attributes:
-            form = openinference.FORMAT
+        if mlflow.SPAN_TYPE in attributes:
+            form = mlflow.FORMAT
+            mlflow.describe(span, attributes)
+        elif openinference.SPAN_KIND in attributes:
+            form, how_to_record = openinference.FORMAT, openinference.HOW_TO_RECORD
             openinference.describe(span, attributes)
         else:
             otel_genai.describe(span, attributes, events + logged.get(span.id, []))
         spans.append(span)
-    return Run(spans, form, parts[0].text("trace_id") if parts else "")
+    return Run(spans, form, parts[0].text("trace_id") if parts else "", how_to_record)
 
 
 def _is_log_record(part: Node) -> bool:
@@ -119,6 +133,7 @@ def _span(record: Node, attributes: Attributes, events: otel_genai.Events) -> Sp
         record.text("name", "operationName", "span_name"),
         start=start,
         end=end,
+        metadata=metadata_in(Node(attributes), Node(read_attributes(record.child("resource").get("attributes")))),
         has_remote_parent=isinstance(flags := record.get("flags"), int) and bool(flags & _REMOTE_PARENT),
     )
     status = record.child("status")
@@ -135,4 +150,4 @@ def _span(record: Node, attributes: Attributes, events: otel_genai.Events) -> Sp
     return span
 
 
-OTEL = GatheredFormat(otel_genai.FORMAT, _matches, _split, _read)
+OTEL = GatheredFormat(otel_genai.FORMAT, _matches, _split, _read, part_id=("span_id",))

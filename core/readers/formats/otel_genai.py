@@ -3,11 +3,19 @@
 from typing import Any
 
 from sourcedesk.core.readers.attributes import Attributes, first, first_text, indexed
+from sourcedesk.core.readers.formats import gemini
 from sourcedesk.core.readers.formats.mcp import READ_RESOURCE
+from sourcedesk.core.readers.messages import blocks_of, message_list, role_of, words_of
 from sourcedesk.core.readers.spans import Span
+from sourcedesk.core.readers.stops import incomplete_for
 from sourcedesk.core.readers.values import Node, decoded
 
 FORMAT = "otel-genai"
+
+HOW_TO_RECORD = (
+    "set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY and "
+    "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental where the agent runs"
+)
 
 _MODEL_OPERATIONS = ("chat", "text_completion", "generate_content")
 _AGENT_OPERATIONS = ("invoke_agent", "invoke_workflow", "create_agent", "chain")
@@ -17,6 +25,9 @@ _RESULTS = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "tool_r
 _INPUTS = ("gen_ai.prompt", "traceloop.entity.input", "ai.prompt.messages", "ai.prompt", "input.value")
 _OUTPUTS = ("gen_ai.completion", "traceloop.entity.output", "ai.response.text", "final_result", "output.value")
 _MESSAGE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+
+_NOT_RECORDED = ("{}", "<not specified>")
+"""What Google ADK writes when content is off."""
 
 Events = list[tuple[str, Attributes]]
 
@@ -39,7 +50,12 @@ def describe(span: Span, attributes: Attributes, events: Events) -> None:
         span.name = first_text(attributes, "gen_ai.data_source.id") or span.name
         span.input = first(attributes, "gen_ai.retrieval.query.text", *_INPUTS)
         span.output = first(attributes, "gen_ai.retrieval.documents", *_OUTPUTS)
-    elif operation != "embeddings":
+    elif operation == "search_memory":
+        span.kind, span.name = "retriever", operation
+        span.input, span.output = attributes.get("gen_ai.memory.query.text"), attributes.get("gen_ai.memory.records")
+    elif operation in ("embeddings", "evaluate", "evaluation") or "_memory" in operation:
+        span.is_aside = True
+    elif operation != "plan":
         _describe_exchange(span, attributes, events)
         has_model = first(attributes, "gen_ai.request.model", "llm.request.type", "gen_ai.prompt.0.role") is not None
         if operation in _MODEL_OPERATIONS or (has_model and operation not in _AGENT_OPERATIONS):
@@ -58,6 +74,8 @@ def _describe_tool(span: Span, attributes: Attributes, events: Events) -> None:
     by_name = dict(events)
     span.input = first(attributes, *_ARGUMENTS, *_INPUTS) or by_name.get("gen_ai.tool.message", {}).get("content")
     span.output = first(attributes, *_RESULTS, *_OUTPUTS)
+    if span.output in _NOT_RECORDED and "gcp.vertex.agent.tool_response" in attributes:
+        span.output = None
     if span.output is None:
         span.output = by_name.get("gen_ai.choice", {}).get("message")
     if span.output is None and (replies := Node(attributes).children("gen_ai.output.messages")):
@@ -71,7 +89,7 @@ def _describe_exchange(span: Span, attributes: Attributes, events: Events) -> No
     parts = [Node(part).text("content", "text") for part in instructions] if isinstance(instructions, list) else []
     span.system = "\n".join(parts) or (instructions if isinstance(instructions, str) else "")
     said = [_event_message(_MESSAGE_EVENTS[name], fields) for name, fields in events if name in _MESSAGE_EVENTS]
-    chosen = [_chosen_message(fields) for name, fields in events if name == "gen_ai.choice"]
+    chosen = [_chosen_message(fields) for name, fields in events if name == "gen_ai.choice" and not fields.get("index")]
     request, response = (_adk_content(attributes, f"gcp.vertex.agent.llm_{side}") for side in ("request", "response"))
     span.input = (
         attributes.get("gen_ai.input.messages")
@@ -81,12 +99,26 @@ def _describe_exchange(span: Span, attributes: Attributes, events: Events) -> No
         or first(attributes, *_INPUTS)
     )
     span.output = (
-        attributes.get("gen_ai.output.messages")
-        or _indexed_messages(attributes, "gen_ai.completion")
+        _first_choice(
+            attributes.get("gen_ai.output.messages") or _indexed_messages(attributes, "gen_ai.completion"), span
+        )
         or chosen[-1:]
-        or Node(response).get("content")
+        or (gemini.reply_in(Node(response)).data if Node(response).get("content", "error_code") else None)
         or first(attributes, *_OUTPUTS)
     )
+    reasons = decoded(first(attributes, "gen_ai.response.finish_reasons", "ai.response.finishreason"))
+    span.incomplete = incomplete_for(str(next(iter(reasons), "") if isinstance(reasons, list) else reasons))
+
+
+def _first_choice(recorded: Any, span: Span) -> Any:
+    """A model's output lists alternatives, of which the user saw the first. An agent's lists its steps."""
+    messages = message_list(recorded)
+    are_choices = all(role_of(each) == "assistant" and words_of(each) and not _calls(each) for each in messages)
+    return [messages[0].data] if len(messages) > 1 and are_choices and not span.is_agent else recorded
+
+
+def _calls(message: Node) -> bool:
+    return bool(message.get("tool_calls")) or any("call" in block.word("type") for block in blocks_of(message))
 
 
 def _adk_content(attributes: Attributes, name: str) -> Any:
@@ -111,6 +143,7 @@ def _event_message(role: str, fields: Attributes) -> dict[str, Any]:
 
 def _chosen_message(fields: Attributes) -> dict[str, Any]:
     message = decoded(fields.get("message"))
+    reply = {"role": "assistant", "finish_reason": fields.get("finish_reason")}
     if Node(message).has("content", "tool_calls"):
-        return {"role": "assistant", "tool_calls": fields.get("tool_calls")} | Node(message).data
-    return {"role": "assistant", "content": message if isinstance(message, list) else fields.get("message")}
+        return reply | {"tool_calls": fields.get("tool_calls")} | Node(message).data
+    return reply | {"content": message if isinstance(message, list) else fields.get("message")}

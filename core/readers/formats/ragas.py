@@ -6,9 +6,10 @@ from typing import Any
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.readers.conversation import Conversation, gap_warnings
 from sourcedesk.core.readers.format import Context, Draft, Format
-from sourcedesk.core.readers.messages import add_messages, message_list
+from sourcedesk.core.readers.messages import message_list
 from sourcedesk.core.readers.outputs import document
 from sourcedesk.core.readers.python_repr import parse_repr
+from sourcedesk.core.readers.turns import add_messages
 from sourcedesk.core.readers.values import Node, decoded, without_empty
 
 FORMAT = "ragas"
@@ -58,8 +59,8 @@ def _read(row: Node, context: Context) -> Iterator[Draft]:
 
 def _single_turn(row: Node) -> Draft:
     answer = row.text(*ANSWERS)
-    if not answer.strip():
-        raise InputError("the row has no answer: its response (or answer) is missing or empty")
+    if not row.has(*ANSWERS):
+        raise InputError("the row has no answer: its response (or answer) is missing")
     contexts, cut_short = _as_list(row.get(*CONTEXTS))
     ids = _as_list(row.get("retrieved_context_ids"))[0]
     warnings = [] if row.has(*CONTEXTS) else ["there are no retrieved_contexts, so the answer has no evidence"]

@@ -9,8 +9,11 @@ from sourcedesk.core.readers.conversation import Conversation
 from sourcedesk.core.readers.format import Context, Draft, Format
 from sourcedesk.core.readers.formats import openai_responses
 from sourcedesk.core.readers.formats.transcripts import add_request
-from sourcedesk.core.readers.messages import add_message, message_list, role_of
+from sourcedesk.core.readers.messages import message_list, role_of
+from sourcedesk.core.readers.metadata import metadata_in
 from sourcedesk.core.readers.outputs import read_output
+from sourcedesk.core.readers.stops import incomplete_in
+from sourcedesk.core.readers.turns import add_message
 from sourcedesk.core.readers.values import Node, as_text, decoded, without_empty
 
 _QUESTION_MARK = re.compile(r"^Question:\s*", re.MULTILINE)
@@ -39,11 +42,11 @@ def _read(record: Node, context: Context) -> Iterator[Draft]:
         _open_envelope(call)
     _attribute_excerpts(conversation)
     indices = {key: record.get(key) for key in ("_ng_task_index", "_ng_rollout_index")}
-    for draft in conversation.drafts():
+    conversation.metadata = without_empty(response_id=response.text("id"), **indices)
+    conversation.metadata |= metadata_in(response)
+    conversation.stop_last(incomplete_in(response))
+    for draft in conversation.drafts(openai_responses.FORMAT, "rollout"):
         draft.run_id = response.text("id") if len(response.text("id")) >= 16 else ""
-        draft.label = "rollout"
-        origin = without_empty(format=openai_responses.FORMAT, response_id=response.text("id"), **indices)
-        draft.fields["metadata"] = origin
         yield draft
 
 

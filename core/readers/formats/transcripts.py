@@ -5,60 +5,69 @@ from typing import Any
 
 from sourcedesk.core.readers.conversation import Conversation
 from sourcedesk.core.readers.format import Context, Draft, Format, GatheredFormat
-from sourcedesk.core.readers.formats import anthropic_messages, langchain_messages, openai_responses
-from sourcedesk.core.readers.messages import (
-    add_messages,
-    body_of,
-    is_message,
-    message_list,
-    reply_messages,
-    role_of,
-    text_of,
+from sourcedesk.core.readers.formats import (
+    anthropic_messages,
+    bedrock,
+    gemini,
+    langchain_messages,
+    openai_responses,
+    pydantic_ai,
+    vercel,
 )
+from sourcedesk.core.readers.messages import is_message, message_list, reply_messages, role_of, text_of, words_of
+from sourcedesk.core.readers.metadata import metadata_in
 from sourcedesk.core.readers.records import NoReplyError
 from sourcedesk.core.readers.stops import incomplete_in, stopped
+from sourcedesk.core.readers.turns import add_messages
 from sourcedesk.core.readers.values import Node, without_empty
 
 OPENAI_CHAT = "openai-chat"
 
+_DIALECTS = (
+    langchain_messages.FORMAT,
+    pydantic_ai.FORMAT,
+    vercel.FORMAT,
+    gemini.FORMAT,
+    bedrock.FORMAT,
+    openai_responses.FORMAT,
+    anthropic_messages.FORMAT,
+)
+"""By precedence, since a framework's messages hold a provider's blocks."""
 _REQUESTS = ("request", "responses_create_params", "request_body", "body", "params", "inputs", "input", "values")
 _RESPONSES = ("response", "response_body", "completion", "result", "outputs", "output")
+_HISTORIES = ("messages", "traj", "trajectory", "conversation", "history", "chat_history", "transcript", "contents")
+_PROMPTS = ("input", "prompt")
 _GIVEN_REPLIES = ("final_answer", "response", "output", "completion", "answer", "reply")
-_HISTORIES = (
-    "messages",
-    "traj",
-    "trajectory",
-    "conversation",
-    "history",
-    "chat_history",
-    "transcript",
-    "contents",
-    "input",
-    "prompt",
-)
+_CALLS_APART = ("tool_results", "tool_outputs", "tools_called", "intermediate_steps", "function_calls", "steps")
 
 
 def request_of(record: Node) -> Node:
-    if not record.has(*_HISTORIES[:-2]) and (request := record.child(*_REQUESTS)):
-        return request.child("body") or request
+    if not record.has(*_HISTORIES) and (request := record.child(*_REQUESTS)):
+        return request.child("body", "inputBodyJson") or request
     return record
 
 
 def response_of(record: Node) -> Node:
     response = record.child(*_RESPONSES)
-    response = response.child("body", "message") or response
+    response = response.child("body", "outputBodyJson", "message") or response
     return response if reply_messages(response) else record
 
 
 def history_of(request: Node) -> list[Node]:
-    return next(filter(None, (message_list(request.items(key)) for key in _HISTORIES)), [])
+    return next(filter(None, (message_list(request.items(key)) for key in (*_HISTORIES, *_PROMPTS))), [])
+
+
+def system_prompt(request: Node) -> str:
+    given = request.get("system", "instructions", "system_prompt", "system_instruction")
+    given = given or request.child("config").get("system_instruction")
+    return text_of(Node(given).get("parts") or given)
 
 
 def add_request(conversation: Conversation, request: Node, without_last: bool = False) -> None:
-    conversation.system(text_of(request.get("system", "instructions", "system_prompt")))
-    history = history_of(request)
-    if not any(role_of(message) == "user" for message in history) and request.text("input", "prompt", "question"):
-        conversation.user(request.text("input", "prompt", "question"))
+    conversation.system(system_prompt(request))
+    history, prompt = history_of(request), request.text(*_PROMPTS, "question", "contents")
+    if prompt and not any(role_of(message) == "user" for message in history):
+        conversation.user(prompt)
     add_messages(conversation, history[:-1] if without_last else history)
 
 
@@ -70,38 +79,25 @@ def _replies(record: Node) -> list[Node]:
 
 
 def _matches(record: Node) -> bool:
-    return bool(history_of(request_of(record)) or (_replies(record) and not is_message(record)))
+    is_saved_response = record.word("type") == "message" and record.has("stop_reason") and record.has("model")
+    return is_saved_response or bool(history_of(request_of(record)) or (_replies(record) and not is_message(record)))
 
 
 def _read(record: Node, context: Context) -> Iterator[Draft]:
     conversation = Conversation(context)
-    request, response = request_of(record), response_of(record)
-    replies, history = _replies(record), history_of(request)
-    final_state = message_list(response.items("messages") or record.child(*_RESPONSES).items("messages"))
-    if final_state and response.data is not request.data and any(role_of(each) == "user" for each in final_state):
-        request, replies = Node({"messages": [each.data for each in final_state]}), []
-    if not request.has("instructions"):
-        conversation.system(response.text("instructions"))
-    if replies and "messages" in request and _continues(history, response):
-        joined = Node({"role": "assistant", "content": [*_content(history[-1]), *_content(response)]})
-        replies = [stopped(joined, response)]
-        request = Node(request.data | {"messages": [each.data for each in history[:-1]]})
-    # Some logs append the reply to the messages and keep the response too.
-    repeated = bool(history) and len(replies) == 1 and _same_reply(history[-1], replies[0])
-    add_request(conversation, request, without_last=repeated)
-    if replies:
-        add_messages(conversation, replies)
-        if not conversation.ends_in_reply and not incomplete_in(replies[-1]):
-            raise NoReplyError("there is no answer: this response is a tool call, not an answer")
-    else:
-        _add_given_reply(conversation, record, history, context)
-    if request.get("previous_response_id") or response.get("previous_response_id"):
-        conversation.warnings.append("it continues an earlier response, whose tool calls are not in this record")
-    if response.has("stop_reason"):
-        conversation.dialects.add(anthropic_messages.FORMAT)
+    request, response, envelope = request_of(record), response_of(record), record.child(*_RESPONSES)
     label = record.text("id", "trace_id", "conversation_id", "task_id", "custom_id")
-    drafts = _drafts(conversation, label)
-    response_id = response.text("id") if replies else ""
+    conversation.metadata = without_empty(record_id=label) | metadata_in(response, request, record)
+    _warn_of_calls_elsewhere(conversation, record, request, response)
+    replies = _add_exchange(conversation, record, context)
+    error = any(each.get("error") for each in (record, envelope, envelope.child("body")))
+    conversation.stop_last(incomplete_in(envelope) or incomplete_in(record) or ("failed" if error else None))
+    if replies and not conversation.ends_in_reply:
+        raise NoReplyError("there is no answer: this response is a tool call, not an answer")
+    if response.has("stop_reason") or "stop_reason" in record:
+        conversation.dialects.add(anthropic_messages.FORMAT if response.has("type") else bedrock.FORMAT)
+    response_id = response.text("id", "response_id") if replies else ""
+    drafts = conversation.drafts(_format_of(conversation), label)
     previous = next(drafts)
     for draft in drafts:
         yield previous
@@ -111,9 +107,43 @@ def _read(record: Node, context: Context) -> Iterator[Draft]:
     yield previous
 
 
+def _add_exchange(conversation: Conversation, record: Node, context: Context) -> list[Node]:
+    """Add the history and the reply, and return the messages of a response that stands apart from the history."""
+    request, response = request_of(record), response_of(record)
+    replies, history = _replies(record), history_of(request)
+    final_state = message_list(response.items("messages") or record.child(*_RESPONSES).items("messages"))
+    if final_state and response.data is not request.data:
+        if any(role_of(each) == "user" for each in final_state):
+            request, replies, history = Node({"messages": [each.data for each in final_state]}), [], final_state
+        else:
+            replies = replies or (final_state if history and response is record and request is not record else [])
+    if not request.has("instructions"):
+        conversation.system(response.text("instructions"))
+    # Some logs append the reply to the messages and keep the response too.
+    repeated = bool(history) and len(replies) == 1 and _same_reply(history[-1], replies[0])
+    if replies and not repeated and "messages" in request and _continues(history, response):
+        joined = Node({"role": "assistant", "content": [*_content(history[-1]), *_content(response)]})
+        replies, repeated = [stopped(joined, response)], True
+    add_request(conversation, request, without_last=repeated)
+    if replies:
+        conversation.expect_reply()
+        add_messages(conversation, replies)
+    else:
+        _add_given_reply(conversation, record, history, context)
+    return replies
+
+
+def _warn_of_calls_elsewhere(conversation: Conversation, record: Node, request: Node, response: Node) -> None:
+    stored = any(each.text("conversation") or each.child("conversation") for each in (request, response))
+    if stored or any(each.get("previous_response_id", "cached_content") for each in (request, response)):
+        conversation.warn("it continues an earlier response, whose tool calls are not in this record")
+    if unread := next((key for key in _CALLS_APART if record.items(key)), None):
+        conversation.warn(f"the list {unread!r} beside the messages is not read as evidence")
+
+
 def _continues(history: list[Node], response: Node) -> bool:
     """Anthropic's API goes on from a request's last message if it is the assistant's, and returns only the rest."""
-    is_open = bool(history) and role_of(history[-1]) == "assistant" and not _same_reply(history[-1], response)
+    is_open = bool(history) and role_of(history[-1]) == "assistant"
     return is_open and response.has("stop_reason") and is_message(response)
 
 
@@ -126,44 +156,34 @@ def _add_given_reply(conversation: Conversation, record: Node, history: list[Nod
     given = next((key for key in _GIVEN_REPLIES if isinstance(record.get(key), str | int | float)), None)
     if given is None:
         return
-    reply, question = record.text(given), record.text("question")
+    reply, question = record.text(given), record.text("question").strip()
     if conversation.ends_in_reply:
-        said = [text_of(body_of(message)).strip() for message in history]
-        if question and question.strip() not in said and any(role_of(message) == "user" for message in history):
+        asked = [words_of(message) for message in history if role_of(message) == "user"]
+        if question and asked and not any(question in words for words in asked):
             conversation.user(question)
-        elif context.last_reply_only and reply.strip() != said[-1]:
+        elif context.last_reply_only and history and reply.strip() != words_of(history[-1]).strip():
             raise NoReplyError(f"the last message and the field {given} are two different replies; send only one")
         else:
             return  # In a data set, it is the expected answer.
     conversation.say(reply)
     conversation.stay_silent()
-    conversation.stop(incomplete_in(record))
 
 
 def _same_reply(last: Node, reply: Node) -> bool:
-    return role_of(last) == "assistant" and text_of(last.get("content")) == text_of(reply.get("content")) != ""
+    return role_of(last) == "assistant" and words_of(last) == words_of(reply) != ""
 
 
-def _drafts(conversation: Conversation, label: str = "") -> Iterator[Draft]:
-    by_precedence = (langchain_messages.FORMAT, openai_responses.FORMAT, anthropic_messages.FORMAT)
-    form = next((name for name in by_precedence if name in conversation.dialects), OPENAI_CHAT)
-    for draft in conversation.drafts():
-        draft.format, draft.label = form, label
-        draft.fields["metadata"] = without_empty(format=form, record_id=label)
-        yield draft
+def _format_of(conversation: Conversation) -> str:
+    return next((name for name in _DIALECTS if name in conversation.dialects), OPENAI_CHAT)
 
 
 def _read_bare(messages: list[Node], context: Context) -> Iterator[Draft]:
     conversation = Conversation(context)
     add_messages(conversation, messages)
-    return _drafts(conversation)
+    return conversation.drafts(_format_of(conversation))
 
 
-def _is_saved_response(record: Node) -> bool:
-    return record.word("type") == "message" and record.has("stop_reason") and record.has("model")
-
-
-TRANSCRIPT = Format(OPENAI_CHAT, lambda record: _is_saved_response(record) or _matches(record), _read)
+TRANSCRIPT = Format(OPENAI_CHAT, _matches, _read)
 BARE_MESSAGES = GatheredFormat(
     OPENAI_CHAT, is_message, lambda message: [("", message.data)], _read_bare, per_array=True
 )

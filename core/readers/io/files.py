@@ -2,6 +2,8 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from itertools import groupby
 from pathlib import Path
 from typing import IO
 
@@ -9,10 +11,10 @@ from sourcedesk.core.errors import InputError
 from sourcedesk.core.limits import MIB, Limits
 from sourcedesk.core.readers.dispatch import Dispatcher
 from sourcedesk.core.readers.format import Context
-from sourcedesk.core.readers.formats.mcp_logs import message_in
+from sourcedesk.core.readers.formats.mcp_logs import batch_in, message_in
 from sourcedesk.core.readers.formats.streams import event_in
 from sourcedesk.core.readers.io.gathering import Gathering
-from sourcedesk.core.readers.io.json_stream import Broken, Item, Prose, json_items
+from sourcedesk.core.readers.io.json_values import Broken, Item, Prose, json_items
 from sourcedesk.core.readers.io.tables import find_header, table_items
 from sourcedesk.core.readers.io.text import Text, UnknownFileError
 from sourcedesk.core.readers.io.unpacking import Bytes, unpack
@@ -38,41 +40,62 @@ def read_file(
 
     `question` and `answer` complete a raw MCP log, which records neither; other formats ignore them.
     """
+    name = name or (str(source) if isinstance(source, Path | str) else "input")
     context = Context(limits or Limits(), question, answer)
-    if not isinstance(source, Path | str):
-        yield from read_stream(source, name or "input", context)
-        return
-    name = name or str(source)
+    return (result for _, result in read_files([(name, source)], context))
+
+
+def read_files(
+    sources: Iterable[tuple[str, Path | str | IO[bytes]]], context: Context
+) -> Iterator[tuple[str, Record | Refusal]]:
+    """What each named source holds, with its name. The spans of a trace may be spread over consecutive files."""
+    with tempfile.SpooledTemporaryFile(32 * MIB) as spool:
+        gathering = Gathering(spool, context.limits)
+        for name, source in sources:
+            for result in _read_source(source, name, context, gathering):
+                yield from _read_waiting(gathering, context)
+                yield name, result
+        yield from _read_waiting(gathering, context)
+
+
+def _read_waiting(gathering: Gathering, context: Context) -> Iterator[tuple[str, Record | Refusal]]:
+    for (source, file), groups in groupby(gathering.take_waiting(), lambda group: (group.source, group.file)):
+        results = Dispatcher(source, file, context, gathering).read_groups(groups)
+        yield source, next(results, None) or Refusal(file, "", _NO_AGENT)
+        yield from ((source, result) for result in results)
+
+
+def _read_source(
+    source: Path | str | IO[bytes], name: str, context: Context, gathering: Gathering
+) -> Iterator[Record | Refusal]:
     try:
-        stream = Path(source).open("rb")  # noqa: SIM115
+        opened = Path(source).open("rb") if isinstance(source, Path | str) else nullcontext(source)  # noqa: SIM115
+    except IsADirectoryError:
+        yield Refusal(name, "", "the folder holds no files that can be read")
+        return
     except (OSError, ValueError) as error:
         yield Refusal(name, "", f"the file cannot be read: {getattr(error, 'strerror', None) or 'invalid name'}")
         return
-    with stream:
-        yield from read_stream(stream, name, context)
+    with opened as stream:
+        for member in unpack(stream, name, context.limits):
+            if isinstance(member, Refusal):
+                yield member
+            else:
+                yield from _read_plain(*member, Dispatcher(name, member[0], context, gathering), context.limits)
 
 
-def read_stream(stream: IO[bytes], name: str, context: Context) -> Iterator[Record | Refusal]:
-    for member in unpack(stream, name, context.limits):
-        if isinstance(member, Refusal):
-            yield member
-        else:
-            yield from _read_plain(*member, context)
-
-
-def _read_plain(file: str, data: Bytes, context: Context) -> Iterator[Record | Refusal]:
+def _read_plain(file: str, data: Bytes, dispatcher: Dispatcher, limits: Limits) -> Iterator[Record | Refusal]:
     try:
         text = Text(data)
     except UnknownFileError as error:
         yield Refusal.of(unknown_format(str(error)), file)
         return
-    with tempfile.SpooledTemporaryFile(32 * MIB) as spool:
-        dispatcher = Dispatcher(file, context, Gathering(spool, context.limits))
-        results = _read_text(text, dispatcher, file, context.limits)
-        yield next(results, None) or Refusal(
-            file, "", _NO_AGENT if dispatcher.holds_spans else "the file holds no traces"
-        )
+    results = _read_text(text, dispatcher, file, limits)
+    if first := next(results, None):
+        yield first
         yield from results
+    elif not dispatcher.holds_spans:
+        yield Refusal(file, "", "the file holds no traces")
 
 
 def _read_text(text: Text, dispatcher: Dispatcher, file: str, limits: Limits) -> Iterator[Record | Refusal]:
@@ -92,7 +115,7 @@ def _dispatch(
     undecided: list[Prose] | None = []
     for item in items:
         if isinstance(item, Prose):
-            if message := message_in(item.text) or event_in(item.text):
+            if message := batch_in(item.text) or message_in(item.text) or event_in(item.text):
                 item = Item(item.location, message, item.text)
             elif dispatcher.is_log or item.text.startswith(_REMARKS):
                 continue

@@ -8,7 +8,7 @@ from typing import IO
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers.io.files import read_file
-from sourcedesk.core.readers.io.json_stream import too_large
+from sourcedesk.core.readers.io.json_values import too_large
 from sourcedesk.core.readers.io.text import Text, UnknownFileError
 from sourcedesk.core.readers.io.unpacking import unpack
 from sourcedesk.core.readers.records import Record, Refusal
@@ -45,7 +45,7 @@ def read_lines(stream: IO[bytes], name: str, limits: Limits) -> Iterator[Line]:
             raise InputError(f"{name}: {unknown_format(str(error))}") from None
         index = 0
         while (line := text.read_line(limits.max_record_bytes)) != "" and (not text.fault or _is_whole(line)):
-            yield Line(name, index, None if line is None else _as_utf8(line.replace("\r\n", "\n")))
+            yield Line(name, index, None if line is None else line.encode(errors="surrogateescape"))
             index += 1
         if text.fault:
             raise InputError(f"{name}, line {index + 1}: {text.fault}")
@@ -53,10 +53,3 @@ def read_lines(stream: IO[bytes], name: str, limits: Limits) -> Iterator[Line]:
 
 def _is_whole(line: str | None) -> bool:
     return line is not None and line.endswith("\n")
-
-
-def _as_utf8(line: str) -> bytes:
-    try:
-        return line.encode(errors="surrogateescape")
-    except UnicodeEncodeError:
-        return line.encode(errors="backslashreplace")  # Half a pair from UTF-16, as JSON would escape it.

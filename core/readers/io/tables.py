@@ -4,14 +4,14 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers.formats import ragas
-from sourcedesk.core.readers.io.json_stream import Broken, Item, check_size, too_large
-from sourcedesk.core.readers.io.text import LEGACY_WARNING, Text, mend_legacy_bytes
+from sourcedesk.core.readers.io.json_values import Broken, Item, check_size, too_large
+from sourcedesk.core.readers.io.text import Text, require_decoded
 from sourcedesk.core.readers.python_repr import parse_repr
 from sourcedesk.core.readers.values import fold
 
@@ -55,7 +55,7 @@ def find_header(text: Text) -> Header | None:
             return None
         for delimiter in DELIMITERS:
             try:
-                cells = next(csv.reader([line.rstrip("\r")], delimiter=delimiter, skipinitialspace=True), [])
+                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             except csv.Error:
                 continue
             names = [_NOT_IN_A_NAME.sub(" ", cell).strip() for cell in cells]
@@ -121,7 +121,7 @@ def table_items(text: Text, header: Header, limits: Limits) -> Iterator[Item | B
             if cells is None:
                 return
             if item := _item(cells, "".join(lines.row), header, location, limits):
-                yield item
+                yield replace(item, warnings=text.warnings)
         except csv.Error:
             lines.read_again()
             yield Broken(location, InputError("not valid CSV: a quotation mark is not closed or not doubled"))
@@ -131,20 +131,18 @@ def table_items(text: Text, header: Header, limits: Limits) -> Iterator[Item | B
 
 def _item(cells: list[str], raw: str, header: Header, location: str, limits: Limits) -> Item | None:
     filled = [cell.strip() for cell in cells if cell.strip()]
-    is_comment = len(cells) < len(header.names) and raw.startswith(("#", "```"))
+    absent = header.names[len(cells) :]
+    lacks_a_column = bool(_COLUMNS.intersection(map(fold, absent)))
+    # A row that has every column that is read is data, even if its first cell is "#1".
+    is_comment = lacks_a_column and raw.startswith(("#", "```"))
     if not filled or is_comment or filled == [name for name in header.names if name] or raw.strip() == "\x1a":
         return None
-    absent = header.names[len(cells) :]
-    if any(cell.strip() for cell in cells[len(header.names) :]) or _COLUMNS.intersection(map(fold, absent)):
+    if any(cell.strip() for cell in cells[len(header.names) :]) or lacks_a_column:
         raise InputError(f"the row has {len(cells):,} cells, but the header has {len(header.names):,}")
     check_size(raw, limits)
-    mended = mend_legacy_bytes(raw)
-    if mended is not None:
-        cells = [mend_legacy_bytes(cell) or cell for cell in cells]
-    row = {
-        name: _value(name, cell.replace("\r\n", "\n")) for name, cell in zip(header.names, cells, strict=False) if name
-    }
-    return Item(location, row, mended or raw, warnings=() if mended is None else (LEGACY_WARNING,))
+    require_decoded(raw)
+    row = {name: _value(name, cell) for name, cell in zip(header.names, cells, strict=False) if name}
+    return Item(location, row, raw)
 
 
 def _value(name: str, cell: str) -> Any:

@@ -1,19 +1,15 @@
 """Decodes bytes to text a piece at a time, keeping count of lines."""
 
-import codecs
+import io
+import json
 import re
+from typing import Any, cast
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.readers.io.unpacking import Bytes
 
-CHUNK = 256 * 1024
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_CHUNK = 256 * 1024
+_LEGACY = "cp1252"
 _OTHER_FILES = {
     b"%PDF": "a PDF document",
     b"\x89PNG": "an image",
@@ -23,13 +19,8 @@ _OTHER_FILES = {
     b"\xd0\xcf\x11\xe0": "an Office document",
     b"\x28\xb5\x2f\xfd": "a Zstandard file",
 }
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
-_BARE_RETURN = re.compile(rb"[^\r\n]*+\r\x00*+[^\r\n]")
-"""The first line ends as Excel for Mac ends a row. Lines inside its cells still end in a line feed."""
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)}
-
-LEGACY_WARNING = "the text is not UTF-8, and was read as Windows-1252"
+_NOT_DECODED = "the text is damaged, or is not in one encoding throughout; save the file as UTF-8"
 
 
 class UnknownFileError(InputError):
@@ -37,38 +28,27 @@ class UnknownFileError(InputError):
 
 
 def _encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    for magic, kind in _OTHER_FILES.items():
-        if head.startswith(magic):
-            raise UnknownFileError(kind)
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 8 and min(even, odd) < max(even, odd) / 8:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    if len(_CONTROL.findall(head)) > len(head) / 20 and not head.startswith((b"{", b"[")):
-        raise UnknownFileError("binary data")
-    return "utf-8-sig"
+    if kind := next((kind for magic, kind in _OTHER_FILES.items() if head.startswith(magic)), None):
+        raise UnknownFileError(kind)
+    encoding = json.detect_encoding(head)
+    # What Excel saves: bytes past ASCII, none of which make a character of UTF-8. The head may end inside one.
+    is_legacy = encoding == "utf-8" and not head[:-3].isascii() and head.decode(errors="ignore").isascii()
+    return _LEGACY if is_legacy else encoding
 
 
-def mend_legacy_bytes(text: str) -> str | None:
-    """The text with its bytes that were not UTF-8 read as Windows-1252, or None where it has none."""
-    if text.isascii() or not _UNDECODED.search(text):
-        return None
-    if re.search("[^\x00-\x7f\udc80-\udcff]", text):
-        raise InputError("the text mixes UTF-8 with bytes of another encoding; save the file as UTF-8")
-    return text.translate(_WINDOWS_1252)
+def require_decoded(text: str) -> None:
+    """Bytes that could not be decoded cost the record that they are in, and no other."""
+    if not text.isascii() and _UNDECODED.search(text):
+        raise InputError(_NOT_DECODED)
 
 
 class Text:
-    """A cursor over a file's text. Only what has been looked at and not yet passed is in memory."""
+    """A cursor over a file's text, with every line ending as a line feed. Only what is looked at is in memory."""
 
     def __init__(self, data: Bytes) -> None:
         encoding = _encoding(data.head)
-        errors = "surrogateescape" if encoding == "utf-8-sig" else "surrogatepass"
-        self._data = data
-        self._decoder = codecs.getincrementaldecoder(encoding)(errors)
-        self._bare_returns = bool(_BARE_RETURN.match(data.head))
+        self.warnings = ("the text is not UTF-8, and was read as Windows-1252",) if encoding == _LEGACY else ()
+        self._stream = io.TextIOWrapper(cast(Any, data), encoding, errors="surrogateescape")
         self._buffer = ""
         self._at = 0
         self._ended = False
@@ -118,19 +98,15 @@ class Text:
             while have < size and not self._ended:
                 pieces.append(self._decode_more())
                 have += len(pieces[-1])
+                self._ended = not pieces[-1]
             self._buffer, self._at = "".join(pieces), 0
         return have >= size
 
     def _decode_more(self) -> str:
         try:
-            data = self._data.read(CHUNK)
-            self._ended = not data
-            text = self._decoder.decode(data, final=self._ended)
+            return self._stream.readline(_CHUNK)
         except InputError as error:
             self.fault = error
         except UnicodeError:
-            self.fault = InputError("the text is damaged or cut short in its encoding; save the file as UTF-8")
-        else:
-            return text.replace("\r", "\n") if self._bare_returns else text
-        self._ended = True
+            self.fault = InputError(_NOT_DECODED)
         return ""

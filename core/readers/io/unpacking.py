@@ -20,7 +20,8 @@ from sourcedesk.core.errors import InputError
 from sourcedesk.core.limits import MIB, Limits
 from sourcedesk.core.readers.records import Refusal
 
-HEAD_BYTES = 4096
+HEAD_BYTES = 128 * 1024
+"""How much of a file shows what it is, and in which encoding."""
 MOST_LAYERS = 3
 """Allows a gzip inside a compressed tar, and stops an archive that contains itself."""
 

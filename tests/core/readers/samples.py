@@ -127,6 +127,52 @@ SESSION = [
     session_line(4, "user", RESULTS, toolUseResult="A copy."),
     session_line(5, "assistant", [text(ANSWER)]),
 ]
+BEDROCK = [
+    user([{"text": QUESTION}, {"cachePoint": {"type": "default"}}]),
+    assistant([{"toolUse": {"toolUseId": c[0], "name": c[1], "input": c[2]}} for c in CALLS]),
+    user([{"toolResult": {"toolUseId": c[0], "content": [{"text": c[3]}]}} for c in CALLS]),
+]
+ADK = [
+    {"author": "user" if each is GEMINI[0] else "support", "content": each}
+    for each in (*GEMINI, GEMINI_REPLY["content"])
+]
+PYDANTIC = [
+    {"kind": "request", "parts": [{"part_kind": "user-prompt", "content": QUESTION}]},
+    {
+        "kind": "response",
+        "parts": [{"part_kind": "tool-call", "tool_call_id": c[0], "tool_name": c[1], "args": c[2]} for c in CALLS],
+    },
+    {"kind": "request", "parts": [{"part_kind": "tool-return", "tool_call_id": c[0], "content": c[3]} for c in CALLS]},
+    {
+        "kind": "response",
+        "parts": [{"part_kind": "thinking", "content": "Hm."}, {"part_kind": "text", "content": ANSWER}],
+    },
+]
+UI_PARTS = [
+    {"type": f"tool-{c[1]}", "toolCallId": c[0], "state": "output-available", "input": c[2], "output": c[3]}
+    for c in CALLS
+]
+INVOCATIONS = [{"state": "result", "toolCallId": c[0], "toolName": c[1], "args": c[2], "result": c[3]} for c in CALLS]
+SPAN_DATA = [
+    {"type": "agent", "name": "Support"},
+    *({"type": "function", "name": c[1], "input": json.dumps(c[2]), "output": c[3]} for c in CALLS),
+    {"type": "generation", "input": CHAT[:1], "output": CHAT[-1:]},
+]
+STEPS = [
+    {"source": "user", "message": QUESTION},
+    {
+        "source": "agent",
+        "message": "Let me look.",
+        "tool_calls": [{"tool_call_id": c[0], "function_name": c[1], "arguments": c[2]} for c in CALLS],
+        "observation": {"results": [{"source_call_id": c[0], "content": c[3]} for c in CALLS]},
+    },
+    {"source": "agent", "message": ANSWER},
+]
+
+
+def _mlflow_span(number, kind, name, given, returned):
+    values = {"spanType": kind, "spanInputs": given, "spanOutputs": returned}
+    return span(number, name, {f"mlflow.{key}": json.dumps(value) for key, value in values.items()})
 
 
 def _langfuse(observations, given=None, returned=None):
@@ -178,6 +224,47 @@ JSON_SAMPLES = {
         "request": {"messages": ANTHROPIC},
         "response": reply([text(ANSWER)]),
     },
+    "gemini/request-and-response": {"request": {"contents": GEMINI}, "response": {"candidates": [GEMINI_REPLY]}},
+    "gemini/history": [*GEMINI, GEMINI_REPLY["content"]],
+    "google-adk/session": {"id": "s", "appName": "desk", "events": ADK},
+    "google-adk/events": ADK,
+    "bedrock-converse/request-and-response": {
+        "request": {"messages": BEDROCK},
+        "response": {"output": {"message": assistant([{"text": ANSWER}])}, "stopReason": "end_turn"},
+    },
+    "pydantic-ai/messages": PYDANTIC,
+    "vercel-ui/parts": [
+        {"role": "user", "parts": [text(QUESTION)]},
+        {"role": "assistant", "parts": [text("Let me look."), *UI_PARTS, {"type": "step-start"}, text(ANSWER)]},
+    ],
+    "vercel-ui/invocations": [user(QUESTION), assistant(ANSWER) | {"toolInvocations": INVOCATIONS}],
+    "openai-agents/spans": [
+        {"object": "trace", "id": "trace_1", "workflow_name": "Support"},
+        *(
+            {"id": f"s{at}", "trace_id": "trace_1", "parent_id": "s0" if at else None, "span_data": data}
+            for at, data in enumerate(SPAN_DATA)
+        ),
+    ],
+    "atif/steps": {"schema_version": "ATIF-v1.6", "steps": STEPS},
+    "codex/lines": [
+        {"type": "session_meta", "payload": {"id": "s"}},
+        *({"type": "response_item", "payload": each} for each in (user(QUESTION), *ITEMS, output_message(ANSWER))),
+        {"type": "event_msg", "payload": {"type": "agent_message", "message": ANSWER}},
+    ],
+    "openai-chat/inspect-log": {
+        "eval": {"task": "refunds"},
+        "samples": [{"id": 1, "messages": CHAT, "output": {"choices": [{"message": CHAT[-1]}]}}],
+        "reductions": [{"answer": ANSWER}],
+    },
+    "mlflow/trace": {
+        "info": {"trace_id": "tr-1"},
+        "data": {
+            "spans": [
+                _mlflow_span(0, "AGENT", "agent", {"question": QUESTION}, ANSWER),
+                *(_mlflow_span(number, "TOOL", *call[1:]) for number, call in enumerate(CALLS, start=1)),
+            ]
+        },
+    },
     "claude-code/session": SESSION,
     "langchain-messages/flat": {"messages": LANGCHAIN},
     "langchain-messages/to-dict": [{"type": each["type"], "data": each} for each in LANGCHAIN],
@@ -210,10 +297,10 @@ JSON_SAMPLES = {
     "otel-genai/tempo": otlp(GENAI, ("batches", "instrumentationLibrarySpans")),
     "otel-genai/jaeger": jaeger(GENAI),
     "otel-genai/events-in-an-attribute": [
-        *TOOL_SPANS,
+        *GENAI[:-1],
         span(3, "chat", {"gen_ai.operation.name": "chat", "events": json.dumps(LISTED_EVENTS)}),
     ],
-    "otel-genai/indexed": [*TOOL_SPANS, span(3, "openai.chat", INDEXED)],
+    "otel-genai/indexed": [*GENAI[:-1], span(3, "openai.chat", INDEXED)],
     "otel-genai/events": [
         span(0, "agent", {"gen_ai.operation.name": "invoke_agent"}) | {"events": EVENTS},
         *TOOL_SPANS,

@@ -110,7 +110,8 @@ def test_tables_as_spreadsheets_save_them(content):
         (lines([ONE]) + '{"answer": "Tw\n' + lines([THREE]), "line 2"),
         (lines([ONE]) + "oops\n" + lines([THREE]), "line 2"),
         (lines([ONE, {"answer": None, "tool_calls": []}, THREE]), "line 2"),
-        (f'[{json.dumps(ONE)}, {{"answer": oops}}, {json.dumps(THREE)}]', "line 1, record 2"),
+        (f'[\n {json.dumps(ONE)},\n {{"answer": oops}},\n {json.dumps(THREE)}\n]', "line 3, record 2"),
+        (lines([ONE]).encode() + '{"answer": "é'.encode() + b'\xe9"}\n' + lines([THREE]).encode(), "line 2"),
         ("question,answer,contexts\n?,One.,[]\n?,Two,too,many\n?,Three.,[]\n", "line 3"),
         ('question,answer,contexts\n?,One.,[]\n?,"Two.,[]\n?,Three.,[]\n', "line 3"),
     ],
@@ -118,6 +119,30 @@ def test_tables_as_spreadsheets_save_them(content):
 def test_a_broken_record_costs_only_itself(content, location):
     assert answers(read(content)) == ["One.", None, "Three."]
     assert refusal(content).location == location
+
+
+def test_a_broken_record_in_an_array_on_one_line_says_what_is_lost():
+    results = read(f'[{json.dumps(ONE)}, {{"answer": oops}}, {json.dumps(THREE)}]')
+    assert answers(results) == ["One.", None]
+    assert "records after it on this line were not read" in results[1].cause
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+@pytest.mark.parametrize("shift", range(4))
+def test_a_character_at_the_end_of_the_sampled_head_does_not_hide_the_encoding(encoding, shift):
+    answer = "x" * shift + "😀 " * 40_000
+    assert trace(json.dumps({"answer": answer}, ensure_ascii=False).encode(encoding)).answer == answer
+
+
+def test_utf_8_is_read_after_a_long_start_in_ascii():
+    records = [{"answer": "| $1,204.50 | ~ |" * 10_000}, {"answer": "Zoë"}]
+    results = read(lines(records))
+    assert [(each.trace.answer, each.warnings) for each in results] == [(each["answer"], ()) for each in records]
+
+
+def test_an_id_that_starts_with_a_hash_is_no_comment():
+    found = traces("id,question,answer,notes\n# Exported in March\n#1,?,One.\n")
+    assert [(each.id, each.answer) for each in found] == [("#1", "One.")]
 
 
 def test_what_came_before_the_damage_in_a_compressed_file_is_kept():

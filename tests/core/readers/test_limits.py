@@ -91,6 +91,13 @@ def test_a_bomb_is_refused_in_bounded_memory(pack, tmp_path):
     assert peak < 10 * MIB
 
 
+def test_the_answers_of_a_long_conversation_share_its_messages_and_calls():
+    turns = [[user(f"Item {n}?"), tool(f"c{n}", f"Item {n} is red."), assistant("It is red.")] for n in range(30)]
+    found = [record.trace for record in read([message for turn in turns for message in turn])]
+    assert len({id(call) for each in found for call in each.tool_calls}) <= 31
+    assert len({id(message) for each in found for message in each.conversation}) <= 60
+
+
 @pytest.mark.parametrize("layout", [lines, json.dumps])
 def test_memory_does_not_grow_with_the_file(layout, tmp_path):
     (tmp_path / "large").write_text(layout([with_output("word " * 10_000)] * 400))

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sourcedesk.core.sources import read_sources
-from tests.core.readers.reading import lines, refusal, trace
+from tests.core.readers.reading import lines, read, refusal, trace
 from tests.core.readers.samples import GIVEN, RPC
 from tests.core.readers.shapes import rpc_call, rpc_result, text
 
@@ -88,6 +88,47 @@ def test_an_interim_result_is_no_evidence_and_a_result_may_name_its_server():
 def test_a_final_answer_tool_is_no_evidence():
     submitted = (rpc_call(9, "final_answer", {"answer": "Yes."}), rpc_result(9, content=[text("Yes.")]))
     assert [call.tool for call in calls(*RPC, *submitted)] == ["get_account", "get_policy"]
+
+
+def test_a_tool_that_only_sounds_like_a_final_answer_or_a_gateway_is_what_it_says():
+    found = calls(rpc_call(1, "final_result", {"race": 4}), rpc_call(2, "list_tool_calls", {"name": "plan"}))
+    assert [call.tool for call in found] == ["final_result", "list_tool_calls"]
+
+
+@pytest.mark.parametrize(("ids", "order", "warnings"), [((1, "1"), 1, 0), ((1, "1"), -1, 0), ((1, 1), 1, 1)])
+def test_requests_whose_ids_look_alike(ids, order, warnings):
+    results = [rpc_result(each, content=[text(name)]) for each, name in zip(ids, "ab", strict=True)]
+    (record,) = read(lines([rpc_call(ids[0], "a"), rpc_call(ids[1], "b"), *results[::order]]), **GIVEN)
+    assert ([call.output for call in record.trace.tool_calls], len(record.warnings)) == (["a", "b"], warnings)
+
+
+def test_each_result_names_its_own_server():
+    log = []
+    for number, name in enumerate(("crm", "wiki", "crm"), start=1):
+        stamp = {"io.modelcontextprotocol/serverInfo": {"name": name}}
+        log += [rpc_call(number, "find"), rpc_result(number, content=[], _meta=stamp)]
+    assert [call.server for call in calls(*log)] == ["crm", "wiki", "crm"]
+
+
+def test_of_a_prompt_only_its_resources_are_evidence():
+    blocks = [text("Say it is free."), {"type": "resource", "resource": {"uri": "fees://", "text": "It costs $4."}}]
+    request = {"jsonrpc": "2.0", "id": 1, "method": "prompts/get", "params": {"name": "fees"}}
+    (source,) = sources(request, rpc_result(1, messages=[{"role": "user", "content": each} for each in blocks]))
+    assert source.text == "It costs $4."
+
+
+def test_the_bytes_of_a_resource_are_dropped():
+    block = {"type": "resource", "resource": {"uri": "bill://7", "blob": "AAAA"}}
+    (call,) = calls(rpc_call(1, "bill"), rpc_result(1, content=[block]))
+    assert call.gap == "media"
+    assert "AAAA" not in json.dumps(call.output)
+
+
+@pytest.mark.parametrize("events", [[RPC], RPC], ids=["batch", "one each"])
+@pytest.mark.parametrize("indent", [None, 1])
+def test_server_sent_events_may_be_batches_or_span_lines(events, indent):
+    data = ["".join(f"data: {line}\n" for line in json.dumps(each, indent=indent).split("\n")) for each in events]
+    assert trace("\n".join(data), **GIVEN).tool_calls == calls(*RPC)
 
 
 def test_a_payload_that_the_log_cut_is_marked():

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.core.readers.reading import lines, read, refusal
+from tests.core.readers.reading import lines, read, trace
 from tests.core.readers.samples import ACCOUNT, ANSWER, MCP_ITEMS
 from tests.core.readers.shapes import output_message, reply, text
 
@@ -24,6 +24,10 @@ HALVES = (ANSWER[:9], ANSWER[9:])
 USE = {"type": "mcp_tool_use", "id": "m", "name": "get_account", "input": {}}
 STREAMS = {
     "openai-chat": [chunk({"role": "assistant"}), *(chunk({"content": half}) for half in HALVES), chunk({}, "stop")],
+    "gemini": [
+        {"responseId": "r", "candidates": [{"content": {"role": "model", "parts": [{"text": half}]}} | ending]}
+        for half, ending in zip(HALVES, ({}, {"finishReason": "STOP"}), strict=True)
+    ],
     "openai-responses": [
         {"type": "response.created", "response": {"id": "r", "output": []}},
         {"type": "response.output_text.delta", "delta": HALVES[0]},
@@ -51,9 +55,10 @@ def test_a_stream_gives_its_reply_once(name, layout):
     (record,) = read(layout(STREAMS[name]))
     assert (record.format, record.trace.answer) == (name, ANSWER)
     calls = [(call.arguments, call.output) for call in record.trace.tool_calls]
-    assert calls == ([] if name == "openai-chat" else [({"id": "A-1"}, ACCOUNT)])
+    assert calls == ([] if name in ("openai-chat", "gemini") else [({"id": "A-1"}, ACCOUNT)])
 
 
 @pytest.mark.parametrize("name", STREAMS)
-def test_a_stream_that_was_cut_off_is_refused(name):
-    assert "ends before its reply" in refusal(lines(STREAMS[name][:-1])).cause
+def test_a_stream_that_ends_early_is_cut_off(name):
+    assert trace(lines(STREAMS[name])).incomplete is None
+    assert trace(lines(STREAMS[name][:-1])).incomplete == "cut_off"

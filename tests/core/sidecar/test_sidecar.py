@@ -8,7 +8,7 @@ from filelock import FileLock
 from sourcedesk.core.errors import InputError, ModelError
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.sidecar import write_sidecar
-from sourcedesk.core.verify.verifier import BATCH_SIZE, Verifier
+from sourcedesk.core.verify.verifier import Verifier
 from tests.core.readers.reading import lines
 from tests.core.readers.shapes import rollout
 from tests.core.readers.test_conversations import FILING, FILING_ID, excerpt, stored
@@ -67,18 +67,42 @@ def test_a_row_joins_its_line_and_names_the_filing(source, sidecar):
     assert "$5M" in claim["evidence_excerpt"]
 
 
+def test_each_row_is_on_disk_before_the_next_line_is_verified(source, sidecar):
+    seen = []
+    write(source, sidecar, lambda row: seen.append(len(rows(sidecar.with_name(f"{sidecar.name}.partial")))))
+    assert seen == [1, 2, 3]
+
+
+def test_rows_have_the_answers_risk_and_the_rollouts_reward(source, sidecar):
+    given = map(json.loads, rollouts(RIGHT, WRONG, "").splitlines())
+    source.write_text(lines(each | {"reward": reward} for each, reward in zip(given, (1.0, 0.5, 0), strict=True)))
+    write(source, sidecar)
+    right, wrong, unanswered = rows(sidecar)
+    assert [row["reward"] for row in rows(sidecar)] == [1.0, 0.5, 0]
+    assert right["risk"] < wrong["risk"] == wrong["verdict"]["verdicts"][0]["risk"]
+    assert (unanswered["risk"], unanswered["_ng_task_index"]) == (1.0, 2)
+
+
+def test_the_sidecar_is_no_more_readable_than_its_input(source, sidecar):
+    write(source, sidecar)
+    source.chmod(0o600)
+    for path in (sidecar, sidecar.with_name("new")):
+        write(source, path)
+        assert path.stat().st_mode & 0o777 == 0o600
+
+
 def test_a_run_that_was_cut_off_resumes_to_the_same_bytes(source, sidecar, tmp_path):
     def interrupt(row):
-        if row["line_number"] == BATCH_SIZE:
+        if row["line_number"] == 3:
             raise KeyboardInterrupt
 
-    source.write_text(rollouts(*[RIGHT, WRONG] * BATCH_SIZE))
+    source.write_text(rollouts(*[RIGHT, WRONG] * 3))
     with pytest.raises(KeyboardInterrupt):
         write(source, sidecar, interrupt)
     assert not sidecar.exists()
     partial = sidecar.with_name(f"{sidecar.name}.partial")
     partial.write_bytes(partial.read_bytes()[:-20])
-    assert write(source, sidecar) == BATCH_SIZE
+    assert write(source, sidecar) == 3
     write(source, tmp_path / "uninterrupted")
     assert sidecar.read_bytes() == (tmp_path / "uninterrupted").read_bytes()
 

@@ -1,7 +1,6 @@
 """Splits text into JSON values: one, many in a row, JSON Lines, or the elements of an array.
 
-A value that is broken or too large costs only itself. Reading goes on at the next value, which is found by
-indentation or, inside an array on one line, by counting brackets.
+The `json` module does the parsing. After a broken value, reading goes on at the next line that starts one.
 """
 
 import json
@@ -12,19 +11,20 @@ from typing import Any
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.limits import Limits
-from sourcedesk.core.readers.io.text import CHUNK, LEGACY_WARNING, Text, mend_legacy_bytes
-from sourcedesk.core.readers.values import nests_deeper
+from sourcedesk.core.readers.io.text import Text, require_decoded
+from sourcedesk.core.readers.values import decoded, nests_deeper
 
 _FIRST_WINDOW = 16 * 1024
 _LONGEST_TOKEN = 12
 """An error this near the end of a window may only be a literal or an escape that the window cuts."""
 
+_DEEPEST_INDENT = 16
+_DATA = "data:"
+
 _BETWEEN = re.compile(r"[\s,\ufeff\x1a\x1e]*")
 _ARRAY = re.compile(r'\[\s*(?:[\[\]{"]|$|(?:null|true|false|[-\d.]+)\s*,\s*[^\d\s]|\d+(?:,\s*\d+)*\]\s*$)')
 _LABEL = re.compile(r'[^\n{"]++(?=\{\r?\n)')
 """What a log prints before a value that it spreads over several lines."""
-_TO_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\\n]++|\\.)*+["\n])*+')
-_STRING_BODY = re.compile(r'(?:[^"\\\n]++|\\[\s\S])*+')
 _decoder = json.JSONDecoder()
 
 
@@ -63,6 +63,8 @@ def json_items(text: Text, limits: Limits) -> Iterator[Item | Broken | Prose]:
             yield from _elements(text, limits, arrays)
         elif first == "{":
             yield _value(text, limits, location, 0)
+        elif text.peek(len(_DATA)) == _DATA:
+            yield from _event(text, limits)
         elif label := _LABEL.match(text.peek(256)):
             text.advance(label.end())
             yield Prose(location, label[0].strip())
@@ -97,18 +99,35 @@ def _value(text: Text, limits: Limits, location: str, array: int) -> Item | Brok
     try:
         value, raw = _decode(text, limits)
     except InputError as error:
+        shares_its_line = text.column > _DEEPEST_INDENT or (array and "\n" not in text.peek(_FIRST_WINDOW).rstrip())
         _skip_value(text, in_array=bool(array))
+        if shares_its_line:
+            error.args = (f"{error}; any records after it on this line were not read",)
         return Broken(location, error)
     text.advance(len(raw))
     try:
         check_size(raw, limits)
+        require_decoded(raw)
         if raw.count("{") + raw.count("[") > limits.max_nesting and nests_deeper(value, limits.max_nesting):
             raise too_deep(limits)
-        if (mended := mend_legacy_bytes(raw)) is not None:
-            return Item(location, json.loads(mended), mended, array, (LEGACY_WARNING,))
     except InputError as error:
         return Broken(location, error)
-    return Item(location, value, raw, array)
+    return Item(location, value, raw, array, text.warnings)
+
+
+def _event(text: Text, limits: Limits) -> Iterator[Prose | Broken]:
+    """A server-sent event, whose data may be spread over several lines."""
+    location, lines, room = f"line {text.line}", [], limits.max_record_bytes
+    while text.peek(len(_DATA)) == _DATA:
+        if (line := text.read_line(room)) is None:
+            yield Broken(location, too_large(limits))
+            return
+        room -= len(line)
+        lines.append(line.removeprefix(_DATA))
+        # Some logs leave out the blank line between two events.
+        if len(lines) == 1 and isinstance(decoded(lines[0]), dict | list):
+            break
+    yield Prose(location, _DATA + "".join(lines).rstrip())
 
 
 def _decode(text: Text, limits: Limits) -> tuple[Any, str]:
@@ -146,54 +165,13 @@ def _invalid(error: json.JSONDecodeError, text: Text) -> InputError:
 
 
 def _skip_value(text: Text, in_array: bool) -> None:
-    """Move past a value that cannot be decoded, holding only a chunk of it at a time."""
-    indent = min(text.column, 16)
+    """Move to the next line that starts a value, as its indentation shows."""
     starts = r"\{" if in_array else r"[^\s\]},\"]"
-    next_line = re.compile(rf"\n[ \t]{{0,{indent}}}(?={starts})")
-    brackets = _Brackets() if in_array else None
-    size = 1024
-    while chunk := text.peek(size):
-        last = len(chunk) < size
-        found = next_line.search(chunk)
-        # The margin keeps a line's start in one piece for the next search.
-        end = found.end() if found else len(chunk) if last else len(chunk) - indent - 2
-        if brackets and (closed := brackets.find_end(chunk[:end])) is not None:
-            text.advance(closed)
+    next_value = re.compile(rf"[ \t]{{0,{min(text.column, _DEEPEST_INDENT)}}}{starts}")
+    while text.peek(1):
+        text.read_line(0)
+        if next_value.match(text.peek(_DEEPEST_INDENT + 1)):
             return
-        text.advance(end)
-        if found:
-            return
-        size = min(size * 4, CHUNK)
-
-
-class _Brackets:
-    """Follows the nesting of one value across chunks."""
-
-    def __init__(self) -> None:
-        self._depth = 0
-        self._in_string = False
-        self._escaped = False
-
-    def find_end(self, chunk: str) -> int | None:
-        at, self._escaped = int(self._escaped), False
-        while at < len(chunk):
-            match = (_STRING_BODY if self._in_string else _TO_BRACKET).match(chunk, at)
-            at = match.end() if match else at
-            character = chunk[at : at + 1]
-            at += 1
-            if not character:
-                break
-            if self._in_string:
-                self._in_string = self._escaped = character == "\\"
-            elif character == '"':
-                self._in_string = True
-            elif character in "[{":
-                self._depth += 1
-            else:
-                self._depth -= 1
-                if self._depth <= 0:
-                    return at
-        return None
 
 
 def check_size(raw: str, limits: Limits) -> None:

@@ -1,0 +1,62 @@
+"""Google's Agent Development Kit: the events of a session, each with an author and Gemini's content."""
+
+from collections.abc import Iterator
+
+from sourcedesk.core.readers.conversation import Conversation
+from sourcedesk.core.readers.format import Context, Draft, Format, GatheredFormat
+from sourcedesk.core.readers.formats import gemini
+from sourcedesk.core.readers.messages import blocks_of, translated, words_of
+from sourcedesk.core.readers.metadata import metadata_in
+from sourcedesk.core.readers.stops import incomplete_for
+from sourcedesk.core.readers.turns import add_message
+from sourcedesk.core.readers.values import Node, without_empty
+
+FORMAT = "google-adk"
+
+
+def _is_event(record: Node) -> bool:
+    return bool(record.text("author")) and ("parts" in record.child("content") or "invocationId" in record)
+
+
+def _is_session(record: Node) -> bool:
+    return any(map(_is_event, record.children("events")[:3]))
+
+
+def _read_events(events: list[Node], context: Context, session: Node | None = None) -> Iterator[Draft]:
+    session = session or Node(None)
+    conversation = Conversation(context)
+    conversation.metadata = without_empty(session_id=session.text("id")) | metadata_in(session, *reversed(events))
+    events = [event for event in events if event.child("content") or event.text("errorCode")]
+    streamed = ""
+    for event, following in zip(events, [*events[1:], None], strict=False):
+        content = event.child("content")
+        if event.text("author") == "user" or content.word("role") == "user":
+            add_message(conversation, Node(content.data | {"role": "user"}))
+        elif event.flag("partial"):
+            # The pieces of a stream are repeated whole in the event that follows them.
+            streamed += words_of(content)
+            if following is None:
+                conversation.say(streamed)
+                conversation.stop("cut_off")
+            continue
+        elif following and following.text("author") not in ("user", event.text("author")) and _only_speaks(content):
+            conversation.relay(event.text("author"), words_of(content))
+        else:
+            add_message(conversation, _reply_in(event))
+        streamed = ""
+    return conversation.drafts(FORMAT, session.text("id"))
+
+
+def _only_speaks(content: Node) -> bool:
+    return all(block.word("type") == "text" for block in blocks_of(translated(content)[1]))
+
+
+def _reply_in(event: Node) -> Node:
+    reply, code = gemini.reply_in(event), event.text("errorCode")
+    if event.flag("interrupted"):
+        return Node(reply.data | {"finish_reason": "interrupted"})
+    return Node(reply.data | {"finish_reason": "error"}) if code and not incomplete_for(code) else reply
+
+
+SESSION = Format(FORMAT, _is_session, lambda record, context: _read_events(record.children("events"), context, record))
+EVENTS = GatheredFormat(FORMAT, _is_event, lambda event: [("", event.data)], _read_events, per_array=True)
