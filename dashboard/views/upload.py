@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from sourcedesk.core.readers import Record, Refusal, read_file
+from sourcedesk.dashboard.components.connecting import show_how_to_connect
 from sourcedesk.dashboard.components.examples import offer_examples
 from sourcedesk.dashboard.components.preview import SHOWN_PROBLEMS, Preview, preview_of
 from sourcedesk.dashboard.components.upload_results import show_uploads
@@ -48,6 +49,7 @@ def render(context: Context) -> None:
             "No traces at hand?", "Try a dozen clinical, support and finance answers, verified on this machine."
         )
         offer_examples(context)
+        show_how_to_connect(context)
     show_uploads(st.session_state.get("upload_files", 0))
 
 

@@ -114,7 +114,7 @@ class _Contents:
         return digest
 
 
-def _run(statement: str, **parameters: Any) -> sa.Result[Any]:
+def _run(statement: str, **parameters: Any) -> Any:
     return op.get_bind().execute(sa.text(statement), parameters)
 
 
