@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from sourcedesk.dashboard.context import Context
-from sourcedesk.dashboard.text import notice
+from sourcedesk.dashboard.context import Context, current_context
+from sourcedesk.dashboard.text import friendly_errors, notice
 from sourcedesk.db.access.accounts import needs_sign_in
 from sourcedesk.db.spans.tally import span_advice, span_counts
 
@@ -29,7 +29,7 @@ def show_how_to_connect(context: Context) -> None:
     with st.container(horizontal_alignment="center"), st.container(width=760):
         st.caption(f"**Connect an agent that uses OpenTelemetry.** Set these where it runs, and start it again.{token}")
         st.code(lines_to_paste(f"{page.scheme}://{page.netloc}", needs_token=needs_token), language="bash")
-        _show_arrivals(context)
+        _show_arrivals()
 
 
 def show_span_advice(context: Context) -> None:
@@ -38,11 +38,15 @@ def show_span_advice(context: Context) -> None:
 
 
 @st.fragment(run_every=3)
-def _show_arrivals(context: Context) -> None:
-    counts = span_counts(context.database)
-    if counts["waiting"] or counts["no_answer"]:
-        notice(
-            f"Spans are arriving. Traces waiting for more of them: {counts['waiting']:,}. "
-            f"Dropped for holding no agent's answer: {counts['no_answer']:,}."
-        )
-    show_span_advice(context)
+def _show_arrivals() -> None:
+    with friendly_errors():
+        context = current_context()
+        counts = span_counts(context.database)
+        if counts["stored"]:
+            notice("Your agent is connected. Its answers are in the queue.", "success")
+        elif counts["waiting"] or counts["no_answer"]:
+            notice(
+                f"Spans are arriving. Traces waiting for more of them: {counts['waiting']:,}. "
+                f"Dropped for holding no agent's answer: {counts['no_answer']:,}."
+            )
+        show_span_advice(context)

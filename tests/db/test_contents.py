@@ -7,13 +7,16 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from alembic import command
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlalchemy import func, select
+from sqlalchemy import MetaData, func, insert, select
 
 from sourcedesk.core.report import SourceReport
-from sourcedesk.db.engine.schema import open_database
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.schema import alembic_config, open_database
 from sourcedesk.db.tables.contents import ContentRow
+from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.traces.contents import Contents, load_list
 from sourcedesk.db.traces.erasure import erase
 from sourcedesk.db.traces.ingest import submit
@@ -127,3 +130,27 @@ def test_an_upgrade_shares_what_turns_repeated_and_shrinks_the_file(first_releas
         add_trace(database, trace.model_copy(update={"id": "again"}))
         assert (reload(database, "again").state, len(stored_values(database))) == ("queued", rows)
     assert first_release.stat().st_size < before / 2
+
+
+@pytest.mark.postgres
+def test_an_upgrade_on_postgresql_keeps_traces_and_sources(first_release, postgres):
+    url = postgres.create_database(migrated=False)
+    with (
+        Database(f"sqlite:///{first_release}") as old,
+        old.connect() as source,
+        Database(url) as new,
+        new.transaction(may_idle=True) as session,
+    ):
+        command.upgrade(alembic_config(session.connection()), "0001")
+        schema = MetaData()
+        schema.reflect(session.connection())
+        for table in schema.sorted_tables:
+            if table.name != "alembic_version" and (rows := source.execute(select(table)).mappings().all()):
+                session.execute(insert(table), [dict(row) for row in rows])
+
+    def contents_of(url):
+        with open_database(url) as database, database.read() as session:
+            rows = session.scalars(select(TraceRow).filter_by(erased_at=None).order_by(TraceRow.id)).all()
+            return [(load_trace(session, row.id), row.run_id and load_report(session, row.run_id)) for row in rows]
+
+    assert contents_of(url) == contents_of(f"sqlite:///{first_release}") != []
