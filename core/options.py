@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.models.language_options import LanguageOptions
@@ -15,6 +15,8 @@ DEFAULT_NLI_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
 class ToolDescription(BaseModel):
     """What a team knows about a tool that its name does not say."""
+
+    model_config = ConfigDict(extra="forbid")
 
     kind: str | None = None
     aliases: tuple[str, ...] = ()

@@ -15,8 +15,9 @@ from sourcedesk.core.limits import GIB
 from sourcedesk.core.version import VERSION
 from sourcedesk.db.access.accounts import has_admin, needs_sign_in
 from sourcedesk.db.access.actors import SYSTEM
-from sourcedesk.db.calibrations.activation import in_force
+from sourcedesk.db.calibrations.activation import in_force, require_settings_in_force
 from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.safety_record import FOLDER, update_record
 from sourcedesk.db.engine.schema import is_current
 from sourcedesk.db.events.audit import check_events
 from sourcedesk.db.outbound.webhooks import list_webhooks
@@ -58,7 +59,8 @@ def examine(*, with_models: bool) -> Iterator[Finding]:
             yield _run("otlp", partial(_spans, database))
             yield _run("sign-in", partial(_sign_in, database, settings))
             yield _run("webhooks", partial(_webhooks, database))
-            yield _run("calibration", lambda: ("ok", f"{in_force(database, settings).calibration.id} is in force."))
+            yield _run("calibration", partial(_calibration, database, settings))
+            yield _run("safety record", partial(_safety_record, database, settings))
         yield _run("disk", partial(_disk, Path(database.where) if database.is_sqlite else settings.home))
     yield _run("privacy", partial(_privacy, settings))
     if with_models:
@@ -99,6 +101,16 @@ def _event_log(database: Database) -> _Result:
     return ("failed", chain.problem) if chain.problem else ("ok", f"The chain of {chain.events:,} events is whole.")
 
 
+def _calibration(database: Database, settings: Settings) -> _Result:
+    require_settings_in_force(database, settings)
+    return "ok", f"{in_force(database, settings).calibration.id} is in force."
+
+
+def _safety_record(database: Database, settings: Settings) -> _Result:
+    update_record(database, settings.home)
+    return "ok", f"Up to date, in {settings.home / FOLDER}. A restore needs that folder."
+
+
 def _workers(database: Database) -> _Result:
     workers = live_workers(database)
     if broken := next((worker for worker in workers if worker.status == "broken"), None):
@@ -109,8 +121,11 @@ def _workers(database: Database) -> _Result:
 
 
 def _queue(database: Database) -> _Result:
-    jobs, failed = backlog(database), counts(database).failed
+    jobs, traces = backlog(database), counts(database)
+    failed = traces.failed - traces.erased_unverified
     waiting = f"{jobs.queued:,} queued and {jobs.running:,} running."
+    if traces.erased_unverified:
+        waiting += f" {traces.erased_unverified:,} erased before they were verified."
     if failed:
         return "warning", f"{waiting} {failed:,} failed: see `sourcedesk status`, then `sourcedesk retry`."
     if jobs.oldest_seconds > _LONG_WAIT_SECONDS:

@@ -65,6 +65,14 @@ def read_in_force(session: Session, options: VerifierOptions) -> InForce:
     return InForce(calibration, policy, activated=True, adapter=_own_adapter(session, calibration))
 
 
+def require_settings_in_force(database: Database, options: VerifierOptions) -> None:
+    """Raises where a policy or calibration is set that an admin's choice would override."""
+    with database.read() as session:
+        last = _last_activation(session)
+    if last:
+        _require_no_other_setting(options, last.policy, has_calibration=last.calibration_id is not None)
+
+
 def calibration_of(row: CalibrationRow) -> Calibration:
     return Calibration.from_json(row.document, origin=f"The calibration {row.name}")
 
@@ -92,6 +100,7 @@ def activate(
     with database.transaction() as session:
         row = get_calibration(session, key)
         models_for(session, options, calibration_of(row))
+        _require_no_other_setting(options, policy, has_calibration=True)
         last = _last_activation(session)
         if last is None or (last.calibration_id, last.policy) != (row.id, policy):
             _record(session, actor, "calibration_activated", row.id, policy, last.id if last else None)
@@ -100,6 +109,7 @@ def activate(
 def switch_policy(database: Database, actor: Actor, options: VerifierOptions, policy: Policy) -> None:
     actor.require("admin")
     with database.transaction() as session:
+        _require_no_other_setting(options, policy, has_calibration=False)
         last = _last_activation(session)
         if policy != (last.policy if last and last.policy else options.policy):
             calibration_id, previous_id = (last.calibration_id, last.id) if last else (None, None)
@@ -130,6 +140,19 @@ def changes(database: Database, actor: Actor, limit: int = 20) -> list[Change]:
     with database.read() as session:
         rows = session.execute(query.outerjoin(CalibrationRow).order_by(row.id.desc()).limit(limit))
         return [Change(*fields) for fields in rows]
+
+
+def _require_no_other_setting(options: VerifierOptions, policy: Policy | None, *, has_calibration: bool) -> None:
+    if "policy" in options.model_fields_set and policy not in (None, options.policy):
+        raise CalibrationError(
+            f"The setting SOURCEDESK_POLICY is {options.policy}, and the desk's own policy, {policy}, would override "
+            f"it. Remove the setting, or put it in force with `sourcedesk calibrations policy {options.policy}`."
+        )
+    if has_calibration and options.calibration is not None:
+        raise CalibrationError(
+            "An activated calibration would override the setting SOURCEDESK_CALIBRATION. Remove the setting, or keep "
+            "it with no calibration activated: `sourcedesk calibrations roll-back`."
+        )
 
 
 def _last_activation(session: Session) -> ActivationRow | None:

@@ -12,13 +12,12 @@ from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.calibrations.activation import InForce, in_force, read_in_force
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.events.log import record_event
-from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.repairs import OPEN_STATUSES, RepairRow
-from sourcedesk.db.tables.reviews import ClaimLabelRow, QueueEntryRow, ReviewRow
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.tables.verification import RunRow
 from sourcedesk.db.traces.outcomes import apply_report, reverify
 from sourcedesk.db.traces.reports import load_report
+from sourcedesk.db.traces.touched import touched
 
 # Other writers wait while a batch is written.
 _BATCH = 20
@@ -81,17 +80,11 @@ def decide_open_answers(
 
 
 def _outdated(force: InForce) -> Select[TraceRow]:
-    in_hand = or_(QueueEntryRow.reserved_until > now(), QueueEntryRow.escalated_by.is_not(None))
-    touched = or_(
-        exists().where(ReviewRow.trace_id == TraceRow.id, ReviewRow.status != "undone"),
-        exists().where(ClaimLabelRow.trace_id == TraceRow.id, ~ClaimLabelRow.undone),
-        exists().where(QueueEntryRow.trace_id == TraceRow.id, in_hand),
-        exists().where(RepairRow.trace_id == TraceRow.id, RepairRow.status.in_(OPEN_STATUSES)),
-    )
+    in_repair = exists().where(RepairRow.trace_id == TraceRow.id, RepairRow.status.in_(OPEN_STATUSES))
     return (
         select(TraceRow)
         .join(RunRow, RunRow.id == TraceRow.run_id)
-        .where(TraceRow.state == "held", TraceRow.decision == "block", TraceRow.decided_by.is_(None))
-        .where(TraceRow.erased_at.is_(None), ~touched)
+        .where(TraceRow.state == "held", TraceRow.decision == "block")
+        .where(TraceRow.erased_at.is_(None), ~touched(), ~in_repair)
         .where(or_(RunRow.calibration != force.calibration.id, RunRow.policy != force.policy))
     )

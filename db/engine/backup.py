@@ -2,20 +2,18 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
-
-from sqlalchemy import delete
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.after_restore import Restored, finish_restore
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import DamagedError, NewerSchemaError, StorageError
-from sourcedesk.db.engine.schema import known_revisions, open_database
-from sourcedesk.db.events.log import record_event
-from sourcedesk.db.queue.workers import live_workers
-from sourcedesk.db.tables.base import now
-from sourcedesk.db.tables.jobs import WorkerRow
+from sourcedesk.db.engine.safety_record import UnfinishedRestoreError, record_path, update_record
+from sourcedesk.db.engine.schema import known_revisions
+from sourcedesk.db.engine.set_aside import delete_files, new_copy_path, open_file, rename_files
 
 
 def back_up(database: Database, actor: Actor, target: Path) -> None:
@@ -40,42 +38,67 @@ def back_up(database: Database, actor: Actor, target: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
-def restore(url: str, actor: Actor, backup: Path) -> Path | None:
-    """Make the database at `url` what the backup holds. What it held before is kept, at the path that is returned."""
+def restore(url: str, actor: Actor, backup: Path, home: Path) -> Restored:
+    """Make the database at `url` what the backup holds, less what was taken back since. What it held is set aside."""
     actor.require("admin")
     _require_sound(backup)
     with Database(url) as database:
-        _require_sqlite(database, "pg_restore")
+        _require_sqlite(database, "pg_restore, then `sourcedesk restore --finish`")
         path = Path(database.where)
     if path.samefile(backup):
         raise InputError(f"{backup} is the database in use, not a backup of it.")
-    kept = _keep(url, actor, path) if path.stat().st_size else None
-    # SQLite's own copy takes its locks and rewrites its log, where copying the file would leave a stale log beside it.
-    with (
-        Database(url) as database,
-        database.explained(),
-        closing(_read_only(backup)) as source,
-        closing(sqlite3.connect(path)) as target,
-    ):
-        source.backup(target)
-    with open_database(url) as database, database.transaction() as session:
-        session.execute(delete(WorkerRow))
-        record_event(session, actor, "restored")
-    return kept
-
-
-def _keep(url: str, actor: Actor, path: Path) -> Path:
-    kept = path.with_name(f"{path.stem}-replaced-{now():%Y%m%d-%H%M%S-%f}{path.suffix}")
+    _require_unused(path)
+    # The work is done on a copy, so the database is never left with erased text or revoked rights.
+    staged = path.with_name(f"{path.name}.restoring")
     try:
-        with open_database(url) as database:
-            if live_workers(database):
-                raise StorageError("A worker is using the database. Stop Sourcedesk, then restore.")
-            back_up(database, actor, kept)
-    except (DamagedError, NewerSchemaError):
-        for suffix in ("", "-wal", "-shm"):
-            if (part := Path(f"{path}{suffix}")).exists():
-                part.rename(f"{kept}{suffix}")
-    return kept
+        delete_files(staged)
+        staged.touch(mode=0o600)
+        with database.explained():
+            _copy(backup, staged)
+        set_aside, record = _set_aside(path, actor, home) if path.stat().st_size else (None, None)
+        with open_file(staged) as restored:
+            result = finish_restore(restored, actor, home, record)
+        path.touch(mode=0o600)
+        _require_unused(path)
+        with database.explained():
+            _copy(staged, path)
+    finally:
+        delete_files(staged)
+    with open_file(path) as restored:
+        update_record(restored, home)
+    return replace(result, set_aside=set_aside)
+
+
+def _set_aside(path: Path, actor: Actor, home: Path) -> tuple[Path, Path | None]:
+    """Returns where it now is, and its safety record."""
+    try:
+        with open_file(path) as database:
+            with suppress(UnfinishedRestoreError):
+                update_record(database, home)
+            back_up(database, actor, kept := new_copy_path(path))
+            with database.read() as session:
+                return kept, record_path(session, home)
+    except (DamagedError, NewerSchemaError) as error:
+        rename_files(path, kept := new_copy_path(path, damaged=isinstance(error, DamagedError)))
+        return kept, None
+
+
+def _require_unused(path: Path) -> None:
+    """SQLite gives its exclusive lock only while no other connection has the file open."""
+    try:
+        with closing(sqlite3.connect(path, timeout=1)) as connection:
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+            connection.execute("BEGIN EXCLUSIVE")
+    except sqlite3.Error as error:
+        # Any other failure means a damaged file, which is what a restore is for.
+        if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
+            raise StorageError("Another process is using the database. Stop Sourcedesk, then restore.") from None
+
+
+def _copy(source: Path, target: Path) -> None:
+    # SQLite's own copy takes its locks and rewrites its log, where copying the file would leave a stale log beside it.
+    with closing(_read_only(source)) as old, closing(sqlite3.connect(target)) as new:
+        old.backup(new)
 
 
 def _require_sqlite(database: Database, tool: str) -> None:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.db.access.actors import Actor
-from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.database import Database, database_of
 from sourcedesk.db.engine.failures import StorageError
 from sourcedesk.db.events.log import record_event
 from sourcedesk.db.queue import jobs
@@ -43,7 +43,7 @@ def move(
                 done += len(rows)
                 if on_progress:
                     on_progress(done, sum(sizes.values()))
-            _continue_numbering(new, table)
+            continue_numbering(new, table)
         # DBOS's tables differ between the two databases, so its deliveries are made anew rather than copied.
         for job in new.scalars(select(JobRow).where(JobRow.status.in_(jobs.OPEN)).order_by(JobRow.id)).all():
             jobs.requeue(new, job, ahead=False)
@@ -57,7 +57,8 @@ def _count(session: Session, table: Table) -> int:
     return session.execute(select(func.count()).select_from(table)).scalar_one()
 
 
-def _continue_numbering(session: Session, table: Table) -> None:
-    if (column := table.autoincrement_column) is not None:
+def continue_numbering(session: Session, table: Table) -> None:
+    """After rows were inserted with their ids. SQLite does this by itself."""
+    if (column := table.autoincrement_column) is not None and not database_of(session).is_sqlite:
         sequence = func.pg_get_serial_sequence(table.name, column.name)
         session.execute(select(func.setval(sequence, func.coalesce(func.max(column), 0) + 1, False)))

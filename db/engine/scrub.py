@@ -7,21 +7,17 @@ Only rewriting the file removes those, and the write-ahead log must then be empt
 from datetime import timedelta
 from pathlib import Path
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
 from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import StorageUnavailableError
-from sourcedesk.db.events.log import record_event
+from sourcedesk.db.events.log import ERASURES, latest_event, record_event
 from sourcedesk.db.tables.base import Base, now
-from sourcedesk.db.tables.events import EventRow
 
-ERASED = "erased"
 SCRUBBED = "scrubbed"
 
 _SMALL_FILE_BYTES = 256 * 2**20
 _UNHURRIED = timedelta(days=1)
+_FULL_TEXT_INDEXES = "SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL TABLE%USING fts5%'"
 
 
 def scrub(database: Database, *, at_once: bool = True) -> None:
@@ -30,7 +26,7 @@ def scrub(database: Database, *, at_once: bool = True) -> None:
     Writers wait while SQLite rewrites its file, so without `at_once` a large database is left alone for a day.
     """
     with database.read() as session:
-        erased, scrubbed = latest_event(session, ERASED), latest_event(session, SCRUBBED)
+        erased, scrubbed = latest_event(session, *ERASURES), latest_event(session, SCRUBBED)
     if erased is None or (scrubbed and scrubbed.details["through"] >= erased.id):
         return
     is_small = database.is_sqlite and Path(database.where).stat().st_size < _SMALL_FILE_BYTES
@@ -47,10 +43,6 @@ def scrub(database: Database, *, at_once: bool = True) -> None:
         record_event(session, SYSTEM, SCRUBBED, details={"through": erased.id})
 
 
-def latest_event(session: Session, kind: str) -> EventRow | None:
-    return session.scalar(select(EventRow).where(EventRow.kind == kind).order_by(EventRow.id.desc()).limit(1))
-
-
 def _rewrite(database: Database) -> None:
     with database.connect() as connection:
         if not database.is_sqlite:
@@ -58,6 +50,10 @@ def _rewrite(database: Database) -> None:
             tables = map(connection.dialect.identifier_preparer.format_table, Base.metadata.sorted_tables)
             connection.exec_driver_sql(f"VACUUM (ANALYZE) {', '.join(tables)}")
             return
+        # A full-text index only marks a deleted row. Its words stay until the index is merged.
+        for name in connection.exec_driver_sql(_FULL_TEXT_INDEXES).scalars().all():
+            index = connection.dialect.identifier_preparer.quote(name)
+            connection.exec_driver_sql(f"INSERT INTO {index}({index}) VALUES ('optimize')")
         connection.exec_driver_sql("VACUUM")
         if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy:
             raise StorageUnavailableError("Another process is still reading them.")

@@ -11,8 +11,10 @@ from sqlalchemy import select
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.events.log import FIRST_LINK, chain_hash, hashed_fields
+from sourcedesk.db.events.seal_check import broken_seal
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.traces import State, TraceRow
+from sourcedesk.db.traces.lookup import pseudonym
 
 _PAGE = 2000
 
@@ -53,7 +55,9 @@ def list_events(
     """Newest first. For the next page, pass the last one's id as `before_id`."""
     actor.require("admin")
     events = select(*EventRow.__table__.columns, TraceRow.name.label("trace_name")).outerjoin(TraceRow)
-    for column, wanted in ((TraceRow.name, trace), (EventRow.kind, kind), (EventRow.actor, by)):
+    if trace:
+        events = events.where(TraceRow.name.in_((trace, pseudonym(trace))))
+    for column, wanted in ((EventRow.kind, kind), (EventRow.actor, by)):
         if wanted:
             events = events.where(column == wanted)
     if before_id is not None:
@@ -79,7 +83,10 @@ def export_events(database: Database, actor: Actor) -> Iterator[str]:
 
 
 def check_events(database: Database, actor: Actor, *, anchor: str | None = None) -> ChainCheck:
-    """Recompute every hash. `anchor` is a head from an earlier check, which must still be in the chain."""
+    """Recompute every hash, those of releases too.
+
+    `anchor` is a head from an earlier check, which must still be in the chain.
+    """
     actor.require("admin")
     count, head = 0, FIRST_LINK
     anchored = anchor in (None, FIRST_LINK)
@@ -95,7 +102,7 @@ def check_events(database: Database, actor: Actor, *, anchor: str | None = None)
         return ChainCheck(count, head, f"An event after number {count} was changed, and can no longer be read.")
     if not anchored:
         return ChainCheck(count, head, "The anchor is not in the chain: the log was cut short or written anew.")
-    return ChainCheck(count, head, _state_without_its_event(database))
+    return ChainCheck(count, head, _state_without_its_event(database) or broken_seal(database))
 
 
 def _state_without_its_event(database: Database) -> str | None:

@@ -15,6 +15,11 @@ from sourcedesk.db.tables.traces import State
 
 FIRST_LINK = "0" * 64
 
+ERASED = "erased"
+UPLOAD_ERASED = "upload_erased"
+ERASURES = (ERASED, UPLOAD_ERASED)
+RESTORED = "restored"
+
 
 def record_event(
     session: Session,
@@ -43,6 +48,10 @@ def record_event(
     session.add(event)
     session.info["last_event"] = event
     return event
+
+
+def latest_event(session: Session, *kinds: str) -> EventRow | None:
+    return session.scalar(select(EventRow).where(EventRow.kind.in_(kinds)).order_by(EventRow.id.desc()).limit(1))
 
 
 def hashed_fields(event: EventRow) -> dict[str, Any]:

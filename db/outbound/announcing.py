@@ -4,10 +4,11 @@ The verifier's steps are announced at once. A person's decision waits out the un
 is the difference from what the outside was last told, so a decision that is undone in time is never heard of.
 """
 
+from collections.abc import Collection
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, union_all
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.outcomes import AnnouncementType, State
@@ -16,9 +17,13 @@ from sourcedesk.db.engine.database import Database
 from sourcedesk.db.tables.announcements import AnnouncementRow, FeedPositionRow, PendingAnnouncementRow
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.events import EventRow
+from sourcedesk.db.tables.traces import TraceRow
 
 # Other writers wait while a batch is written.
 _BATCH = 200
+
+_GIVEN_OUT = union_all(select(func.max(AnnouncementRow.id).label("cursor")), select(FeedPositionRow.cursor_floor))
+_NEXT_CURSOR = select(func.coalesce(func.max(_GIVEN_OUT.subquery().c.cursor), 0) + 1)
 
 
 class Standing(NamedTuple):
@@ -71,6 +76,30 @@ def announce_due(database: Database, options: AccessOptions) -> None:
                     return
 
 
+def resume_after_restore(session: Session, corrections: Collection[EventRow], cursor: int) -> None:
+    """Move the feed past `cursor`, and announce these events at once in place of what waited about their traces.
+
+    Each correction withdraws a release that the outside may have heard of, or records a person's decision.
+    """
+    # Microseconds outrun any feed, even where its last cursor is unknown, and still fit a JavaScript number.
+    floor = max(cursor, int(now().timestamp() * 1e6))
+    position = session.merge(FeedPositionRow(id=1, event_id=feed_position(session), cursor_floor=floor))
+    corrected = {event.trace_id for event in corrections}
+    for event in session.scalars(select(EventRow).where(EventRow.id > position.event_id).order_by(EventRow.id)).all():
+        if event.trace_id not in corrected:
+            _follow(session, event, timedelta())
+        position.event_id = event.id
+    for event in corrections:
+        trace = session.get_one(TraceRow, event.trace_id)
+        if pending := session.get(PendingAnnouncementRow, trace.id):
+            session.delete(pending)
+        standing, told = Standing(trace.state, None), last_announced(session, trace.id)
+        if trace.decided_by:
+            _add(session, event, "decision", None, standing)
+        if told.released_version_id or event.details["was_released"]:
+            _add(session, event, "retracted", told.released_version_id, standing)
+
+
 def _is_behind(database: Database) -> bool:
     with database.read() as session:
         first_due = session.scalar(select(func.min(PendingAnnouncementRow.due_at)))
@@ -109,21 +138,24 @@ def _settle(session: Session, pending: PendingAnnouncementRow) -> None:
 
 
 def _announce(session: Session, event: EventRow, cause: AnnouncementType, told: Standing, standing: Standing) -> None:
-    entries: list[tuple[AnnouncementType, int | None]] = [(cause, None)]
+    _add(session, event, cause, None, standing)
     if told.released_version_id != standing.released_version_id:
         if told.released_version_id:
-            entries.append(("retracted", told.released_version_id))
+            _add(session, event, "retracted", told.released_version_id, standing)
         if standing.released_version_id:
-            entries.append(("released", standing.released_version_id))
-    for kind, version_id in entries:
-        session.add(
-            AnnouncementRow(
-                event_id=event.id,
-                trace_id=event.trace_id,
-                type=kind,
-                decision=event.details.get("decision") if kind == "verdict" else None,
-                answer_version_id=version_id,
-                **standing._asdict(),
-            )
+            _add(session, event, "released", standing.released_version_id, standing)
+
+
+def _add(session: Session, event: EventRow, kind: AnnouncementType, version_id: int | None, standing: Standing) -> None:
+    session.add(
+        AnnouncementRow(
+            id=session.scalar(_NEXT_CURSOR),
+            event_id=event.id,
+            trace_id=event.trace_id,
+            type=kind,
+            decision=event.details.get("decision") if kind == "verdict" else None,
+            answer_version_id=version_id,
+            **standing._asdict(),
         )
-        session.flush()
+    )
+    session.flush()

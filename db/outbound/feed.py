@@ -70,7 +70,7 @@ def get_outcome(database: Database, actor: Actor, name: str) -> Outcome:
         state, erased = _state_outside(session, trace), trace.erased_at is not None
         released = released_version(session, trace) if state == "released" and not erased else None
         return Outcome(
-            trace_id=trace.name,
+            trace_id=name,
             state=state,
             decision=trace.decision,
             released_text=released.text if released else None,

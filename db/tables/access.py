@@ -14,6 +14,7 @@ class AccountRow(Base):
 
     __tablename__ = "accounts"
     __table_args__ = (CheckConstraint(f"role IN {ROLES}", name="role"),)
+    outlives_restore = True
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(KeptText, unique=True)
@@ -47,6 +48,7 @@ class SignInAttemptRow(Base):
 
 class TokenRow(Base):
     __tablename__ = "api_tokens"
+    outlives_restore = True
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(KeptText)

@@ -43,12 +43,15 @@ class FeedPositionRow(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     event_id: Mapped[int]
+    cursor_floor: Mapped[int | None]
+    """Set by a restore, above every cursor that may have been given out since the backup."""
 
 
 class WebhookRow(Base):
     """A follower of the feed. Its cursor passes an announcement only once the receiver has accepted it."""
 
     __tablename__ = "webhooks"
+    outlives_restore = True
 
     id: Mapped[int] = mapped_column(primary_key=True)
     url: Mapped[str] = mapped_column(KeptText)

@@ -100,6 +100,8 @@ class Base(DeclarativeBase):
 
     deleted_on_erasure: ClassVar[bool] = False
     """Whether erasing a trace deletes its rows in this table, instead of blanking their text."""
+    outlives_restore: ClassVar[bool] = False
+    """Whether a restore keeps this table as it last stood. It must be small, and point only to others like it."""
 
 
 def insert_rows(session: Session, table: type[Base], rows: list[dict[str, Any]]) -> None:

@@ -8,8 +8,8 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import CTE, Column, Table, delete, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import CTE, Column, Select, Table, delete, func, select
+from sqlalchemy.orm import Session, aliased
 
 from sourcedesk.db.tables.base import Base, insert_rows
 from sourcedesk.db.tables.contents import ContentRow
@@ -59,10 +59,8 @@ class Contents:
         return ids
 
     def _append(self, previous: bytes | None, body: bytes | None, value: Any) -> bytes:
-        # No JSON begins with an apostrophe, so long text can be hashed without being escaped.
-        text = f"'{value}" if isinstance(value, str) else json.dumps(value, default=str)
-        links = (previous or bytes(32)) + (body or bytes(32))
-        digest = hashlib.sha256(links + text.encode(errors="surrogatepass")).digest()
+        text = _as_text(value)
+        digest = _digest(previous, body, text)
         self._items.setdefault(digest, _Item(previous, body, value))
         self.size += len(text)
         return digest
@@ -73,7 +71,7 @@ def load_list(session: Session, list_id: int | None, bulky: str) -> list[dict[st
     if list_id is None:
         return []
     wanted = select(*ContentRow.__table__.c["id", "previous_id", "body_id", "value"])
-    rows = {row.id: row for row in session.execute(wanted.where(ContentRow.id.in_(select(_reached([list_id]).c.id))))}
+    rows = {row.id: row for row in session.execute(wanted.where(ContentRow.id.in_(beginnings_of(list_id))))}
 
     def items(last_id: int | None) -> list[Any]:
         found = []
@@ -89,6 +87,35 @@ def load_list(session: Session, list_id: int | None, bulky: str) -> list[dict[st
             record[bulky] = parts[0] if len(parts) == 1 else _PARAGRAPH_BREAK.join(parts)
         records.append(record)
     return records
+
+
+def changed_row(session: Session, after: int, limit: int) -> int | None:
+    """Of the rows with the next `limit` ids, the first that is no longer what its digest says."""
+    previous, body = aliased(ContentRow), aliased(ContentRow)
+    rows = (
+        select(ContentRow.id, ContentRow.digest, previous.digest, body.digest, ContentRow.value)
+        .outerjoin(previous, previous.id == ContentRow.previous_id)
+        .outerjoin(body, body.id == ContentRow.body_id)
+        .where(ContentRow.id.between(after + 1, after + limit))
+    )
+    for row_id, digest, before, within, value in session.execute(rows.execution_options(yield_per=20)):
+        # A value that JSON cannot hold, such as a date, reads back as text.
+        if not any(_digest(before, within, write(value)) == digest for write in (_as_text, json.dumps)):
+            return int(row_id)
+    return None
+
+
+def lists_holding(bodies: Iterable[str]) -> Select[int]:
+    """The ids of the lists in which some item has one of these texts in its bulky field."""
+    digests = [_digest(None, None, _as_text(body)) for body in bodies]
+    items = ContentRow.body_id.in_(select(ContentRow.id).where(ContentRow.digest.in_(digests)))
+    holding = select(ContentRow.id).where(items).cte("holding", recursive=True)
+    return select(holding.union(select(ContentRow.id).join(holding, ContentRow.previous_id == holding.c.id)).c.id)
+
+
+def beginnings_of(list_id: int) -> Select[int]:
+    """The ids of this list and of all that it is made of."""
+    return select(_reached([list_id]).c.id)
 
 
 def list_columns(table: Table) -> list[Column[Any]]:
@@ -116,6 +143,15 @@ def delete_unused(session: Session, list_ids: Collection[int]) -> None:
             unused.append(row_id)
     for ids in _in_batches(unused):
         session.execute(delete(ContentRow).where(ContentRow.id.in_(ids)))
+
+
+def _as_text(value: Any) -> str:
+    # No JSON begins with an apostrophe, so long text can be hashed without being escaped.
+    return f"'{value}" if isinstance(value, str) else json.dumps(value, default=str)
+
+
+def _digest(previous: bytes | None, body: bytes | None, text: str) -> bytes:
+    return hashlib.sha256((previous or bytes(32)) + (body or bytes(32)) + text.encode(errors="surrogatepass")).digest()
 
 
 def _parts(record: Mapping[str, Any], bulky: str) -> list[Any]:

@@ -1,6 +1,9 @@
 """Finding a stored trace, and the versions of its answer."""
 
+import hashlib
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
@@ -22,9 +25,32 @@ from sourcedesk.db.traces.contents import load_list
 EXPORT_NOTES = "sourcedesk"
 """The field in which an exported trace carries its reviews and scores. Like labels, it is no part of the trace."""
 
+_ERASED_ID = "erased-"
+_Key = TypeVar("_Key")
+
+
+def pseudonym(name: str) -> str:
+    """What stands in for an id that was erased. Whoever knows the id can still find the trace."""
+    return f"{_ERASED_ID}{hashlib.sha256(name.encode(errors='surrogatepass')).hexdigest()[:32]}"
+
+
+def has_erased_id(trace: TraceRow) -> bool:
+    return trace.erased_at is not None and re.fullmatch(f"{_ERASED_ID}[0-9a-f]{{32}}", trace.name) is not None
+
+
+def trace_key(trace: TraceRow) -> str:
+    """The same for a trace in every copy of the database, and free of personal data."""
+    return trace.name if has_erased_id(trace) else pseudonym(trace.name)
+
+
+def find_traces(session: Session, names: Iterable[str]) -> dict[str, TraceRow]:
+    """Those that are stored, by the ids that they came in with."""
+    asked = {stored: name for name in names for stored in (name, pseudonym(name))}
+    return {asked[row.name]: row for row in session.scalars(select(TraceRow).where(TraceRow.name.in_(asked)))}
+
 
 def find_trace(session: Session, name: str) -> TraceRow | None:
-    return session.scalar(select(TraceRow).where(TraceRow.name == name))
+    return find_traces(session, [name]).get(name)
 
 
 def get_trace(session: Session, key: int | str) -> TraceRow:
@@ -45,7 +71,7 @@ def trace_ids(database: Database, keys: Iterable[int | str] | None, *conditions:
         return [found for ids in in_batches(named) for found in session.scalars(matching.where(TraceRow.id.in_(ids)))]
 
 
-def in_batches(ids: Sequence[int], size: int = 200) -> Iterator[Sequence[int]]:
+def in_batches(ids: Sequence[_Key], size: int = 200) -> Iterator[Sequence[_Key]]:
     """Pieces small enough for one short transaction each."""
     for start in range(0, len(ids), size):
         yield ids[start : start + size]

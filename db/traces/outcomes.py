@@ -16,6 +16,7 @@ from sourcedesk.db.tables.verification import ClaimRow, RunRow, VerdictRow
 from sourcedesk.db.traces.lookup import in_batches, original_version, released_version, trace_ids
 from sourcedesk.db.traces.reports import store_report
 from sourcedesk.db.traces.states import change_state
+from sourcedesk.db.traces.touched import is_touched
 
 
 def version_to_verify(session: Session, trace: TraceRow) -> AnswerVersionRow:
@@ -32,7 +33,7 @@ def apply_report(
     answer_version_id: int | None = None,
     seconds: float | None = None,
 ) -> RunRow:
-    """Store a report and act on it. It changes no state that a person set, and never takes back a release."""
+    """Store a report and act on it. It releases nothing that a person has touched, and never takes back a release."""
     run = store_report(session, trace, report, answer_version_id=answer_version_id, seconds=seconds)
     is_first = trace.run_id is None
     is_original = answer_version_id is None or answer_version_id == original_version(session, trace.id).id
@@ -42,9 +43,9 @@ def apply_report(
     state: State = trace.state
     needs_review = trace.needs_review
     if state in ("queued", "held") and trace.decided_by is None and is_original:
-        state = "released" if run.decision == "allow" else "held"
+        state = "released" if run.decision == "allow" and not is_touched(session, trace) else "held"
         needs_review = state == "held"
-    elif trace.released_version_id == run.answer_version_id:
+    elif trace.released_version_id == run.answer_version_id and not (needs_review and is_touched(session, trace)):
         needs_review = run.decision != "allow" and (needs_review or _holds_something_new(session, trace, run))
         if needs_review:
             trace.risk = run.risk

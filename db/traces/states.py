@@ -8,10 +8,12 @@ from sqlalchemy.orm import Session
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.db.access.actors import SYSTEM, Actor
 from sourcedesk.db.events.log import record_event
+from sourcedesk.db.events.seals import record_release
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.traces import AnswerVersionRow, State, TraceRow
 from sourcedesk.db.traces.lookup import original_version, require_text
+from sourcedesk.db.traces.touched import is_touched
 
 _DECIDED: frozenset[State] = frozenset({"held", "released", "rejected"})
 _MAY_BECOME: dict[State, frozenset[State]] = {
@@ -64,6 +66,9 @@ def change_state(
     if to not in _MAY_BECOME[before]:
         raise StateError(f"The answer {trace.name} is {before}, so it cannot become {to}.")
     released = _version_to_release(session, trace, released_version_id) if to == "released" else None
+    is_new_release = released not in (None, trace.released_version_id)
+    if is_new_release and actor == SYSTEM and is_touched(session, trace):
+        raise StateError(f"A person has worked on {trace.name}, so only a person can release it.")
     taken_back = trace.released_version_id if trace.released_version_id != released else None
     if isinstance(decided_by, Actor):
         decided_by = actor.name if actor != SYSTEM and to in _DECIDED else None
@@ -77,6 +82,8 @@ def change_state(
     standing = {"version": trace.version, "released_version_id": released, "retracted_version_id": taken_back}
     known = {name: value for name, value in standing.items() if value is not None}
     logged = {**(details or {}), **known, "by_person": actor != SYSTEM}
+    if is_new_release:
+        return record_release(session, actor, kind, trace, before=before, details=logged)
     return record_event(session, actor, kind, trace.id, before=before, after=to, details=logged)
 
 

@@ -24,6 +24,8 @@ class Counts:
     released: int
     rejected: int
     needs_review: int
+    erased_unverified: int
+    """The part of `failed` that was erased before it had a report. There is nothing to retry."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,16 @@ def counts(database: Database, upload_id: int | None = None) -> Counts:
         by_state: dict[str, int] = dict.fromkeys(STATES, 0)
         by_state.update((state, count) for state, count in found)
         needs_review = session.execute(select(func.count()).where(TraceRow.needs_review, *chosen)).scalar_one()
+        is_erased = (TraceRow.state == "failed", TraceRow.erased_at.is_not(None))
+        erased = session.execute(select(func.count()).where(*is_erased, *chosen)).scalar_one()
     verified = by_state["held"] + by_state["released"] + by_state["rejected"]
-    return Counts(traces=sum(by_state.values()), verified=verified, needs_review=needs_review, **by_state)
+    return Counts(
+        traces=sum(by_state.values()),
+        verified=verified,
+        needs_review=needs_review,
+        erased_unverified=erased,
+        **by_state,
+    )
 
 
 def backlog(database: Database, lanes: Collection[Lane] | None = None) -> Backlog:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Literal
 
@@ -13,6 +13,7 @@ from sourcedesk.core.errors import InputError
 from sourcedesk.core.trace import Trace
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.events.log import record_event
+from sourcedesk.db.events.seals import seal_again
 from sourcedesk.db.queue.jobs import enqueue_verification
 from sourcedesk.db.tables.base import Base, insert_rows
 from sourcedesk.db.tables.jobs import Lane
@@ -27,7 +28,8 @@ from sourcedesk.db.tables.traces import (
     TraceToolRow,
 )
 from sourcedesk.db.traces.contents import Contents, delete_unused
-from sourcedesk.db.traces.lookup import EXPORT_NOTES
+from sourcedesk.db.traces.erased_turns import EARLIER_TURN_ERASED, any_erased, erased_as, without_erased_turns
+from sourcedesk.db.traces.lookup import EXPORT_NOTES, find_traces
 
 MAX_ID_BYTES = 1000
 INDEXED_METADATA_VALUES = 200
@@ -85,18 +87,20 @@ def store_arrivals(
     session: Session, actor: Actor, arrivals: Sequence[Arrival], upload_id: int | None, lane: Lane
 ) -> list[tuple[Outcome, TraceRow]]:
     """For each arrival, what became of it and the row that has its id."""
-    named = select(TraceRow).where(TraceRow.name.in_({arrival.name for arrival in arrivals}))
-    rows = {row.name: row for row in session.scalars(named)}
+    rows = find_traces(session, {arrival.name for arrival in arrivals})
     outcomes: list[tuple[Outcome, TraceRow]] = []
     new = []
+    may_be_erased = upload_id is not None and any_erased(session)
     for arrival in arrivals:
         if row := rows.get(arrival.name):
             outcomes.append(("duplicate" if row.fingerprint == arrival.fingerprint else "id_in_use", row))
+        elif may_be_erased and arrival.input["format"] != "native" and (row := erased_as(session, arrival.trace)):
+            outcomes.append(("duplicate", row))
         else:
             row = rows[arrival.name] = TraceRow(name=arrival.name, fingerprint=arrival.fingerprint, upload_id=upload_id)
             row.answer_label = arrival.trace.answer_label
             outcomes.append(("stored", row))
-            new.append((arrival, row))
+            new.append((_less_erased_turns(session, arrival), row))
 
     session.add_all(row for _, row in new)
     session.flush()
@@ -115,7 +119,7 @@ def store_arrivals(
 
 def replace_input(session: Session, trace_id: int, arrival: Arrival) -> None:
     """Put another reading of a trace in place of the stored one. Its answer, labels, runs and state stay."""
-    stored = session.get_one(TraceInputRow, trace_id)
+    stored, arrival = session.get_one(TraceInputRow, trace_id), _less_erased_turns(session, arrival)
     replaced = {stored.conversation_id, stored.tool_calls_id}
     for column, value in arrival.save_input(session).items():
         if column != "export_notes":
@@ -126,6 +130,16 @@ def replace_input(session: Session, trace_id: int, arrival: Arrival) -> None:
     for table, rows in _filter_rows(arrival.trace).items():
         session.execute(delete(table).filter_by(trace_id=trace_id))
         insert_rows(session, table, [row | {"trace_id": trace_id} for row in rows])
+    seal_again(session, session.get_one(TraceRow, trace_id))
+
+
+def _less_erased_turns(session: Session, arrival: Arrival) -> Arrival:
+    """It keeps the name and fingerprint of what was sent, so that sending that again still adds nothing."""
+    trace = without_erased_turns(session, arrival.trace)
+    if trace is None:
+        return arrival
+    edited = Arrival.of(trace, None, arrival.input["format"], arrival.input["location"], [EARLIER_TURN_ERASED])
+    return replace(edited, name=arrival.name, fingerprint=arrival.fingerprint)
 
 
 def _parts(session: Session, arrival: Arrival, actor: Actor) -> dict[type[Base], list[dict[str, Any]]]:
@@ -140,7 +154,7 @@ def _parts(session: Session, arrival: Arrival, actor: Actor) -> dict[type[Base],
 
 
 def _filter_rows(trace: Trace) -> dict[type[Base], list[dict[str, Any]]]:
-    metadata = islice(_flatten("", trace.metadata), INDEXED_METADATA_VALUES)
+    metadata = islice(flatten_metadata("", trace.metadata), INDEXED_METADATA_VALUES)
     return {
         TraceToolRow: [{"tool": tool} for tool in {call.tool[:INDEXED_CHARACTERS] for call in trace.tool_calls}],
         TraceMetadataRow: [{"key": k[:INDEXED_CHARACTERS], "value": v[:INDEXED_CHARACTERS]} for k, v in metadata],
@@ -176,12 +190,12 @@ def _export_notes(trace: Trace) -> Any:
     return (trace.model_extra or {}).get(EXPORT_NOTES)
 
 
-def _flatten(key: str, value: Any) -> Iterator[tuple[str, str]]:
+def flatten_metadata(key: str, value: Any) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from _flatten(f"{key}.{name}" if key else str(name), item)
+            yield from flatten_metadata(f"{key}.{name}" if key else str(name), item)
     elif isinstance(value, list | tuple):
         for item in value:
-            yield from _flatten(key, item)
+            yield from flatten_metadata(key, item)
     elif value is not None:
         yield key, value if isinstance(value, str) else json.dumps(value, default=str)

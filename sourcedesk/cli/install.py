@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from sourcedesk.cli.console import show_warning
+
 if TYPE_CHECKING:
     from sourcedesk.db.access.actors import Actor
     from sourcedesk.db.engine.database import Database
@@ -19,14 +21,22 @@ class Install:
 
 
 @contextmanager
-def open_install() -> Iterator[Install]:
+def open_install(*, as_found: bool = False) -> Iterator[Install]:
+    """Refuses a database whose restore is unfinished, unless it is wanted `as_found`."""
     from sourcedesk.db.access.accounts import local_actor
     from sourcedesk.db.engine.schema import open_database
     from sourcedesk.settings import load_settings
+    from sourcedesk.startup import keep_record
 
     settings = load_settings()
     with open_database(settings.effective_database_url) as database:
-        yield Install(settings, database, local_actor(settings))
+        if not as_found:
+            keep_record(database, settings, show_warning)
+        try:
+            yield Install(settings, database, local_actor(settings))
+        finally:
+            if not as_found:
+                keep_record(database, settings, show_warning)
 
 
 def count(number: int, noun: str) -> str:

@@ -45,6 +45,7 @@ def export(
     from sourcedesk.db.export import export as export_pieces
     from sourcedesk.db.export.selection import ExportFilter, count_traces
     from sourcedesk.settings import load_settings
+    from sourcedesk.startup import keep_record
 
     if format == "parquet" and out is None and sys.stdout.isatty():
         raise InputError("Parquet is not text. Name a file with --out.")
@@ -53,6 +54,7 @@ def export(
     days = (since.date() if since else None, until.date() if until else None)
     wanted = ExportFilter(*days, upload, reviewer, state, unlabelled, settings.undo_window_seconds)
     with open_database(settings.effective_database_url) as database, output(out) as stream:
+        keep_record(database, settings, show_warning)
         actor = local_actor(settings)
         count = count_traces(database, actor, format, wanted)
         stream.writelines(export_pieces(database, actor, format, wanted))

@@ -58,6 +58,7 @@ def worker(
     from sourcedesk.db.engine.schema import open_database
     from sourcedesk.logs import configure_logging
     from sourcedesk.settings import load_settings
+    from sourcedesk.startup import require_ready
     from sourcedesk.worker.db_retry import patiently
     from sourcedesk.worker.run import Worker
 
@@ -66,6 +67,7 @@ def worker(
     settings = load_settings()
     configure_logging(settings)
     database = patiently(lambda: open_database(settings.effective_database_url), 0 if until_idle else None)
+    patiently(lambda: require_ready(database, settings), 0 if until_idle else None)
     running = Worker(database, settings, Verifier(settings), until_idle=until_idle)
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, lambda *_: running.request_stop())

@@ -18,6 +18,7 @@ from sourcedesk.core.limits import MIB
 from sourcedesk.core.network import is_loopback
 from sourcedesk.db.access.accounts import create_first_admin, has_admin
 from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.safety_record import update_record
 from sourcedesk.db.engine.schema import open_database
 from sourcedesk.db.outbound.announcing import announce_due
 from sourcedesk.db.outbound.delivery import deliver_due
@@ -26,6 +27,7 @@ from sourcedesk.server.app import create_app, local_url
 from sourcedesk.server.origins import host_names
 from sourcedesk.server.supervisor import Supervisor
 from sourcedesk.settings import Settings
+from sourcedesk.startup import keep_record, require_ready
 from sourcedesk.threads import switch_threads_quickly
 
 log = logging.getLogger(__name__)
@@ -43,9 +45,11 @@ def serve(settings: Settings, host: str, port: int, *, worker: bool, on_ready: C
         # Until the web server takes over the signal, SIGTERM unwinds this block as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         database = running.enter_context(open_database(settings.effective_database_url))
+        require_ready(database, settings)
         if create_first_admin(database, settings):
             log.info("the first admin was created", extra={"account": settings.admin_name})
         _require_sign_in_off_loopback(database, settings, host)
+        running.callback(keep_record, database, settings, log.warning)
         listener = running.enter_context(_listen(host, port))
         if worker:
             running.enter_context(Supervisor())
@@ -66,6 +70,7 @@ def serve(settings: Settings, host: str, port: int, *, worker: bool, on_ready: C
         # Workers do these too. Here they keep people's decisions flowing while no worker is up.
         running.enter_context(_repeating(lambda: announce_due(database, settings), stopping))
         running.enter_context(_repeating(lambda: deliver_due(database, settings), stopping))
+        running.enter_context(_repeating(lambda: update_record(database, settings.home), stopping))
         url = settings.public_url or local_url(host, port)
         _Server(config, stopping, lambda: on_ready(url)).run([listener])
 
@@ -128,7 +133,7 @@ def _repeating(step: Callable[[], None], stopping: threading.Event) -> Iterator[
             try:
                 step()
             except Exception:
-                log.exception("announcing failed and will be tried again")
+                log.exception("a background step failed and will be tried again")
                 stopping.wait(_PAUSE_AFTER_FAILURE_SECONDS)
 
     thread = threading.Thread(target=repeat, name="announcer", daemon=True)

@@ -12,9 +12,9 @@ from sourcedesk.db.engine.backup import back_up, restore
 from sourcedesk.db.engine.failures import DamagedError, NewerSchemaError, StorageError
 from sourcedesk.db.engine.schema import open_database
 from sourcedesk.db.events.audit import check_events
-from sourcedesk.db.queue import workers
+from sourcedesk.db.traces.erasure import erase, erase_expired
 from sourcedesk.db.traces.status import backlog, counts
-from tests.factories import ADMIN, REVIEWER, add_trace
+from tests.factories import ADMIN, REVIEWER, add_trace, reload
 from tests.lived_in import as_users_see_it, row_counts
 from tests.processes import Desk, wait_for
 
@@ -75,8 +75,9 @@ def test_backups_taken_while_traces_arrive_are_each_of_one_moment(sqlite_databas
 
 def test_a_restore_keeps_what_it_replaces(backup, sqlite_database, sqlite_url):
     add_trace(sqlite_database)
+    sqlite_database.close()
 
-    kept = restore(sqlite_url, ADMIN, backup)
+    kept = restore(sqlite_url, ADMIN, backup, backup.parent).set_aside
 
     assert (counts(sqlite_database).traces, traces_in(kept)) == (1, 2)
 
@@ -86,9 +87,14 @@ def test_a_damaged_database_is_set_aside_and_replaced(backup, sqlite_database, s
     path = Path(sqlite_database.where)
     path.write_bytes(b"scrambled" * 1000)
 
-    kept = restore(sqlite_url, ADMIN, backup)
+    kept = restore(sqlite_url, ADMIN, backup, backup.parent).set_aside
 
     assert (traces_in(path), kept.read_bytes()) == (1, b"scrambled" * 1000)
+    with open_database(sqlite_url) as database:
+        erase_expired(database, ADMIN, 30)
+        assert kept.exists()
+        erase(database, ADMIN, [reload(database, 1).name])
+    assert not kept.exists(), "nothing can be erased from it, so it goes whole"
 
 
 def cut_short(path):
@@ -114,16 +120,17 @@ def test_a_bad_backup_is_refused_and_changes_nothing(backup, sqlite_database, sq
     spoil(backup)
 
     with pytest.raises(error, match=r"backup\.db"):
-        restore(sqlite_url, ADMIN, backup)
+        restore(sqlite_url, ADMIN, backup, backup.parent)
 
     assert counts(sqlite_database).traces == 2
 
 
-def test_no_restore_under_a_running_worker(backup, sqlite_database, sqlite_url):
-    workers.beat(sqlite_database, "alive", 600, "ready")
+def test_no_restore_while_anything_has_the_database_open(backup, sqlite_database, sqlite_desk):
+    counts(sqlite_database)
 
-    with pytest.raises(StorageError, match="Stop Sourcedesk"):
-        restore(sqlite_url, ADMIN, backup)
+    refused = sqlite_desk.run("restore", backup)
+
+    assert (refused.returncode, "Stop Sourcedesk" in refused.stderr) == (2, True)
 
 
 def test_a_backup_overwrites_nothing_and_a_failed_one_leaves_no_file(backup, sqlite_database, tmp_path):
@@ -142,4 +149,4 @@ def test_postgres_is_left_to_its_own_tools(backup, postgres_url, tmp_path):
     with open_database(postgres_url) as database, pytest.raises(InputError, match="pg_dump"):
         back_up(database, ADMIN, tmp_path / "other.db")
     with pytest.raises(InputError, match="pg_restore"):
-        restore(postgres_url, ADMIN, backup)
+        restore(postgres_url, ADMIN, backup, tmp_path)

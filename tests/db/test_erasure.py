@@ -1,18 +1,17 @@
 """Each free text of a trace, and of what people wrote about it, holds a marker that is searched for afterwards."""
 
 import json
-import subprocess
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
-from sqlalchemy import inspect, text, update
+from sqlalchemy import update
 
 from sourcedesk.db.access.actors import NotAllowedError
 from sourcedesk.db.engine import scrub
 from sourcedesk.db.engine.failures import ErasedError, NotFoundError, StorageUnavailableError
 from sourcedesk.db.events.audit import check_events, list_events
 from sourcedesk.db.outbound.feed import get_outcome
+from sourcedesk.db.queue import jobs
 from sourcedesk.db.repairs import start_repair
 from sourcedesk.db.repairs.deciding import approve_repair
 from sourcedesk.db.repairs.reading import open_repair
@@ -21,21 +20,24 @@ from sourcedesk.db.reviews.drafts import Work, save_work
 from sourcedesk.db.reviews.handover import escalate
 from sourcedesk.db.reviews.opening import open_answer
 from sourcedesk.db.tables.base import Base, now
+from sourcedesk.db.tables.spans import SpanGroupRow, SpanRow
 from sourcedesk.db.tables.traces import TraceRow
-from sourcedesk.db.traces.erasure import erasable_columns, erase, erase_expired, rows_of
+from sourcedesk.db.tables.verification import RunRow
+from sourcedesk.db.traces.blanking import erasable_columns, rows_of
+from sourcedesk.db.traces.by_metadata import parse_metadata
+from sourcedesk.db.traces.erasure import erase, erase_by_metadata, erase_expired, erase_upload
+from sourcedesk.db.traces.lookup import get_trace, pseudonym
 from sourcedesk.db.traces.outcomes import retry, reverify
 from sourcedesk.db.traces.status import backlog, counts
 from sourcedesk.settings import Settings
-from sourcedesk.worker.run import work_until_idle
+from tests.db.markers import MARKER, SETTINGS, files_with_marker, marker_is_in, tables_with_marker, work
 from tests.db.reviewing import exported, review
 from tests.factories import ADMIN, REVIEWER, add_trace, add_verified, make_trace, reload
-from tests.fakes import light_verifier
 from tests.faults.scene import go_on, said, stalled, start_worker
 from tests.faults.scripted import STALL
 from tests.lived_in import order, upload
 
-MARKER = "Quexford"
-SETTINGS = {"spot_check_share": 0, "held_sample_share": 0, "undo_window_seconds": 0}
+OTLP_TRACE = "5b8efff798038103d269b633813fc60c"
 
 
 def private(name):
@@ -51,28 +53,6 @@ def private(name):
         "labels": [{"start": 0, "end": 9, "label": "supported", "source_ids": [MARKER], "kind": MARKER}],
         "unknown_field": MARKER,
     }
-
-
-def work(database, **settings):
-    work_until_idle(database, Settings(**SETTINGS, **settings), light_verifier())
-
-
-def tables_with_marker(database):
-    """Of all the tables in the database, the queue's own among them."""
-    found = set()
-    with database.connect() as connection:
-        for schema in [None] if database.is_sqlite else ["public", "dbos"]:
-            for table in inspect(connection).get_table_names(schema):
-                rows = connection.execute(text(f'SELECT * FROM {schema or "main"}."{table}"')).all()
-                found |= {table for row in rows if MARKER.lower() in repr(tuple(row)).lower()}
-    return found
-
-
-def files_with_marker(database):
-    """Through another process's eyes: closing a file here would drop SQLite's locks on it."""
-    found = subprocess.run(["grep", "-ril", MARKER, Path(database.where).parent], capture_output=True, text=True)
-    assert found.stderr == ""
-    return found.stdout.split()
 
 
 def age(database, name, days):
@@ -97,12 +77,21 @@ def test_erasing_leaves_no_text_in_any_table_or_file_and_keeps_the_decisions(dat
     edited = open_repair(database, REVIEWER, repair).versions[-1]
     approve_repair(database, REVIEWER, repair, edited.id, reason="other", note=MARKER)
     work(database)
-    upload(database, private("queued"))
+    upload(database, private("queued"), private(OTLP_TRACE))
+    with database.transaction() as session:
+        queued, repaired = (get_trace(session, name) for name in ("queued", "repaired"))
+        queued.failure = jobs.latest_job(session, jobs.VERIFY).error = MARKER
+        session.get_one(RunRow, repaired.run_id).error = MARKER
+        session.add(SpanGroupRow(id=1, name=OTLP_TRACE, created_by=ADMIN.name, last_span_at=now()))
+        session.flush()
+        session.add(SpanRow(group_id=1, digest=b"1", content={"input": MARKER}))
     others = [get_outcome(database, ADMIN, f"other-{number}") for number in range(10)]
-    assert len(tables_with_marker(database)) >= 16
+    # A new table that can hold text fails here, until a step above puts the marker in it.
+    can_hold_text = {table.name for table in Base.metadata.sorted_tables if erasable_columns(table)}
+    assert can_hold_text - tables_with_marker(database) == set()
     assert not database.is_sqlite or files_with_marker(database)
 
-    assert erase(database, ADMIN, [*names, "queued"]) == 5
+    assert erase(database, ADMIN, [*names, "queued", OTLP_TRACE]) == 6
 
     assert tables_with_marker(database) == set()
     assert not database.is_sqlite or files_with_marker(database) == []
@@ -134,6 +123,7 @@ def test_an_undecided_answer_is_closed_without_a_release_and_cannot_come_back(da
     assert upload(database, waiting.to_dict(), held.to_dict()).duplicates == 2
     assert (retry(database, ADMIN), reverify(database, ADMIN, None), erase(database, ADMIN, ["held"])) == (0, 0, 0)
     assert (backlog(database).queued, counts(database).needs_review) == (0, 0)
+    assert (counts(database).failed, counts(database).erased_unverified) == (1, 1)
     with pytest.raises(ErasedError):
         start_repair(database, REVIEWER, "held")
 
@@ -193,3 +183,66 @@ def test_files_that_cannot_be_cleared_now_are_named_and_cleared_by_a_worker(sqli
     work(sqlite_database)
 
     assert files_with_marker(sqlite_database) == []
+
+
+def test_metadata_finds_every_trace_of_a_customer_and_no_other(database):
+    customer = f"{MARKER} " + "x" * 200
+    crowded = dict.fromkeys(map(str, range(250)), "filler")
+    upload(
+        database,
+        order("plain", metadata={"user": {"id": customer}, "session": 7}),
+        order("past-the-index", metadata=crowded | {"user": {"id": customer}, "session": 8}),
+        order("begins-alike", metadata={"user": {"id": customer + "y"}, "session": 7}),
+    )
+
+    assert erase_by_metadata(database, ADMIN, parse_metadata(["session = 7", f"user.id={customer}"])) == 1
+    assert erase_by_metadata(database, ADMIN, {"user.id": customer}) == 1
+
+    assert [reload(database, name).name for name in ("plain", "past-the-index", "begins-alike")] == [
+        pseudonym("plain"),
+        pseudonym("past-the-index"),
+        "begins-alike",
+    ]
+
+
+def test_an_id_that_holds_personal_data_goes_too_and_still_finds_its_trace(database):
+    address = f"{MARKER}@example.org"
+    ragas = {"id": address, "user_input": "When?", "response": "Today.", "retrieved_contexts": ["It is today."]}
+    upload(database, order(address), order(f"call with {MARKER}"), order("kept"))
+    upload(database, order(address, right=True), order("other"))
+    upload(database, ragas)
+    made = reload(database, 5).name
+    work(database)
+
+    erase(database, ADMIN, [address, made, "kept", f"call with {MARKER}"])
+    assert tables_with_marker(database) == {"traces"}
+    erase(database, ADMIN, [f"call with {MARKER}"], with_ids=True)
+
+    assert marker_is_in(database) == set()
+    assert (reload(database, "kept").name, get_outcome(database, ADMIN, address).erased) == ("kept", True)
+    assert list_events(database, ADMIN, trace=address)
+    assert upload(database, order(address)).duplicates == upload(database, ragas).duplicates == 1
+    assert (marker_is_in(database), check_events(database, ADMIN).problem) == (set(), None)
+
+
+def test_an_upload_that_was_wholly_refused_is_erased_by_its_name(database):
+    upload(database, json.dumps({"id": MARKER}), name=f"{MARKER}.jsonl")
+    assert tables_with_marker(database) == {"uploads", "refusals"}
+
+    with pytest.raises(NotFoundError):
+        erase_upload(database, ADMIN, "other.jsonl")
+    erase_upload(database, ADMIN, f"{MARKER}.jsonl")
+
+    assert marker_is_in(database) == set()
+
+
+def test_a_full_text_index_keeps_no_word_of_a_deleted_row(sqlite_database):
+    upload(sqlite_database, private("struck"))
+    with sqlite_database.connect() as connection:
+        connection.exec_driver_sql("CREATE VIRTUAL TABLE words USING fts5(text)")
+        connection.exec_driver_sql("INSERT INTO words VALUES (?)", (MARKER,))
+        connection.exec_driver_sql("DELETE FROM words")
+
+    erase(sqlite_database, ADMIN, ["struck"])
+
+    assert marker_is_in(sqlite_database) == set()

@@ -35,7 +35,8 @@ def tamper(database, statement):
     with database.connect() as connection:
         for guard in guards:
             connection.execute(text(f"DROP TRIGGER {guard}"))
-        connection.execute(text(statement))
+        for each in statement.split(";"):
+            connection.execute(text(each))
 
 
 def test_the_log_can_be_browsed_by_trace_kind_person_and_page(logged):
@@ -62,7 +63,10 @@ def test_the_database_refuses_to_change_an_event(logged, statement):
         ("UPDATE events SET actor = 'eve' WHERE id = 5", "Event 5 was changed"),
         ("UPDATE events SET details = 'not json' WHERE id = 5", "can no longer be read"),
         ("DELETE FROM events WHERE id = 3", "Event 3 is missing"),
-        ("DELETE FROM events WHERE id >= 5", "trace a is released, which is not what its last event says"),
+        (
+            "DELETE FROM seals; DELETE FROM events WHERE id >= 5",
+            "trace a is released, which is not what its last event says",
+        ),
         ("UPDATE traces SET state = 'rejected' WHERE name = 'b'", "trace b is rejected"),
     ],
 )

@@ -2,7 +2,16 @@ import pytest
 from sqlalchemy import func, select, update
 from sqlalchemy.exc import IntegrityError
 
+from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.engine.failures import NotFoundError
+from sourcedesk.db.repairs import start_repair
+from sourcedesk.db.reviews.drafts import Work, save_work
+from sourcedesk.db.reviews.entries import leave_desk
+from sourcedesk.db.reviews.handover import skip
+from sourcedesk.db.reviews.labels import GivenLabel
+from sourcedesk.db.reviews.opening import open_answer
+from sourcedesk.db.reviews.options import ReviewOptions
+from sourcedesk.db.reviews.reversal import undo
 from sourcedesk.db.tables.reviews import ClaimLabelRow, ReviewRow
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.traces.lookup import get_trace, original_version
@@ -13,6 +22,7 @@ from sourcedesk.db.traces.status import backlog, counts, failures
 from tests.db.reviewing import SECOND, review
 from tests.factories import REVIEWER, add_trace, add_verified, make_report, make_trace, reload
 
+OPTIONS = ReviewOptions()
 ALLOWED, BLOCKED = ["supported"], ["supported", "wrong_source"]
 
 
@@ -81,6 +91,36 @@ def test_a_hold_is_lifted_by_a_new_report_only_if_no_person_set_it(sqlite_databa
     assert verify_again(sqlite_database, "person", ALLOWED).state == "held"
 
 
+def saving(work):
+    return lambda database, seen: save_work(database, REVIEWER, OPTIONS, seen, work)
+
+
+TOUCHES = {
+    "label": saving(Work(labels=(GivenLabel(*SECOND, "contradicted"),))),
+    "note": saving(Work(note="This looks wrong.")),
+    "skip": lambda database, seen: skip(database, REVIEWER, seen.trace_id),
+    "repair": lambda database, _: start_repair(database, REVIEWER, "a"),
+    "undone block": lambda database, _: undo(database, REVIEWER, review(database, "a", "block"), 3600),
+}
+
+
+@pytest.mark.parametrize("touch", [*TOUCHES, "a look"])
+def test_no_machine_releases_what_a_person_has_touched(sqlite_database, touch):
+    add_verified(sqlite_database, make_trace("a"), BLOCKED)
+    seen = open_answer(sqlite_database, REVIEWER, OPTIONS, "a").seen
+    assert verify_again(sqlite_database, "a", ALLOWED).state == "held", "it is open on a screen"
+    if touch in TOUCHES:
+        TOUCHES[touch](sqlite_database, open_answer(sqlite_database, REVIEWER, OPTIONS, "a").seen)
+    leave_desk(sqlite_database, REVIEWER)
+
+    row = verify_again(sqlite_database, "a", ALLOWED)
+
+    assert (row.state, row.needs_review) == (("held", True) if touch in TOUCHES else ("released", False))
+    if touch in TOUCHES:
+        with sqlite_database.transaction() as session, pytest.raises(StateError, match="only a person"):
+            change_state(session, get_trace(session, seen.trace_id), "released", SYSTEM, "any_other_way")
+
+
 def test_a_stale_or_impossible_change_is_refused(sqlite_database):
     queued, held = add_trace(sqlite_database), add_verified(sqlite_database)
 
@@ -145,4 +185,5 @@ def test_the_counts_add_up(database):
         "released": 1,
         "rejected": 1,
         "needs_review": 1,
+        "erased_unverified": 0,
     }

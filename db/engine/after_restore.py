@@ -1,0 +1,184 @@
+"""Doing again, in a database that was put back from a backup, what must not be taken back."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Table, delete, func, insert, select, update
+from sqlalchemy.orm import Session
+
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.move import continue_numbering
+from sourcedesk.db.engine.safety_record import (
+    SafetyRecord,
+    TraceStanding,
+    has_reached,
+    lasting_tables,
+    latest_record_path,
+    open_record,
+    record_path,
+    standings,
+)
+from sourcedesk.db.engine.scrub import scrub
+from sourcedesk.db.events.log import RESTORED, record_event
+from sourcedesk.db.outbound.announcing import resume_after_restore
+from sourcedesk.db.tables.access import AccountRow, SessionRow
+from sourcedesk.db.tables.base import UTCDateTime
+from sourcedesk.db.tables.events import EventRow
+from sourcedesk.db.tables.jobs import WorkerRow
+from sourcedesk.db.tables.reviews import ReviewRow
+from sourcedesk.db.tables.safety import KeptHoldRow
+from sourcedesk.db.tables.traces import TraceRow, UploadRow
+from sourcedesk.db.traces.erasure import add_erased, erase_rows, erase_uploads
+from sourcedesk.db.traces.lookup import in_batches, trace_ids, trace_key
+from sourcedesk.db.traces.states import change_state
+
+_TAKEN_BACK = "taken_back_again"
+
+
+@dataclass
+class Restored:
+    known_until: datetime | None = None
+    """The time of the safety record's last event. None where no record says what was done after the backup."""
+    erased: int = 0
+    withheld: int = 0
+    """Answers that were retracted, held or rejected again, or whose release the backup lacks."""
+    lost: int = 0
+    """Verified answers that came in after the backup."""
+    has_accounts: bool = False
+    set_aside: Path | None = None
+
+
+def finish_restore(database: Database, actor: Actor, home: Path, replaced_record: Path | None = None) -> Restored:
+    """Safe to repeat. `replaced_record` is that of the database whose place this one takes."""
+    actor.require("admin")
+    result = Restored()
+    with database.read() as session:
+        # A backup from before the first event cannot say which install it is of.
+        path = record_path(session, home) or replaced_record or latest_record_path(home)
+    with ExitStack() as stack:
+        record = stack.enter_context(open_record(path)) if path and path.exists() else None
+        if record and not _knows_the_latest(database, record):
+            record = None
+        # Erasing comes before the event, so that a database that was left half done is still refused.
+        if record:
+            _withhold_and_erase(database, actor, record, result)
+        with database.transaction() as session:
+            for transient in (WorkerRow, SessionRow):
+                session.execute(delete(transient))
+            if record:
+                _put_back(session, record, lasting_tables())
+            elif replaced_record and replaced_record != path and not _has_accounts(session):
+                with open_record(replaced_record) as other:
+                    _put_back(session, other, [t for t in lasting_tables() if t is AccountRow.__table__])
+            position = record.position if record else None
+            result.known_until, result.has_accounts = position.at if position else None, _has_accounts(session)
+            record_event(session, actor, RESTORED, details={"known_until": result.known_until})
+            if record is None:
+                resume_after_restore(session, [], 0)
+    scrub(database)
+    return result
+
+
+def _knows_the_latest(database: Database, record: SafetyRecord) -> bool:
+    """False for a record that stopped before the backup was made, as on a machine that was switched off."""
+    position = record.position
+    with database.read() as session:
+        last = session.scalar(select(EventRow).order_by(EventRow.id.desc()).limit(1))
+        if position is None or last is None:
+            return position is not None
+        return not has_reached(session, position) or last.id == position.event_id
+
+
+def _withhold_and_erase(database: Database, actor: Actor, record: SafetyRecord, result: Restored) -> None:
+    to_erase: dict[bool, list[int]] = {True: [], False: []}
+    corrections, present = [], set()
+    everything = trace_ids(database, None)
+    with database.transaction(may_idle=True) as session:
+        for trace, then, latest in _compared(session, record, everything):
+            present.add(trace_key(trace))
+            if trace.erased_at is None and (event := _withhold(session, actor, trace, then, latest)):
+                corrections.append(event)
+            if (latest.erased, latest.id_erased) > (then.erased, then.id_erased):
+                to_erase[latest.id_erased].append(trace.id)
+        for key, entry in record.items("trace"):
+            if key not in present:
+                result.lost += _remember_lost(session, actor, key, TraceStanding.model_validate(entry))
+        position = record.position
+        resume_after_restore(session, corrections, position.cursor if position else 0)
+    result.withheld = len(corrections)
+    result.erased = sum(erase_rows(database, actor, ids, with_ids=with_ids) for with_ids, ids in to_erase.items())
+    with database.transaction() as session:
+        for times in in_batches([datetime.fromisoformat(key) for key, _ in record.items("upload")]):
+            erase_uploads(session, actor, UploadRow.created_at.in_(times))
+
+
+def _compared(
+    session: Session, record: SafetyRecord, ids: Sequence[int]
+) -> Iterator[tuple[TraceRow, TraceStanding, TraceStanding]]:
+    """Each trace that the record knows, with its standing in the backup and its latest."""
+    for batch in in_batches(ids):
+        for trace, then in standings(session, batch):
+            if entry := record.get("trace", trace_key(trace)):
+                yield trace, then, TraceStanding.model_validate(entry)
+
+
+def _withhold(
+    session: Session, actor: Actor, trace: TraceRow, then: TraceStanding, latest: TraceStanding
+) -> EventRow | None:
+    """Nothing is released here: an answer whose release the backup lacks waits to be decided again."""
+    if then.released is not None and then.released == latest.released:
+        return None
+    details = {"was_released": latest.last_release not in (None, then.last_release)}
+    if trace.state in ("queued", "failed"):
+        if latest.needs_person:
+            session.merge(KeptHoldRow(key=trace_key(trace)))
+        if not details["was_released"]:
+            return None
+        return record_event(session, actor, _TAKEN_BACK, trace.id, details=details)
+    is_same = (trace.state, trace.decided_by) == (latest.state, latest.decided_by)
+    if trace.state != "released" and not details["was_released"] and (is_same or not latest.needs_person):
+        return None
+    session.execute(update(ReviewRow).filter_by(trace_id=trace.id, status="standing").values(status="reopened"))
+    state = latest.state if latest.state == "rejected" else "held"
+    return change_state(
+        session, trace, state, actor, _TAKEN_BACK, decided_by=latest.decided_by or actor, details=details
+    )
+
+
+def _remember_lost(session: Session, actor: Actor, key: str, latest: TraceStanding) -> bool:
+    """For a trace that the backup lacks, in case it is sent again. Returns whether it had text to lose."""
+    if latest.erased:
+        add_erased(session, actor, key, latest.fingerprint, latest.erased_turn)
+    elif latest.needs_person:
+        session.merge(KeptHoldRow(key=key))
+    return not latest.erased
+
+
+def _put_back(session: Session, record: SafetyRecord, tables: Sequence[Table]) -> None:
+    """Rows are changed in place, since tables that do not outlive a restore may point to them."""
+    recorded = {table: rows for table in tables if (rows := record.get("table", table.name)) is not None}
+    for table, rows in reversed(recorded.items()):
+        session.execute(delete(table).where(table.c.id.not_in([row["id"] for row in rows])))
+    for table, rows in recorded.items():
+        present = set(session.scalars(select(table.c.id)))
+        for row in rows:
+            statement = update(table).where(table.c.id == row["id"]) if row["id"] in present else insert(table)
+            session.execute(statement.values(_as_stored(table, row)))
+        continue_numbering(session, table)
+
+
+def _as_stored(table: Table, row: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: datetime.fromisoformat(value) if value and isinstance(table.c[name].type, UTCDateTime) else value
+        for name, value in row.items()
+        if name in table.c
+    }
+
+
+def _has_accounts(session: Session) -> bool:
+    return bool(session.scalar(select(func.count(AccountRow.id))))

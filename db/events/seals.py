@@ -1,0 +1,143 @@
+"""A release's event commits to the released text and to its evidence, each by a salted hash.
+
+The salts are kept outside the log. Erasure deletes them, after which no guess at the text can be tested against it.
+"""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import bindparam, exists, select, update
+from sqlalchemy.orm import Session
+
+from sourcedesk.db.access.actors import SYSTEM, Actor
+from sourcedesk.db.engine.database import Database
+from sourcedesk.db.events.log import record_event
+from sourcedesk.db.tables.contents import ContentRow
+from sourcedesk.db.tables.events import EventRow
+from sourcedesk.db.tables.safety import SealRow
+from sourcedesk.db.tables.traces import AnswerVersionRow, State, TraceInputRow, TraceRow, TraceTextRow
+from sourcedesk.db.tables.verification import ClaimRow, RunRow, VerdictRow
+from sourcedesk.db.traces.lookup import in_batches, trace_ids
+from sourcedesk.db.traces.reports import latest_run
+
+SEAL = "seal"
+"""The key in an event's details."""
+SEALED = "sealed"
+RESEALED = "resealed"
+
+# Built once, since a check runs them for every release.
+_LISTS = (
+    select(TraceInputRow.conversation_id).where(TraceInputRow.trace_id == bindparam("trace_id")),
+    select(TraceInputRow.tool_calls_id).where(TraceInputRow.trace_id == bindparam("trace_id")),
+    select(RunRow.sources_id).where(RunRow.id == bindparam("run_id")),
+)
+_DIGESTS = [select(ContentRow.digest).filter_by(id=each.scalar_subquery()).scalar_subquery() for each in _LISTS]
+_GIVEN = select(TraceTextRow.question, TraceTextRow.answer, *_DIGESTS).where(
+    TraceTextRow.trace_id == bindparam("trace_id")
+)
+_CLAIM = (ClaimRow.start, ClaimRow.end, ClaimRow.text, ClaimRow.source_id, VerdictRow.verdict, VerdictRow.held)
+_CHECKED = (
+    select(*_CLAIM, ClaimRow.details)
+    .join(VerdictRow)
+    .where(ClaimRow.run_id == bindparam("run_id"))
+    .order_by(ClaimRow.position)
+)
+
+
+@dataclass(frozen=True)
+class PlaceInLog:
+    """The event that commits to a release as it now stands."""
+
+    event_id: int
+    event_hash: str
+    at: datetime
+    run_id: int | None
+    """The verification whose claims and sources are sealed."""
+    text_hash: str
+    """SHA-256 of the salt's bytes followed by the released text in UTF-8."""
+    text_salt: str | None
+    """In hex. None once the answer is erased."""
+    evidence_hash: str
+
+
+def place_in_log(session: Session, trace: TraceRow) -> PlaceInLog | None:
+    """None unless the answer is released. A release older than seals has none until a worker has run."""
+    events = session.scalars(select(EventRow).where(EventRow.trace_id == trace.id).order_by(EventRow.id.desc())).all()
+    event = next((event for event in events if SEAL in event.details), None)
+    if event is None or (seal := event.details[SEAL])["version_id"] != trace.released_version_id:
+        return None
+    salts = session.get(SealRow, event.id)
+    text_salt = salts.text_salt.hex() if salts else None
+    return PlaceInLog(event.id, event.hash, event.at, seal["run_id"], seal["text"], text_salt, seal["evidence"])
+
+
+def record_release(
+    session: Session,
+    actor: Actor,
+    kind: str,
+    trace: TraceRow,
+    *,
+    before: State = "released",
+    details: Mapping[str, Any] | None = None,
+    run_id: int | None = None,
+) -> EventRow:
+    """Log an event that seals the trace's released version, by default with its latest verification."""
+    version = session.get_one(AnswerVersionRow, trace.released_version_id)
+    if run_id is None:
+        run = latest_run(session, version.id)
+        run_id = run.id if run else trace.run_id
+    text_salt, evidence_salt = secrets.token_bytes(16), secrets.token_bytes(16)
+    seal = {
+        "version_id": version.id,
+        "run_id": run_id,
+        "text": salted_hash(text_salt, version.text),
+        "evidence": salted_hash(evidence_salt, evidence_of(session, trace.id, run_id)),
+    }
+    logged = {**(details or {}), SEAL: seal}
+    event = record_event(session, actor, kind, trace.id, before=before, after="released", details=logged)
+    session.flush()
+    session.add(SealRow(event_id=event.id, trace_id=trace.id, text_salt=text_salt, evidence_salt=evidence_salt))
+    return event
+
+
+def seal_again(session: Session, trace: TraceRow) -> None:
+    """Call it after changing a trace's evidence. It cuts the earlier seals off from the evidence as it was."""
+    if not session.scalar(select(exists().where(SealRow.trace_id == trace.id))):
+        return
+    session.execute(update(SealRow).where(SealRow.trace_id == trace.id).values(evidence_salt=None))
+    if place := place_in_log(session, trace):
+        record_release(session, SYSTEM, RESEALED, trace, run_id=place.run_id)
+    else:
+        record_event(session, SYSTEM, RESEALED, trace.id)
+
+
+def seal_earlier_releases(database: Database) -> None:
+    """Seal, as they now stand, the releases that were made before there were seals."""
+    has_seal = exists().where(SealRow.trace_id == TraceRow.id)
+    unsealed = (TraceRow.state == "released", TraceRow.erased_at.is_(None), ~has_seal)
+    for ids in in_batches(trace_ids(database, None, *unsealed), 20):
+        with database.transaction() as session:
+            for trace in session.scalars(select(TraceRow).where(TraceRow.id.in_(ids), *unsealed)).all():
+                record_release(session, SYSTEM, SEALED, trace)
+
+
+def salted_hash(salt: bytes, text: str) -> str:
+    return hashlib.sha256(salt + text.encode(errors="surrogatepass")).hexdigest()
+
+
+def evidence_of(session: Session, trace_id: int, run_id: int | None) -> str:
+    """What the evidence hash covers. Stored seals depend on its exact form.
+
+    The conversation, the calls and the sources stand in it by their digests, so sealing reads none of their text.
+    """
+    given = session.execute(_GIVEN, {"trace_id": trace_id, "run_id": run_id}).first() or ()
+    checked = [
+        [*claim, [[span["source_id"], span["start"], span["end"]] for span in details.get("evidence", ())]]
+        for *claim, details in session.execute(_CHECKED, {"run_id": run_id})
+    ]
+    return json.dumps([list(given), checked], default=bytes.hex)

@@ -1,0 +1,141 @@
+"""Taking an erased turn out of the stored turns that repeat it, and out of what the verifier said about those."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from sourcedesk.core.report import SourceReport
+from sourcedesk.core.trace import ToolCall, Trace
+from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.events.log import record_event
+from sourcedesk.db.queue import jobs
+from sourcedesk.db.spans.forgetting import forget_spans_of
+from sourcedesk.db.tables.jobs import JobRow
+from sourcedesk.db.tables.repairs import RepairRow, RepairVersionRow
+from sourcedesk.db.tables.reviews import ClaimLabelRow
+from sourcedesk.db.tables.traces import AnswerVersionRow, TraceInputRow, TraceRow, TraceTextRow
+from sourcedesk.db.tables.verification import CandidateRow, ClaimRow, RunRow
+from sourcedesk.db.traces.contents import beginnings_of, delete_unused, lists_holding, load_list
+from sourcedesk.db.traces.erased_turns import (
+    EARLIER_TURN_ERASED,
+    is_telling,
+    store_hashes,
+    turn_hashes,
+    user_messages,
+    without_erased_turns,
+)
+from sourcedesk.db.traces.lookup import load_trace
+from sourcedesk.db.traces.reports import load_sources, store_sources
+from sourcedesk.db.traces.store import Arrival, replace_input
+
+_NO_REASON = "What this was checked against has been erased."
+
+
+def mark_erased(session: Session, trace_id: int, trace: Trace, *, on_request: bool) -> set[int]:
+    """Call it while the trace still has its text. Returns the traces that may repeat its turn."""
+    answers = session.scalars(select(AnswerVersionRow.text).where(AnswerVersionRow.trace_id == trace_id)).all()
+    hashes = turn_hashes(trace, answers, _own_calls(session, trace_id, trace), on_request=on_request)
+    store_hashes(session, trace_id, hashes)
+    texts = {*answers, *([trace.question] if on_request and is_telling(trace.question) else [])}
+    repeats = TraceInputRow.conversation_id.in_(lists_holding(texts | {text.strip() for text in texts}))
+    return set(session.scalars(select(TraceInputRow.trace_id).where(repeats)))
+
+
+def remove_erased_turns(session: Session, actor: Actor, row: TraceRow) -> None:
+    """Its own answer, its verdicts and its state stay."""
+    trace = load_trace(session, row.id)
+    edited = without_erased_turns(session, trace)
+    if edited is None:
+        return
+    calls = zip(trace.call_names(), trace.tool_calls, edited.tool_calls, strict=True)
+    erased_calls = {name for name, call, left in calls if call is not left}
+    said = "\n\n".join(filter(None, [*user_messages(edited), edited.question]))
+    changed = set()
+    for run in session.scalars(select(RunRow).where(RunRow.trace_id == row.id)).all():
+        changed |= _clear_run(session, run, erased_calls, said)
+    _clear_reviews(session, row.id, changed)
+
+    record_event(session, actor, "earlier_turn_erased", row.id, before=row.state, after=row.state)
+    stored = session.get_one(TraceInputRow, row.id)
+    stored.export_notes = None
+    replace_input(session, row.id, Arrival.of(edited, None, stored.format, stored.location, [EARLIER_TURN_ERASED]))
+    forget_spans_of(session, [row.name])
+    # A worker that has the trace in hand would write the text back.
+    for job in session.scalars(select(JobRow).filter_by(trace_id=row.id, status="running")).all():
+        jobs.requeue(session, job)
+
+
+def _own_calls(session: Session, trace_id: int, trace: Trace) -> tuple[ToolCall, ...]:
+    """Its calls, less those that an earlier turn which is still stored had made already."""
+    calls_id, asked = session.get_one(TraceInputRow, trace_id).tool_calls_id, set(user_messages(trace))
+    if calls_id is None or not asked:
+        return trace.tool_calls
+    said = {message.content.strip() for message in trace.conversation}
+    others = select(TraceInputRow.tool_calls_id, TraceTextRow.answer).where(
+        TraceTextRow.trace_id == TraceInputRow.trace_id,
+        TraceInputRow.trace_id != trace_id,
+        TraceInputRow.tool_calls_id.in_(beginnings_of(calls_id)),
+        TraceTextRow.question.in_(asked),
+    )
+    earlier = [list_id or 0 for list_id, answer in session.execute(others) if answer.strip() in said]
+    return trace.tool_calls[len(load_list(session, max(earlier, default=None), "output")) :]
+
+
+def _clear_run(session: Session, run: RunRow, erased_calls: Collection[str], said: str) -> set[str]:
+    """Returns the ids of the sources that went or changed."""
+    sources, replaced = load_sources(session, run), run.sources_id
+    gone = {s.id for s in sources if any(s.id == call or s.id.startswith(f"{call}#") for call in erased_calls)}
+    left: list[SourceReport] = [
+        source.model_copy(update={"text": said}) if source.id == "user" else source
+        for source in sources
+        if source.id not in gone
+    ]
+    run.sources_id = store_sources(session, left)
+    session.flush()
+    delete_unused(session, [replaced] if replaced else [])
+
+    changed = gone | {"user"}
+    claims = session.scalars(select(ClaimRow).where(ClaimRow.run_id == run.id)).all()
+    for claim in claims:
+        rests_on = {claim.source_id, *claim.stated_source_ids, *_strings(claim.details)}
+        # With no evidence, nothing shows which sources its reason quotes.
+        if rests_on & changed or not claim.details.get("evidence"):
+            _clear_claim(claim, gone)
+    of_run = CandidateRow.claim_id.in_([claim.id for claim in claims])
+    session.execute(delete(CandidateRow).where(of_run, CandidateRow.source_id.in_(gone)))
+    return changed
+
+
+def _clear_claim(claim: ClaimRow, gone: Collection[str]) -> None:
+    """Keeps only what deciding it again needs, so that a field added later is cleared too."""
+    source_id = None if claim.source_id in gone else claim.source_id
+    details = {"unsure": claim.details.get("unsure", False)}
+    for name in ("if_held", "if_passed"):
+        if finding := claim.details.get(name):
+            kept = {key: finding[key] for key in ("verdict", "unsure") if key in finding}
+            details[name] = kept | {"reason": _NO_REASON, "source_id": source_id}
+    claim.reason, claim.source_id, claim.details = _NO_REASON, source_id, details
+    claim.stated_source_ids = [stated for stated in claim.stated_source_ids if stated not in gone]
+
+
+def _clear_reviews(session: Session, trace_id: int, changed: set[str]) -> None:
+    gone = changed - {"user"}
+    for label in session.scalars(select(ClaimLabelRow).filter_by(trace_id=trace_id)):
+        label.source_ids = label.source_ids and [name for name in label.source_ids if name not in gone]
+    for version in session.scalars(select(RepairVersionRow).join(RepairRow).where(RepairRow.trace_id == trace_id)):
+        version.edits = [
+            edit | {"reason": _NO_REASON, "evidence": []}
+            if not edit.get("evidence") or changed.intersection(_strings(edit["evidence"]))
+            else edit
+            for edit in version.edits
+        ]
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
