@@ -5,6 +5,7 @@ PYTHON ?= $(shell for p in python3.11 python3 python3.12 python3.13 python; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+NODE_TOOLS := node_modules/.package-lock.json
 PIP_INSTALL := $(BIN)/pip install --disable-pip-version-check --constraint constraints.txt
 # An index that holds a particular build of torch. pytorch.org lists one for CPUs and for each kind of GPU.
 TORCH_INDEX ?=
@@ -19,15 +20,17 @@ run: $(INSTALLED)
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-check: $(INSTALLED)
+check: $(INSTALLED) $(NODE_TOOLS)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent check
 
-format: $(INSTALLED)
+format: $(INSTALLED) $(NODE_TOOLS)
 	$(BIN)/ruff check --fix
 	$(BIN)/ruff format
+	npm run --silent format
 
 setup: $(INSTALLED)
 
@@ -42,6 +45,10 @@ $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
 	@# An editable install is not compiled by pip, and where Python may not write bytecode every command would pay for it.
 	@$(BIN)/python -m compileall -q core db dashboard migrations sourcedesk
 	@touch $@
+
+# The linter and type checker of the dashboard's scripts. Only `check` and `format` need Node.js.
+$(NODE_TOOLS): package-lock.json
+	npm ci --no-audit --no-fund --ignore-scripts
 
 # Pins what is in .venv now. A build's local tag, such as +cpu, is dropped so that every build of torch fits.
 constraints:

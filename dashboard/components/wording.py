@@ -1,5 +1,8 @@
 """Reviews and events in the words that pages show."""
 
+from textwrap import shorten
+
+from sourcedesk.db.reviews.last_action import Action
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.reviews import OVERRIDE_REASONS, ReviewRow
 
@@ -7,9 +10,17 @@ _EVENTS = {
     "ingested": "Received",
     "reverified": "Verified again",
     "sampled": "Drawn for blind review",
-    "labelled": "Labelled claims",
-    "undone": "Undid a decision",
+    "undone": "Undid the step before",
 }
+_ACTIONS = {
+    "skipped": "Skipped",
+    "escalated": "Escalated",
+    "reopened": "Reopened",
+    "repair_approved": "Released the repair of",
+    "repair_overridden": "Released the repair of",
+    "repair_rejected": "Rejected the repair of",
+}
+_LONGEST_CLAIM = 80
 
 
 def counted(count: int, noun: str) -> str:
@@ -36,6 +47,28 @@ def short_outcome(review: ReviewRow) -> str:
     if review.round == "second":
         return "Gave a second review of"
     return "Released" if review.decision == "allow" else "Rejected"
+
+
+def describe_action(action: Action) -> str:
+    if action.review:
+        what = short_outcome(action.review)
+    elif action.event.kind == "skipped" and "repair_id" in action.event.details:
+        what = "Asked for a repair of"
+    else:
+        what = _ACTIONS[action.event.kind]
+    return f"{what} {action.trace.name}"
+
+
+def describe_labels(event: EventRow, answer: str) -> str:
+    given = [
+        f"{label_name(label)}: “{shorten(answer[start:end], _LONGEST_CLAIM, placeholder='…')}”"
+        for start, end, label in event.details["added"]
+    ]
+    return "\n".join(["Labelled", *given]) if given else f"Took back {counted(event.details['removed'], 'label')}"
+
+
+def label_name(label: str) -> str:
+    return label.replace("_", " ").capitalize()
 
 
 def describe_event(event: EventRow, review: ReviewRow | None) -> str:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from sourcedesk.dashboard.components.wording import describe_review
+from sourcedesk.dashboard.components.wording import describe_review, label_name
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.links import link_to, page_url
 from sourcedesk.dashboard.text import Link, empty_state, page_header, show_text, table
@@ -18,9 +18,9 @@ def render(context: Context) -> None:
     escalations, escalated = cases_for_admin(context.database, context.actor, "escalated", _SHOWN)
     if disputes:
         _section("Disagreements", disputed, "disputed")
-        rows = [(*_about(case, "disputed"), *map(_opinion, case.reviews[:2])) for case in disputes]
+        rows = [(*_about(case, "disputed"), _disagreement(case), *map(_opinion, case.reviews[:2])) for case in disputes]
         with st.container(border=True, key="cases-disputed"):
-            table(("Answer", "Question", "First review", "Second review"), rows)
+            table(("Answer", "Question", "They disagree on", "First review", "Second review"), rows)
     if escalations:
         _section("Escalated", escalated, "escalated")
         rows = [
@@ -48,6 +48,15 @@ def _section(title: str, total: int, state: str) -> None:
 
 def _about(case: Case, state: str) -> tuple[object, ...]:
     return Link(case.name, page_url("review", trace=case.name, state=state)), case.question[:160]
+
+
+def _disagreement(case: Case) -> str:
+    is_split = len({review.decision for review in case.reviews}) > 1
+    claims = (
+        f"“{words}”\n{one.reviewer}: {label_name(one.label)} · {other.reviewer}: {label_name(other.label)}"
+        for words, one, other in case.disputed_claims
+    )
+    return "\n".join([*(["Whether to release it"] if is_split else []), *claims]) or "Nothing: a ruling was reopened"
 
 
 def _opinion(review: ReviewRow) -> str:

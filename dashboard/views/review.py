@@ -10,7 +10,7 @@ from sourcedesk.dashboard.text import friendly_errors
 
 
 def render(_context: Context) -> None:
-    add_styles("shared/screen.css", "review/layout.css", "review/answer.css", "review/sources.css")
+    add_styles("shared/screen.css", "shared/answer.css", "review/layout.css", "review/claims.css", "review/sources.css")
     _desk()
 
 

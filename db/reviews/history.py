@@ -1,13 +1,14 @@
 """Looking back: at one answer's history and input, and at a reviewer's own recent steps."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from sourcedesk.core.report import Candidate
+from sourcedesk.core.report import Candidate, SourceReport
 from sourcedesk.core.trace import Message
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
@@ -65,15 +66,15 @@ def candidates_of(database: Database, actor: Actor, trace_id: int, position: int
     return claims[position].text, claims[position].candidates
 
 
-def source_text(database: Database, trace_id: int, source_id: str) -> str:
+def sources_of(database: Database, trace_id: int, source_ids: Collection[str]) -> list[SourceReport]:
     with database.read() as session:
         trace = get_trace(session, trace_id)
         require_text(trace)
         sources = load_sources(session, session.get_one(RunRow, trace.run_id)) if trace.run_id else ()
-    text = next((source.text for source in sources if source.id == source_id), None)
-    if text is None:
+    found = [source for source in sources if source.id in source_ids]
+    if len(found) < len(set(source_ids)):
         raise NotFoundError("This trace has no such source.")
-    return text
+    return found
 
 
 def conversation_of(database: Database, trace_id: int) -> tuple[Message, ...]:

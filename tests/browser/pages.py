@@ -31,8 +31,11 @@ class Review:
         for key in keys:
             self.page.keyboard.press(key)
 
+    def is_ready(self):
+        expect(self.root).to_have_attribute("data-ready", "true")
+
     def label_is(self, name):
-        expect(self.finding.get_by_role("button", pressed=True)).to_contain_text(name)
+        expect(self.page.get_by_role("group", name="Label").get_by_role("button", pressed=True)).to_contain_text(name)
 
     def wait_until_saved(self):
         self.page.wait_for_function("() => sessionStorage.getItem('sourcedesk.unsaved') === null")

@@ -145,7 +145,7 @@ def test_the_first_screen_shows_the_claim_beside_its_sources(served, page):
     expect(page.locator(".source td mark.differs")).to_have_text("15 mg")
     expect(page.locator(".facts")).to_contain_text("pharmacy / get_discharge_medications")
     expect(page.locator(".facts")).to_contain_text("P-77302")
-    for part in (".question", ".answer-text > :last-child", ".reason", ".source mark.differs", ".actions"):
+    for part in (".question", ".markdown > :last-child", ".reason", ".source mark.differs", ".actions"):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
 
     page.locator(".claim", has_text="after treatment").click()
@@ -167,6 +167,8 @@ def test_selected_text_is_flagged_at_pythons_offsets_with_its_right_source(serve
     desk = Review(page, served, "emoji")
     desk.drag_over("Pro plan")
     expect(desk.finding).to_contain_text("“Pro plan”")
+    desk.press("3", "w")
+    expect(desk.toast).to_contain_text("no source supports it")
     desk.press("2", "w")
     desk.sheet.get_by_role("button", name="get_policy").click()
     expect(desk.finding).to_contain_text("Right source: get_policy")

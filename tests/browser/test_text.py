@@ -36,6 +36,8 @@ def shows_it_as_text(part, text=TRICKY):
 def test_on_the_review_and_adjudication_pages(served, page):
     add_verified(served.database, Trace.parse(tricky_trace(TRICKY)), ["unsupported"])
     desk = Review(page, served, TRICKY)
+    shows_it_as_text(desk.root.locator(".answer-text"), TRICKY.replace("**", "").replace("`", ""))
+    desk.press("m")
     for part in ("h1", ".question", ".answer-text", ".source h2", ".facts", ".source-text"):
         shows_it_as_text(desk.root.locator(part))
     for key in "vtxwo":

@@ -62,7 +62,7 @@ class Queue extends Screen {
     this.#loading += 1;
     await this.channel.request("list", { filters: this.filters, page }, { latest: true });
     this.#loading -= 1;
-    if (!this.#loading) this.slots.list.ariaBusy = false;
+    if (!this.#loading) this.slots.list.ariaBusy = "false";
   }
 
   filter(changes) {
@@ -72,7 +72,7 @@ class Queue extends Screen {
     this.slots.list.scrollTop = 0;
     fill(this.slots.tabs, this.#tabs());
     this.bar.draw();
-    this.slots.list.ariaBusy = true;
+    this.slots.list.ariaBusy = "true";
     this.load(1);
   }
 

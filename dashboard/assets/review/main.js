@@ -1,64 +1,59 @@
 // The review page: which answer is open, which claim is selected, and the moves from one answer to the next.
 import { fill, h } from "../shared/dom.js";
+import { revealChanges } from "../shared/repair.js";
 import { mount, pageAddress, Screen } from "../shared/screen.js";
-import { counted } from "../shared/words.js";
 import { AnswerPane } from "./answer.js";
 import { actionBar, banners, emptyDesk, topBar } from "./bars.js";
-import { claimCard } from "./claim.js";
+import { toCheck, unchecked } from "./checking.js";
+import { ClaimList } from "./claims.js";
 import { commands } from "./commands.js";
-import { DRAFT_SHEETS, openRightSource } from "./sheets.js";
-import { drawSources, panelsFor } from "./source_panel.js";
-import { spanTarget, Work } from "./work.js";
+import { RepairStep } from "./repair.js";
+import { DRAFT_SHEETS, openReleaseAgain, openReopen } from "./sheets.js";
+import { SourcePanels } from "./source_panel.js";
+import { forgetUnsaved, spanTarget, Work } from "./work.js";
 
-// Nobody reads an answer this fast, so a deciding key that comes sooner was meant for the one before.
-const SETTLE_MS = 250;
 const TICK_MS = 1000;
+const DECIDING = ["decide", "release_repaired", "repair_as_labelled"];
 
-class Desk extends Screen {
+export class Desk extends Screen {
+  /** @type {Answer | null} */
   answer = null;
-  moving = false;
-  #settling = null;
+  /** @type {Target | undefined} */
+  selected;
+  /** Whether the answer is shown as it was written, and not drawn. */
+  raw = false;
+  page = h(".page");
+  slots = { top: h("header.top"), columns: h(".columns"), actions: h("footer.actions") };
   #lastActive = Date.now();
   #lastPulse = Date.now();
 
   constructor() {
     super("review");
-    this.page = h(".page");
     this.root.prepend(this.page);
-    for (const type of ["keydown", "pointerdown", "pointermove", "wheel"]) this.listen(type, () => (this.#lastActive = Date.now()));
+    for (const type of ["keydown", "pointerdown", "pointermove", "wheel"]) {
+      this.listen(type, () => {
+        this.#lastActive = Date.now();
+      });
+    }
     this.listen("resize", () => this.answer && this.pane.fit());
     this.every(TICK_MS, () => this.#pulse());
   }
 
-  get ready() {
-    return !this.moving && this.#settling === null;
-  }
-
-  get shownSource() {
-    return this.browsing ?? panelsFor(this.selected?.claim, this.answer)[0]?.source;
-  }
-
-  keys() {
-    return this.moving || !this.view ? {} : Object.fromEntries(Object.entries(commands(this)).filter(([, action]) => action));
-  }
-
-  offers(key) {
-    return Boolean(commands(this)[key]);
-  }
-
-  run(key) {
-    this.keys()[key]?.();
+  commands() {
+    return this.view ? commands(this) : {};
   }
 
   show(view) {
     const identity = (answer) => JSON.stringify(answer && [answer.seen, answer.can, answer.notices, answer.outcome]);
-    const unchanged = this.answer && identity(view.answer) === identity(this.answer);
+    const unchanged = this.answer && !view.start_over && identity(view.answer) === identity(this.answer);
     this.view = view;
-    if (unchanged) return this.#drawActions();
-    this.work?.flush();
+    if (unchanged) return this.drawActions();
+    this.work?.close();
+    if (view.start_over) forgetUnsaved();
     this.answer = view.answer;
     if (this.answer || this.root.dataset.trace) this.closeSheet();
     this.root.dataset.trace = this.answer?.name ?? "";
+    this.repair = new RepairStep(this);
     if (this.answer) this.#open();
     else fill(this.page, emptyDesk(this));
   }
@@ -66,142 +61,105 @@ class Desk extends Screen {
   #open() {
     this.work = new Work(this.answer, this);
     this.pane = new AnswerPane(this);
+    this.claims = new ClaimList(this);
+    this.sources = new SourcePanels(this);
     const { targets, values } = this.work;
-    const riskiest = targets.toSorted((a, b) => (b.claim?.held ?? 0) - (a.claim?.held ?? 0) || (b.claim?.risk ?? 0) - (a.claim?.risk ?? 0));
-    this.selected = targets.find((target) => target.id === values.selected) ?? riskiest[0];
-    this.browsing = null;
-    this.slots = { top: h("header.top"), claim: h(".claim-slot"), sources: h(".sources"), actions: h("footer.actions") };
-    const { top, claim, sources, actions } = this.slots;
-    fill(this.page, top, h(".banners", banners(this)), h(".columns", this.pane.root, claim, sources), actions);
-    clearTimeout(this.#settling);
-    this.#settling = setTimeout(() => {
-      this.#settling = null;
-      this.#drawActions();
-    }, SETTLE_MS);
-    this.#draw();
-    this.pane.fit();
-    drawSources(this, sources);
+    const riskiest = targets.toSorted((a, b) => (b.claim?.risk ?? 0) - (a.claim?.risk ?? 0));
+    this.selected =
+      targets.find((target) => target.id === values.selected) ?? unchecked(this)[0] ?? toCheck(this)[0] ?? riskiest[0];
+    const { top, columns, actions } = this.slots;
+    fill(this.page, top, h(".banners", banners(this)), columns, actions);
+    this.settle();
+    this.drawColumns();
     if (this.answer.can.decide) DRAFT_SHEETS[values.sheet]?.(this);
   }
 
-  #draw() {
+  drawColumns() {
+    const { columns } = this.slots;
+    fill(columns, this.repair.shown ? this.repair.columns() : [this.pane.root, this.claims.root, this.sources.root]);
+    this.draw();
+    if (this.repair.shown) return revealChanges(columns);
+    this.pane.fit();
+    this.sources.draw();
+  }
+
+  draw() {
     fill(this.slots.top, topBar(this));
-    fill(this.slots.claim, claimCard(this));
-    this.#drawActions();
+    this.drawActions();
+    this.claims.draw();
     this.pane.draw();
   }
 
-  #drawActions() {
-    this.root.dataset.ready = this.ready;
+  drawActions() {
     if (this.answer) fill(this.slots.actions, actionBar(this));
   }
 
+  toggleRaw() {
+    this.raw = !this.raw;
+    this.drawColumns();
+  }
+
+  /** @param {Target} target */
   select(target) {
     this.selected = target;
-    this.browsing = null;
-    if (!target.pending) this.work.change({ selected: target.id }, { soon: true });
-    this.#draw();
-    if (target.claim) drawSources(this, this.slots.sources);
+    this.work.change({ selected: target.id }, { soon: true });
+    this.draw();
+    this.sources.draw();
   }
 
   selectSpan(span) {
     getSelection().removeAllRanges();
-    const known = this.work.targets.find((target) => target.start === span.start && target.end === span.end);
-    this.select(known ?? { ...spanTarget(span), pending: true });
+    this.select(
+      this.work.targets.find((target) => target.start === span.start && target.end === span.end) ?? spanTarget(span),
+    );
   }
 
-  stepClaim(by) {
-    const { targets } = this.work;
-    if (targets.length) this.select(targets.at((targets.findIndex((target) => target.id === this.selected?.id) + by) % targets.length));
-  }
-
-  stepToHeld() {
-    const held = this.work.targets.filter((target) => target.claim?.held);
-    const after = (target) => (this.selected.claim ? target.position > this.selected.position : target.start >= this.selected.start);
-    this.select(held.find(after) ?? held[0]);
-  }
-
-  stepSource(by) {
-    const { sources } = this.answer;
-    this.browsing = sources.at((sources.indexOf(this.shownSource) + by) % sources.length);
-    drawSources(this, this.slots.sources);
-  }
-
-  label(label) {
-    if (this.moving) return;
-    const { selected, work, answer } = this;
-    const takenBack = work.labelOf(selected)?.label === label;
-    work.setLabel([selected], takenBack ? null : label);
-    this.selected = { ...selected, pending: takenBack && !selected.claim };
-    this.#draw();
-    if (takenBack || !answer.blind) return;
-    const advance = () => {
-      const next = work.unlabelled.find((target) => target.start >= selected.start) ?? work.unlabelled[0];
-      if (next) this.select(next);
-    };
-    if (label === "wrong_source" && answer.sources.length) openRightSource(this, advance);
-    else advance();
-  }
-
-  markTheRestFine() {
-    if (!this.ready) return;
-    this.work.setLabel(this.work.unlabelled, "fine");
-    this.#draw();
-  }
-
-  requireLabels() {
-    const left = this.answer.blind ? this.work.unlabelled : [];
-    if (left.length) {
-      this.toast(`${counted(left.length, "claim")} still to label. Press F if the rest are fine.`);
-      this.select(left[0]);
-    }
-    return left.length === 0;
+  /** @param {Target[]} targets */
+  stepThrough(targets, by) {
+    const at = targets.findIndex((target) => target.id === this.selected?.id);
+    if (targets.length) this.select(targets.at((at < 0 ? Math.min(by, 0) : at + by) % targets.length));
   }
 
   leaveSheet() {
     this.closeSheet();
     this.work.change({ sheet: null });
-    this.#drawActions();
+    this.drawActions();
   }
 
-  decide(decision) {
-    return this.work.sentWith(() => this.move("decide", { decision, work: this.work.values }));
+  decide(decision, reason = null) {
+    return this.move("decide", { decision, work: { ...this.work.values, reason } });
   }
 
+  async undo(mayRelease = false) {
+    const { last } = this.view;
+    const { result } = await this.move("undo", { event_id: last.event_id, may_release: mayRelease });
+    if (result?.would_release !== undefined) openReleaseAgain(this, last.summary, result.would_release);
+    if (result?.is_announced && this.answer?.can.reopen) openReopen(this);
+  }
+
+  /** The address holds the queue's tab, search and page as they were when the reviewer came from it. */
   openQueue() {
-    this.work?.flush();
-    this.leaveFor(pageAddress("queue", this.view.filters));
+    const query = new URLSearchParams(location.search);
+    query.delete("trace");
+    this.open("queue", query);
+  }
+
+  open(page, query) {
+    if (this.answer) this.work.flush();
+    this.leaveFor(pageAddress(page, query));
   }
 
   /** Every request names what was on screen, and the server acts on that or refuses. */
   async ask(type, body = {}) {
-    if (this.answer) this.work.flush();
+    if (this.answer) this.work.flush({ leaving: DECIDING.includes(type) });
     const reply = await this.channel.request(type, { seen: this.answer?.seen, ...body });
     if (reply.notice) this.toast(reply.notice);
     return reply;
   }
 
-  /** A request that may open another answer. Keys pressed meanwhile are dropped, not kept for that one. */
-  async move(type, body) {
-    if (this.moving) return { error: "busy" };
-    this.moving = true;
-    fill(this.toastSlot);
-    this.closeSheet();
-    this.#drawActions();
-    const reply = await this.ask(type, body);
-    this.moving = false;
-    this.#drawActions();
-    if (reply.result === "confirm_reopen") this.run("p");
-    return reply;
-  }
-
-  /** Large sources come when they are first shown. */
-  async load(source) {
-    source.loading ??= this.ask("source", { source_id: source.id });
-    const reply = await source.loading;
-    if (reply.error) source.loading = null;
-    else source.text = reply.result;
-    return !reply.error;
+  /** A request that may open another answer. */
+  move(type, body) {
+    return this.whileMoving(() => this.ask(type, body));
   }
 
   /** Keeps the reservation while the reviewer is active, and watches for news while there is nothing to decide. */

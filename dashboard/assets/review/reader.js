@@ -1,8 +1,8 @@
-// Any source in full, with search, and the raw trace in the same viewer.
-import { button, fill, h, reveal } from "../shared/dom.js";
+// Any source in full, with a search across all of them, and the raw trace in the same viewer.
+import { button, fill, h, reveal, scrollByPage } from "../shared/dom.js";
 import { repeating } from "../shared/screen.js";
 import { number } from "../shared/words.js";
-import { marksFor, sourceFacts, sourceName } from "./source_panel.js";
+import { evidenceOf, sourceFacts } from "./source_panel.js";
 import { SourceText } from "./source_text.js";
 
 const MOST_HITS = 100000;
@@ -11,76 +11,121 @@ const MARKED_HITS = 200;
 class Reader {
   hits = [];
   at = 0;
+  count = h("span.sd-muted", { role: "status" });
+  list = h("nav.source-list", { "aria-label": "Sources" });
+  body = h(".reader-body");
 
-  constructor(leave) {
-    this.count = h("span.sd-muted", { role: "status" });
+  /** `load` resolves once the given sources have their text. `marks` are shown beside the hits. */
+  constructor(sources, { load = async (_sources) => true, marks = [] } = {}) {
+    this.sources = sources;
+    this.load = load;
+    this.marks = marks;
     this.input = h("input", {
       type: "text",
-      placeholder: "Search ( / )",
-      "aria-label": "Search this text",
+      placeholder: sources.length > 1 ? "Search all sources ( / )" : "Search ( / )",
+      "aria-label": "Search",
       oninput: () => this.#search(),
       onkeydown: (event) => {
         if (event.key === "Enter") this.#step(event.shiftKey ? -1 : 1);
-        if (event.key === "ArrowDown" || event.key === "ArrowUp") leave?.(event.key === "ArrowDown" ? 1 : -1);
+        else if (/^(Arrow|Page)(Up|Down)$/.test(event.key)) this.keys[event.key.toLowerCase()]();
       },
     });
-    this.body = h(".reader-body");
     const steps = [button("Previous", null, () => this.#step(-1)), button("Next", "Enter", () => this.#step(1))];
     this.root = h(".reader", h(".search", this.input, this.count, steps), this.body);
-    this.keys = { "/": () => this.input.focus(), enter: () => this.#step(1) };
+    const [down, up] = [1, -1].map((by) =>
+      repeating(() => this.open(sources.at((sources.indexOf(this.current) + by) % sources.length))),
+    );
+    const [pagedown, pageup] = [1, -1].map((by) =>
+      repeating(() => scrollByPage(this.body.querySelectorAll(".source-text"), by)),
+    );
+    const focus = () => this.input.focus();
+    this.keys = {
+      "/": focus,
+      enter: () => this.#step(1),
+      j: down,
+      k: up,
+      arrowdown: down,
+      arrowup: up,
+      pagedown,
+      pageup,
+    };
   }
 
-  show(source, facts, marksOf = () => []) {
-    this.view = new SourceText(source);
-    this.marks = marksOf(this.view.offsets);
-    fill(this.body, facts, this.view.root);
-    this.#search();
+  async open(source) {
+    this.current = source;
+    const first = this.hits.findIndex((hit) => hit.source === source);
+    if (first >= 0 && this.hits[this.at].source !== source) this.at = first;
+    this.#drawList();
+    if (!(await this.load([source])) || this.current !== source) return;
+    const view = new SourceText(source);
+    fill(this.body, source.tool && sourceFacts(source), view.root);
+    const here = (hits) => hits.filter((hit) => hit?.source === source);
+    view.show([
+      ...here([this.hits[this.at]]).map((hit) => ({ ...hit, kind: "current" })),
+      ...this.marks.filter((mark) => mark.source_id === source.id).map(view.offsets.local),
+      ...here(this.hits.slice(Math.max(0, this.at - MARKED_HITS), this.at + MARKED_HITS)),
+    ]);
   }
 
-  #search() {
-    if (!this.view) return;
+  #drawList() {
+    const { hits } = this;
+    const total = `${number(hits.length)}${hits.length >= MOST_HITS ? "+" : ""}`;
+    this.count.textContent = hits.length ? `${number(this.at + 1)} of ${total}` : this.input.value && "No match";
+    const counts = new Map();
+    for (const { source } of hits) counts.set(source, (counts.get(source) ?? 0) + 1);
+    const entry = (source) =>
+      h(
+        "button",
+        { "aria-current": String(source === this.current), title: source.name, onclick: () => this.open(source) },
+        h("b", source.name),
+        h("span.sd-muted", source.id),
+        counts.has(source) && h("span.sd-badge.sd-info", number(counts.get(source))),
+      );
+    fill(this.list, this.sources.map(entry));
+    reveal(this.list, this.list.querySelector("[aria-current=true]"));
+  }
+
+  async #search() {
     const query = this.input.value;
+    if (!(await this.load(this.sources)) || query !== this.input.value) return;
+    const pattern = new RegExp(query.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"), "gi");
     this.hits = [];
-    for (const match of query ? this.view.text.matchAll(new RegExp(query.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"), "gi")) : []) {
-      if (this.hits.push({ start: match.index, end: match.index + match[0].length, kind: "hit" }) >= MOST_HITS) break;
+    for (const source of query ? this.sources : []) {
+      for (const { index, 0: words } of source.content.text.matchAll(pattern)) {
+        if (this.hits.length >= MOST_HITS) break;
+        this.hits.push({ source, start: index, end: index + words.length, kind: "hit" });
+      }
     }
-    this.at = 0;
+    this.at = Math.max(
+      0,
+      this.hits.findIndex((hit) => hit.source === this.current),
+    );
     this.#step(0);
   }
 
   #step(by) {
     const { hits } = this;
     this.at = hits.length && (this.at + by + hits.length) % hits.length;
-    const total = `${number(hits.length)}${hits.length >= MOST_HITS ? "+" : ""}`;
-    this.count.textContent = hits.length ? `${number(this.at + 1)} of ${total}` : this.input.value && "No match";
-    const near = hits.slice(Math.max(0, this.at - MARKED_HITS), this.at + MARKED_HITS);
-    this.view?.show([...(hits.length ? [{ ...hits[this.at], kind: "current" }] : []), ...this.marks, ...near]);
+    this.open(hits[this.at]?.source ?? this.current);
   }
 }
 
+/** @param {Desk} desk */
 export function openSources(desk, { search = false } = {}) {
-  const { sources } = desk.answer;
-  const list = h("nav.source-list", { "aria-label": "Sources" });
-  let current;
-  const step = (by) => choose(sources.at((sources.indexOf(current) + by) % sources.length));
-  const reader = new Reader(step);
-  async function choose(source) {
-    current = source;
-    const entry = (each) => h("button", { "aria-current": String(each === source), onclick: () => choose(each) }, h("b", sourceName(each)), h("span.sd-muted", each.id));
-    fill(list, sources.map(entry));
-    reveal(list, list.querySelector("[aria-current=true]"));
-    if ((source.text !== null || (await desk.load(source))) && current === source) {
-      reader.show(source, sourceFacts(source), (offsets) => marksFor(desk.selected?.claim, source, offsets));
-    }
-  }
-  const [down, up] = [repeating(() => step(1)), repeating(() => step(-1))];
-  desk.openSheet("Sources", h(".library", list, reader.root), { kind: "wide", keys: { ...reader.keys, j: down, k: up, arrowdown: down, arrowup: up } });
-  choose(desk.shownSource);
+  const { answer, selected, sources } = desk;
+  const reader = new Reader(answer.sources, {
+    load: (wanted) => sources.load(wanted),
+    marks: evidenceOf(selected?.claim),
+  });
+  desk.openSheet("Sources", h(".library", reader.list, reader.root), { kind: "wide", keys: reader.keys });
+  reader.open(sources.shown ?? answer.sources[0]);
   if (search) reader.input.focus();
 }
 
+/** @param {Desk} desk */
 export function openRawTrace(desk, text) {
-  const reader = new Reader();
+  const trace = { layout: "raw", content: { text, tables: [], values: [] } };
+  const reader = new Reader([trace]);
   desk.openSheet("Raw trace", reader.root, { kind: "wide", keys: reader.keys });
-  reader.show({ text, layout: "raw" });
+  reader.open(trace);
 }

@@ -1,119 +1,142 @@
 // The dialogs in which a reviewer decides something: release, escalate, reopen, note, right source.
-import { button, h, kbd } from "../shared/dom.js";
-import { repeating } from "../shared/screen.js";
-import { sourceName } from "./source_panel.js";
-import { marked } from "./spans.js";
+import { choiceList, noteField, overrideForm } from "../shared/choices.js";
+import { button, h } from "../shared/dom.js";
+import { marked } from "../shared/spans.js";
+import { isWrong, toneOf, VERDICTS } from "../shared/words.js";
 
-const MUST_HOLD = ["wrong_source", "contradicted", "unsupported"];
-
-/** Buttons that the digits press. Beyond the ninth, the arrow keys reach them. */
-export function choiceList(choices) {
-  const buttons = choices.map(({ title, detail, choose, chosen }, index) =>
-    h("button", { type: "button", onclick: choose, "aria-pressed": String(Boolean(chosen)) }, index < 9 && kbd(String(index + 1)), h("b", title), h("span.sd-muted", detail)),
-  );
-  const step = (by) => repeating(() => buttons.at((buttons.indexOf(document.activeElement) + by) % buttons.length)?.focus());
-  const digits = Object.fromEntries(choices.slice(0, 9).map(({ choose }, index) => [index + 1, choose]));
-  return { list: h(".choices", buttons), buttons, keys: { ...digits, arrowdown: step(1), arrowup: step(-1), j: step(1), k: step(-1) } };
+/** @param {Desk} desk */
+function note(desk, submit, placeholder) {
+  const onChange = (text) => desk.work.change({ note: text }, { soon: true });
+  return noteField({ value: desk.work.values.note, placeholder, onChange, submit });
 }
 
-function noteField(desk, submit, placeholder) {
-  const field = h("textarea", {
-    rows: 2,
-    maxlength: 4000,
-    placeholder,
-    "aria-label": "Note",
-    oninput: () => desk.work.change({ note: field.value }, { soon: true }),
-    onkeydown: (event) => {
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-      event.preventDefault();
-      submit();
-    },
-  });
-  field.value = desk.work.values.note;
-  return field;
-}
-
-/** The draft names the open sheet, so that a reload brings it back. */
-function openDraftSheet(desk, name, title, content, options) {
+/**
+ * The draft names the open sheet, so that a reload brings it back.
+ * @param {Desk} desk
+ */
+function openDraftSheet(desk, name, title, content, keys) {
   desk.work.change({ sheet: name });
-  desk.openSheet(title, content, { ...options, onDismiss: () => desk.leaveSheet() });
+  desk.openSheet(title, content, { keys, onDismiss: () => desk.leaveSheet() });
 }
 
-/** The answer, with what is still held or was labelled wrong marked in it. */
+const footer = (remark, action) => h("footer", h("span.sd-muted", remark), action);
+const confirmButton = (text, submit) => button(text, "Enter", submit, { kind: "primary" });
+const exactText = (content) => h(".released-text", { dir: "auto", tabindex: 0 }, content);
+
+/**
+ * The answer, with what is still held or was labelled wrong marked in it.
+ * @param {Desk} desk
+ */
 function withDoubtsMarked({ answer, work, pane }) {
   const doubts = work.targets.flatMap((target) => {
-    const verdict = work.labelOf(target)?.label ?? target.claim?.verdict;
-    return [...MUST_HOLD, "unverifiable"].includes(verdict) ? [{ ...pane.offsets.local(target), kind: `sd-${verdict}` }] : [];
+    const label = work.labelOf(target)?.label;
+    const tone = label ? isWrong(label) && label : target.claim?.held && toneOf(target.claim);
+    return tone ? [{ ...pane.offsets.local(target), kind: `sd-${tone}` }] : [];
   });
   return marked(answer.text, 0, answer.text.length, doubts);
 }
 
+/** @param {Desk} desk */
 export function openRelease(desk) {
   const { answer, work, view } = desk;
-  const faulted = work.labels.filter(({ label }) => MUST_HOLD.includes(label)).length;
-  if (answer.blind && !faulted && !work.values.reason) work.change({ reason: "supported" });
-  const submit = () => work.values.reason && desk.decide("allow");
-  const confirm = button("Release", "Enter", submit, { kind: "primary" });
-  const refresh = () => {
-    view.reasons.forEach(([reason], index) => buttons[index].setAttribute("aria-pressed", String(reason === work.values.reason)));
-    confirm.disabled = !work.values.reason;
-  };
-  const choose = (reason) => () => {
-    work.change({ reason });
-    refresh();
-    desk.sheet.dialog.focus();
-  };
-  const { list, buttons, keys } = choiceList(view.reasons.map(([reason, title]) => ({ title, choose: choose(reason) })));
-  const note = noteField(desk, submit, "Optional note (N)");
+  const wrong = work.wrong.length;
+  const { fields, confirm, keys } = overrideForm({
+    reasons: view.reasons,
+    reason: work.values.reason ?? (answer.blind ? "supported" : null),
+    ruledOut: wrong > 0 && answer.released_text == null ? "supported" : undefined,
+    note: work.values.note,
+    onChange: (changed) => work.change(changed, { soon: "note" in changed }),
+    submit: ({ reason }) => desk.decide("allow", reason),
+  });
   const content = [
     h("h3", answer.changes_state ? "This exact text will be released" : "The text that you would release"),
-    h(".released-text", { dir: "auto", tabindex: 0 }, (answer.changes_state && answer.released_text) || withDoubtsMarked(desk)),
-    faulted > 0 && h(".sd-notice.sd-warning", `You labelled ${faulted === 1 ? "a claim" : `${faulted} claims`} in it as wrong.`),
-    h("h3", "Reason"),
-    list,
-    note,
-    h("footer", h("span.sd-muted", answer.changes_state ? "U undoes it." : "This is recorded as your opinion, and releases nothing by itself."), confirm),
+    exactText((answer.changes_state && answer.released_text) || withDoubtsMarked(desk)),
+    wrong > 0 &&
+      h(".sd-notice.sd-warning", `${wrong === 1 ? "A claim in it is" : `${wrong} claims in it are`} labelled wrong.`),
+    fields,
+    footer(
+      answer.changes_state ? "U undoes it." : "This is recorded as your opinion, and releases nothing by itself.",
+      confirm,
+    ),
   ];
-  openDraftSheet(desk, "release", answer.is_block ? "Override the block" : "Release this answer", content, { keys: { ...keys, n: () => note.focus(), enter: submit } });
-  refresh();
+  openDraftSheet(desk, "release", answer.is_block ? "Override the block" : "Release this answer", content, keys);
 }
 
+/** @param {Desk} desk */
 export function openEscalate(desk) {
   const submit = () => desk.move("escalate", { work: desk.work.values });
-  const note = noteField(desk, submit, "What should the admin look at? (optional)");
-  const footer = h("footer", h("span.sd-muted", "It waits for an admin on the Adjudication page."), button("Escalate", "Enter", submit, { kind: "primary" }));
-  openDraftSheet(desk, "escalate", "Escalate", [note, footer], { keys: { enter: submit } });
-  note.focus();
+  const field = note(desk, submit, "What should the admin look at? (optional)");
+  const content = [field, footer("It waits for an admin on the Adjudication page.", confirmButton("Escalate", submit))];
+  openDraftSheet(desk, "escalate", "Escalate", content, { enter: submit });
+  field.focus();
 }
 
+/** @param {Desk} desk */
 export function openNote(desk) {
   const done = () => desk.leaveSheet();
-  const note = noteField(desk, done, "Kept with your decision");
-  openDraftSheet(desk, "note", "Note", [note, h("footer", h("span"), button("Done", "Enter", done, { kind: "primary" }))], { keys: { enter: done } });
-  note.focus();
+  const field = note(desk, done, "Kept with your decision");
+  openDraftSheet(desk, "note", "Note", [field, footer("", confirmButton("Done", done))], { enter: done });
+  field.focus();
 }
 
+/** @param {Desk} desk */
 export function openReopen(desk) {
   const submit = () => desk.move("reopen");
   const { summary, consequence } = desk.answer.outcome;
-  const content = [h("p", summary), h(".sd-notice.sd-warning", consequence), h("footer", h("span"), button("Reopen", "Enter", submit, { kind: "primary" }))];
+  const content = [
+    h("p", summary),
+    h(".sd-notice.sd-warning", consequence),
+    footer("", confirmButton("Reopen", submit)),
+  ];
   desk.openSheet("Reopen this decision", content, { keys: { enter: submit } });
 }
 
+/** @param {Desk} desk */
+export function openReleaseAgain(desk, action, text) {
+  const submit = desk.settled(() => desk.undo(true));
+  const content = [
+    h("p", `Your last action was: ${action}.`),
+    h("h3", "Undoing it releases this exact text again"),
+    exactText(text),
+    footer("", confirmButton("Undo and release", submit)),
+  ];
+  desk.openSheet("Release it again?", content, { keys: { enter: submit } });
+  desk.settle();
+}
+
+/**
+ * It never changes a label: where the claim has none, the choice implies one.
+ * @param {Desk} desk
+ */
 export function openRightSource(desk, then = () => {}) {
   const { selected, work, answer } = desk;
-  const label = work.labelOf(selected);
-  const rank = (source) => selected.claim?.nearest.indexOf(source.id) >>> 0;
-  const choose = (source) => () => {
-    const credited = selected.claim?.stated_source_ids ?? [];
-    const implied = credited.length && !credited.includes(source.id) ? "wrong_source" : "supported";
-    work.setLabel([selected], ["supported", "wrong_source"].includes(label?.label) ? label.label : implied, [source.id]);
-    desk.closeSheet();
-    desk.select({ ...selected, pending: false });
-    then();
+  const own = work.ownLabel(selected);
+  const label = own && !own.inferred ? own.label.replace("fine", "supported") : null;
+  if (label && label !== "supported" && label !== "wrong_source") {
+    return desk.toast(`This is labelled “${VERDICTS[label].name}”, so no source supports it. Change the label first.`);
+  }
+  const credited = selected.claim?.stated_source_ids ?? [];
+  const choice = (source) => {
+    const isCredited = credited.includes(source.id);
+    const choose = () => {
+      const implied = credited.length && !isCredited ? "wrong_source" : "supported";
+      work.setLabel("Right source", [selected], label ?? implied, { sourceIds: [source.id] });
+      desk.closeSheet();
+      desk.draw();
+      then();
+    };
+    const detail = isCredited ? "the answer credits this one" : source.id;
+    return {
+      title: source.name,
+      detail,
+      choose,
+      chosen: own?.source_ids?.includes(source.id),
+      disabled: isCredited && label === "wrong_source",
+    };
   };
-  const sources = answer.sources.toSorted((a, b) => rank(a) - rank(b));
-  const { list, keys } = choiceList(sources.map((source) => ({ title: sourceName(source), detail: source.id, choose: choose(source), chosen: label?.source_ids?.includes(source.id) })));
+  // A source that was no candidate has the rank -1, which as an unsigned number sorts last.
+  const rank = (source) => (selected.claim?.nearest.indexOf(source.id) ?? 0) >>> 0;
+  const { list, keys } = choiceList(answer.sources.toSorted((a, b) => rank(a) - rank(b)).map(choice));
   desk.openSheet("Which source really supports it?", list, { keys });
 }
 

@@ -1,5 +1,5 @@
 // The sources beside the answer: the one that a claim was routed to, and for a wrong source the credited one too.
-import { button, fill, h } from "../shared/dom.js";
+import { button, fill, h, scrollByPage } from "../shared/dom.js";
 import { SourceText } from "./source_text.js";
 
 const GAPS = {
@@ -8,43 +8,39 @@ const GAPS = {
   truncated: "The output of this call was cut short in the trace.",
   media: "This output holds an image or other media that could not be read.",
 };
-const SPEAKERS = { user: "What the user said", system: "System prompt" };
+const ROLES = { supported: "Supported by", contradicted: "Contradicted by" };
 const SHOWN_ARGUMENTS = 130;
 
-export const sourceName = (source) => source.title ?? SPEAKERS[source.id] ?? source.tool;
-
-/** `{source, role, tone}` for each panel that a claim needs; `source` is absent where the credited one does not exist. */
-export function panelsFor(claim, answer) {
-  const find = (id) => answer.sources.find((source) => source.id === id);
-  const panel = (id, role, tone = "unlabelled") => ({ source: find(id), role, tone });
-  if (!claim) return answer.sources.slice(0, 1).map((source) => panel(source.id, "Source"));
-  const credited = claim.stated_source_ids.filter((id) => id !== claim.source_id && find(id));
-  if (claim.verdict === "wrong_source" && find(claim.source_id)) {
-    return [panel(claim.source_id, "Really says it", "supported"), panel(credited[0], "The answer credits", "wrong_source")];
-  }
-  const routed = [claim.source_id, ...claim.evidence.map((span) => span.source_id)].filter(find);
-  const ids = new Set([...(routed.length ? routed : claim.nearest.filter(find).slice(0, 1)), ...credited]);
-  if (!ids.size) return panelsFor(null, answer);
-  const roles = { supported: "Supported by", contradicted: "Contradicted by" };
-  const [first, second] = ids;
-  const lead = panel(first, roles[claim.verdict] ?? "Closest source", roles[claim.verdict] && claim.verdict);
-  return second === undefined ? [lead] : [lead, panel(second, credited.includes(second) ? "The answer credits" : "Also read")];
+/**
+ * What to mark in the sources for a claim. Differing values come first, since the first mark is the one scrolled to.
+ * @param {Claim} [claim]
+ */
+export function evidenceOf(claim) {
+  const as = (kind, spans) => spans.filter(Boolean).map((span) => ({ ...span, kind }));
+  if (!claim) return [];
+  const differing = claim.mismatches.map((mismatch) => mismatch.evidence);
+  return [...as("differs", differing), ...as("operand", claim.operands), ...as("evidence", claim.evidence)];
 }
 
-/** Differing values come first, since the first mark is the one scrolled to. */
-export function marksFor(claim, source, offsets) {
-  const own = (spans, kind) => spans.filter((span) => span?.source_id === source.id).map((span) => ({ ...offsets.local(span), kind }));
-  return [...own((claim?.mismatches ?? []).map((mismatch) => mismatch.evidence), "differs"), ...own(claim?.evidence ?? [], "evidence")];
-}
-
+/** @param {Source} source */
 export function sourceFacts(source) {
-  const entries = source.arguments?.constructor === Object ? Object.entries(source.arguments) : [[null, source.arguments]];
-  const values = entries.filter(([, value]) => value != null).map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value)]);
+  const entries =
+    source.arguments?.constructor === Object ? Object.entries(source.arguments) : [[null, source.arguments]];
+  const argument = ([name, value]) => {
+    const text = typeof value === "string" ? value : JSON.stringify(value);
+    const shown = text.length > SHOWN_ARGUMENTS ? `${text.slice(0, SHOWN_ARGUMENTS)}…` : text;
+    return h("code", { title: text }, name && h("span.sd-muted", `${name} `), shown);
+  };
   return [
     h(
       ".facts",
-      h("code.tool", source.server && h("span.sd-muted", `${source.server} / `), source.tool),
-      values.map(([name, value]) => h("code", { title: value }, name && h("span.sd-muted", `${name} `), value.length > SHOWN_ARGUMENTS ? `${value.slice(0, SHOWN_ARGUMENTS)}…` : value)),
+      h(
+        "code.tool",
+        { title: `The source's id is ${source.id}` },
+        source.server && h("span.sd-muted", `${source.server} / `),
+        source.tool,
+      ),
+      entries.filter(([, value]) => value != null).map(argument),
       source.url && h("code", source.url),
     ),
     source.is_error && h(".caveat", "This call failed. Its output is evidence of that and of nothing else."),
@@ -52,46 +48,142 @@ export function sourceFacts(source) {
   ];
 }
 
-export function drawSources(desk, container) {
-  const { answer, selected, browsing } = desk;
-  const warnings = answer.warnings.length > 0 && h(".sd-notice.sd-info.warnings", `In this trace, ${answer.warnings.join("; ")}.`);
-  if (!answer.sources.length) {
-    const why = answer.state === "queued" || answer.state === "failed" ? "Sources appear once the answer is verified." : "This trace has no tool output to check the answer against.";
-    return fill(container, warnings, h("section.card.source", h(".sd-empty", h("h2", "No sources"), h("p", why))));
-  }
-  const panels = browsing ? [{ source: browsing, role: "Source", tone: "unlabelled" }] : panelsFor(selected?.claim, answer);
-  const cards = panels.map((panel, index) => sourceCard(desk, panel, index === 0));
-  fill(container, warnings, cards);
-  const views = panels.map(async ({ source }, index) => {
-    if (!source) return null;
-    if (source.text === null && !(await desk.load(source))) return null;
-    const view = new SourceText(source);
-    cards[index].lastChild.replaceWith(view.root);
-    return () => view.show(marksFor(selected?.claim, source, view.offsets));
-  });
-  Promise.all(views).then((shows) => shows.forEach((show) => show?.()));
-}
+export class SourcePanels {
+  root = h(".sources");
+  /** @type {Source | undefined} The source in the first panel. */
+  shown;
+  #evidenceAt = 0;
 
-function sourceCard(desk, { source, role, tone }, withPager) {
-  const { sources } = desk.answer;
-  if (!source) {
-    const credit = desk.selected.claim.credits[0];
-    const named = credit ? `“${Array.from(desk.answer.text).slice(credit.start, credit.end).join("")}”` : "A source";
-    return h(`section.card.source.absent.sd-${tone}`, h("header", h("span.role", role), h("h2", named)), h("p", "The agent never consulted this source."));
+  /** @param {Desk} desk */
+  constructor(desk) {
+    this.desk = desk;
+    this.answer = desk.answer;
   }
-  const step = (text, key, label) => button(text, null, () => desk.run(key), { kind: "quiet", "aria-label": label, title: label });
-  return h(
-    `section.card.source.sd-${tone}`,
-    { "aria-label": `${role}: ${sourceName(source)}` },
-    h(
-      "header",
-      h("span.role", role),
-      h("h2", { title: sourceName(source) }, sourceName(source)),
-      h("span.source-id", { title: "The source's id" }, source.id),
-      withPager && sources.length > 1 &&
-        h("span.push.pager", step("←", "arrowleft", "Previous source"), `${sources.indexOf(source) + 1} of ${sources.length}`, step("→", "arrowright", "Next source")),
-    ),
-    sourceFacts(source),
-    h(".source-text", h("p.sd-muted", "Loading…")),
-  );
+
+  draw() {
+    this.#evidenceAt = 0;
+    this.#draw(this.#panels());
+  }
+
+  stepSource(by) {
+    const { sources } = this.answer;
+    this.#draw([{ source: sources.at((sources.indexOf(this.shown) + by) % sources.length), role: "Source" }]);
+  }
+
+  stepEvidence(by) {
+    const spans = evidenceOf(this.desk.selected?.claim).filter((span) => this.#find(span.source_id));
+    if (!spans.length) return;
+    this.#evidenceAt = (this.#evidenceAt + by + spans.length) % spans.length;
+    const span = spans[this.#evidenceAt];
+    this.#draw(
+      [{ source: this.#find(span.source_id), role: `Evidence ${this.#evidenceAt + 1} of ${spans.length}` }],
+      span,
+    );
+  }
+
+  scroll(by, second) {
+    const texts = Array.from(this.root.querySelectorAll(".source-text"));
+    scrollByPage(second ? texts.slice(-1) : texts.slice(0, 1), by);
+  }
+
+  /**
+   * Large sources come when they are first needed. Resolves to whether all of these have come.
+   * @param {Source[]} sources
+   */
+  async load(sources) {
+    const wanted = sources.filter((source) => !source.content && !source.loading);
+    const request = wanted.length && this.desk.ask("sources", { source_ids: wanted.map((source) => source.id) });
+    for (const source of wanted) {
+      source.loading = request.then(({ result }) => {
+        source.content = result?.find(({ id }) => id === source.id).content;
+        source.loading = null;
+      });
+    }
+    await Promise.all(sources.map((source) => source.loading));
+    return sources.every((source) => source.content);
+  }
+
+  #find(id) {
+    return this.answer.sources.find((source) => source.id === id);
+  }
+
+  /** A panel has no `source` where the one that the answer credits does not exist. */
+  #panels() {
+    const { selected } = this.desk;
+    const panel = (id, role, tone) => ({ source: this.#find(id), role, tone });
+    const around = (claim) => selected && claim.start < selected.end && selected.start < claim.end;
+    const claim = selected?.claim ?? this.answer.claims.find(around);
+    const known = (ids) => ids.filter((id) => this.#find(id));
+    const first = this.answer.sources.slice(0, 1).map((source) => panel(source.id, "Source"));
+    if (!claim) return first;
+    const credited = known(claim.stated_source_ids).filter((id) => id !== claim.source_id);
+    const verdict = selected.claim?.verdict;
+    if (verdict === "wrong_source" && this.#find(claim.source_id)) {
+      return [
+        panel(claim.source_id, "Really says it", "supported"),
+        panel(credited[0], "The answer credits", "wrong_source"),
+      ];
+    }
+    const routed = known([...evidenceOf(claim).map((span) => span.source_id), claim.source_id]);
+    const [lead, second] = new Set([...(routed.length ? routed : known(claim.nearest).slice(0, 1)), ...credited]);
+    if (lead === undefined) return first;
+    const other = second !== undefined && panel(second, credited.includes(second) ? "The answer credits" : "Also read");
+    return [panel(lead, ROLES[verdict] ?? "Closest source", ROLES[verdict] && verdict), other].filter(Boolean);
+  }
+
+  #draw(panels, current) {
+    const { answer } = this;
+    const warnings =
+      answer.warnings.length > 0 && h(".sd-notice.sd-info.warnings", `In this trace, ${answer.warnings.join("; ")}.`);
+    this.shown = panels[0]?.source;
+    const cards = panels.map((panel, index) => this.#card(panel, index === 0));
+    fill(this.root, warnings, cards.length ? cards : this.#noSources());
+    const marks = [...(current ? [{ ...current, kind: "current" }] : []), ...evidenceOf(this.desk.selected?.claim)];
+    const show = ({ source }, index) => {
+      if (!source?.content || !cards[index].isConnected) return;
+      const view = new SourceText(source);
+      cards[index].lastChild.replaceWith(view.root);
+      view.show(marks.filter((mark) => mark.source_id === source.id).map(view.offsets.local));
+    };
+    this.load(panels.map(({ source }) => source).filter(Boolean)).then(() => panels.forEach(show));
+  }
+
+  #noSources() {
+    const isUnverified = this.answer.state === "queued" || this.answer.state === "failed";
+    const why = isUnverified
+      ? "Sources appear once the answer is verified."
+      : "This trace has no tool output to check the answer against.";
+    return h("section.card.source", h(".sd-empty", h("h2", "No sources"), h("p", why)));
+  }
+
+  #card({ source, role, tone }, withPager) {
+    const { answer, desk } = this;
+    if (!source) {
+      const credit = desk.selected.claim.credits[0];
+      const named = credit ? `“${Array.from(answer.text).slice(credit.start, credit.end).join("")}”` : "A source";
+      const head = h("header", h("span.role", role), h("h2", named));
+      return h(`section.card.source.absent.sd-${tone}`, head, h("p", "The agent never consulted this source."));
+    }
+    const step = (text, key, label) =>
+      button(text, null, () => desk.run(key), { kind: "quiet", "aria-label": label, title: label });
+    const place = `${answer.sources.indexOf(source) + 1} of ${answer.sources.length}`;
+    const pager = h(
+      "span.push.pager",
+      step("←", "arrowleft", "Previous source"),
+      place,
+      step("→", "arrowright", "Next source"),
+    );
+    return h(
+      `section.card.source.sd-${tone || "unlabelled"}`,
+      { "aria-label": `${role}: ${source.name}` },
+      h(
+        "header",
+        h("span.role", role),
+        h("h2", { title: source.name }, source.name),
+        withPager && answer.sources.length > 1 && pager,
+      ),
+      sourceFacts(source),
+      h(".source-text", h("p.sd-muted", "Loading…")),
+    );
+  }
 }

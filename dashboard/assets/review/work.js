@@ -1,81 +1,163 @@
-// A reviewer's unsent work on one answer: labels, note, reason, and their place in it.
+// A reviewer's work on one answer: labels, note, reason, and their place in it.
 //
-// Every change goes to the server. Until the server confirms it, a copy in the tab's storage outlives a reload.
+// The server is sent only what has changed, so a second tab overwrites nothing that it did not touch. Until the server
+// confirms a change, a copy in the tab's storage outlives a reload.
+import { isWrong } from "../shared/words.js";
 
 const STORAGE_KEY = "sourcedesk.unsaved";
 const TYPING_PAUSE_MS = 250;
+const PLACE_FIELDS = ["selected", "sheet"];
+
+const nothingChanged = () => ({ fields: {}, given: {}, removed: {} });
+const idOf = (label) => (label.claim === null ? spanTarget(label).id : `claim-${label.claim}`);
+
+/** @returns {Target} */
+export const spanTarget = ({ start, end }) => ({ id: `span-${start}-${end}`, start, end });
+
+export const forgetUnsaved = () => sessionStorage.removeItem(STORAGE_KEY);
 
 export class Work {
+  /** The labelling done since the answer was opened, each with the labels that it replaced. */
+  steps = [];
+  #unsaved = nothingChanged();
   #timer = null;
   #changes = 0;
+  #sent = 0;
 
-  constructor(answer, screen) {
+  /**
+   * @param {Answer} answer
+   * @param {Desk} desk
+   */
+  constructor(answer, desk) {
     this.answer = answer;
-    this.screen = screen;
-    const unsaved = JSON.parse(sessionStorage.getItem(STORAGE_KEY));
-    const restore = unsaved?.owner === this.#owner;
-    this.values = restore ? unsaved.values : answer.work;
-    if (restore) this.change({});
+    this.channel = desk.channel;
+    this.owner = JSON.stringify([desk.view.me, answer.seen]);
+    this.values = answer.work;
+    const stored = JSON.parse(sessionStorage.getItem(STORAGE_KEY));
+    if (stored?.owner === this.owner) {
+      this.#unsaved = stored.unsaved;
+      this.#apply(stored.unsaved);
+      this.#saveAfter(0);
+    }
   }
 
-  get #owner() {
-    return JSON.stringify([this.screen.view.me, this.answer.seen]);
-  }
-
-  get labels() {
-    return this.values.labels;
-  }
-
-  /** What the arrow keys step through, in reading order: the claims, and the spans that the reviewer flagged. */
+  /**
+   * What J and K step through, in reading order: the claims, and the spans that somebody flagged.
+   * @returns {Target[]}
+   */
   get targets() {
-    const claims = this.answer.claims.map((claim, position) => ({ id: `claim-${position}`, position, claim, start: claim.start, end: claim.end }));
-    const flags = this.labels.filter((label) => label.claim === null).map(spanTarget);
-    return [...claims, ...flags].sort((a, b) => a.start - b.start);
+    const claims = this.answer.claims.map((claim, position) => ({
+      id: `claim-${position}`,
+      position,
+      claim,
+      start: claim.start,
+      end: claim.end,
+    }));
+    const given = [
+      ...this.values.labels,
+      ...this.answer.opinions.filter(({ reviewer }) => reviewer).map(({ label }) => label),
+    ];
+    const flags = new Map(
+      given.filter((label) => label.claim === null).map((label) => [idOf(label), spanTarget(label)]),
+    );
+    return [...claims, ...flags.values()].sort((a, b) => a.start - b.start);
   }
 
-  get unlabelled() {
-    return this.targets.filter((target) => !this.labelOf(target));
+  get wrong() {
+    return this.targets.filter((target) => isWrong(this.labelOf(target)?.label));
   }
 
+  ownLabel(target) {
+    return this.values.labels.find((label) => idOf(label) === target.id);
+  }
+
+  /** The reviewer's own, or else a colleague's. */
   labelOf(target) {
-    return this.labels.find((label) =>
-      target.claim ? label.claim === target.position : label.claim === null && label.start === target.start && label.end === target.end,
+    return this.ownLabel(target) ?? this.opinionsOn(target).findLast((opinion) => opinion.counts)?.label;
+  }
+
+  /** An imported label names no claim, so it goes with every claim that it overlaps. */
+  opinionsOn(target) {
+    return this.answer.opinions.filter(({ label, reviewer }) =>
+      reviewer ? idOf(label) === target.id : label.start < target.end && label.end > target.start,
     );
   }
 
-  /** A `label` of null takes the target's label away. */
-  setLabel(targets, label, sourceIds = null) {
-    const replaced = new Set(targets.map((target) => this.labelOf(target)));
-    const added = targets.map(({ position, start, end }) => ({ claim: position ?? null, start, end, label, source_ids: sourceIds }));
-    this.change({ labels: [...this.labels.filter((kept) => !replaced.has(kept)), ...(label ? added : [])] });
+  /** A `label` of null takes the reviewer's own away. `name` is what an undo calls the step. */
+  setLabel(name, targets, label, { sourceIds = null, inferred = false } = {}) {
+    const given = ({ position, start, end }) => ({
+      claim: position ?? null,
+      start,
+      end,
+      label,
+      source_ids: sourceIds,
+      inferred,
+    });
+    this.steps.push({ name, targets, before: targets.map((target) => this.ownLabel(target)).filter(Boolean) });
+    this.#replace(targets, label ? targets.map(given) : []);
   }
 
-  change(values, { soon = false } = {}) {
-    this.values = { ...this.values, ...values };
-    if (!this.answer.can.label) return;
-    this.#changes += 1;
-    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ owner: this.#owner, values: this.values }));
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.flush(), soon ? TYPING_PAUSE_MS : 0);
+  /** Returns the step that was undone. */
+  undoStep() {
+    const step = this.steps.pop();
+    this.#replace(step.targets, step.before);
+    return step;
   }
 
-  /** For a request that carries the work itself, and so needs no save ahead of it. */
-  async sentWith(request) {
-    clearTimeout(this.#timer);
-    this.#timer = null;
-    const reply = await request();
-    if (!reply.error) sessionStorage.removeItem(STORAGE_KEY);
-    return reply;
+  change(fields, { soon = false } = {}) {
+    Object.assign(this.#unsaved.fields, fields);
+    this.values = { ...this.values, ...fields };
+    this.#saveAfter(soon ? TYPING_PAUSE_MS : 0);
   }
 
-  async flush() {
-    if (this.#timer === null) return;
+  /** With `leaving`, the reviewer's place in the answer is not worth a request of its own. */
+  async flush({ leaving = false } = {}) {
     clearTimeout(this.#timer);
-    this.#timer = null;
+    const { fields, given, removed } = this.#unsaved;
+    const isOnlyPlace = Object.keys({ ...fields, ...given, ...removed }).every((name) => PLACE_FIELDS.includes(name));
+    if (this.#sent === this.#changes) return;
     const sent = this.#changes;
-    const reply = await this.screen.channel.request("save", { seen: this.answer.seen, work: this.values }, { latest: true });
-    if (!reply.superseded && !reply.error && sent === this.#changes) sessionStorage.removeItem(STORAGE_KEY);
+    this.#sent = sent;
+    if (leaving && isOnlyPlace) return forgetUnsaved();
+    const work = { ...fields, labels: Object.values(given), removed: Object.values(removed) };
+    const reply = await this.channel.request("save", { seen: this.answer.seen, work }, { latest: true });
+    if (reply.superseded || sent !== this.#changes) return;
+    // After an error, the next flush tries again.
+    if (reply.error) this.#changes += 1;
+    else this.discard();
+  }
+
+  /** Stops saving. What is in the tab's storage stays for whatever opens this answer next. */
+  close() {
+    clearTimeout(this.#timer);
+  }
+
+  discard() {
+    this.#unsaved = nothingChanged();
+    if (JSON.parse(sessionStorage.getItem(STORAGE_KEY))?.owner === this.owner) forgetUnsaved();
+  }
+
+  #replace(targets, labels) {
+    const { given, removed } = this.#unsaved;
+    for (const target of targets) {
+      if (this.ownLabel(target)) removed[target.id] = this.ownLabel(target);
+      delete given[target.id];
+    }
+    for (const label of labels) given[idOf(label)] = label;
+    this.#apply(this.#unsaved);
+    this.#saveAfter(0);
+  }
+
+  #apply({ fields, given, removed }) {
+    const kept = this.values.labels.filter((label) => !(idOf(label) in given || idOf(label) in removed));
+    this.values = { ...this.values, ...fields, labels: [...kept, ...Object.values(given)] };
+  }
+
+  #saveAfter(milliseconds) {
+    if (!this.answer.can.decide) return;
+    this.#changes += 1;
+    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ owner: this.owner, unsaved: this.#unsaved }));
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.flush(), milliseconds);
   }
 }
-
-export const spanTarget = ({ start, end }) => ({ id: `span-${start}-${end}`, start, end });

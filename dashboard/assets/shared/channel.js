@@ -16,7 +16,9 @@ export class Channel {
 
   /** `onView` and `onError` get what Python sends; `onStall` is told when replies stop and when they resume. */
   constructor({ onView, onError, onStall }) {
-    Object.assign(this, { onView, onError, onStall });
+    this.onView = onView;
+    this.onError = onError;
+    this.onStall = onStall;
   }
 
   get idle() {

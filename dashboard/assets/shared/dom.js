@@ -1,6 +1,9 @@
 // Elements are built here and nowhere else. Strings become text nodes, so no text is ever parsed as HTML.
 
-/** `h("button.primary", {onclick}, "Save")`. Children that are null or false are left out. */
+/**
+ * `h("button.primary", {onclick}, "Save")`. Children that are null or false are left out.
+ * @returns {HTMLElement & Partial<HTMLInputElement & HTMLDialogElement>}
+ */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag || "div");
@@ -23,8 +26,14 @@ export function fill(element, ...children) {
 
 export const kbd = (key) => h("kbd", { "aria-hidden": "true" }, key);
 
+/** @type {(text: any, key: string | null, onclick: Function, attributes?: Record<string, any>) => ReturnType<typeof h>} */
 export function button(text, key, onclick, { kind = "", ...attributes } = {}) {
-  return h(`button.${kind}`, { type: "button", onclick, "aria-keyshortcuts": key, ...attributes }, text, key && kbd(key));
+  return h(
+    `button.${kind}`,
+    { type: "button", onclick, "aria-keyshortcuts": key, ...attributes },
+    text,
+    key && kbd(key),
+  );
 }
 
 /** Scrolls `target` to the middle of `pane` unless it is in view. `scrollIntoView` would move the whole page too. */
@@ -34,4 +43,9 @@ export function reveal(pane, target) {
   const inner = target.getBoundingClientRect();
   if (inner.top >= outer.top && inner.bottom <= outer.bottom) return;
   pane.scrollTop += inner.top - outer.top - Math.max(8, (outer.height - inner.height) / 2);
+}
+
+/** Leaves a little of the last page in view. */
+export function scrollByPage(panes, direction) {
+  for (const pane of panes) pane.scrollTop += direction * pane.clientHeight * 0.85;
 }

@@ -1,13 +1,20 @@
-// What the review and queue pages have in common: the channel, keys, dialogs and messages.
+// What the review, repairs and queue pages have in common: the channel, keys, dialogs and messages.
 import { Channel } from "./channel.js";
 import { button, fill, h } from "./dom.js";
 
 const TOAST_MS = 7000;
+// Nobody reads a text this fast, so a deciding key that comes sooner was meant for what was there before.
+const SETTLE_MS = 300;
 const TYPING = "textarea, select, [contenteditable], input:not([type=checkbox], [type=radio])";
 
 export class Screen {
   /** The open dialog, with the keys that it takes. */
   sheet = null;
+  /** @type {any} All that Python last sent to draw. */
+  view = null;
+  /** True while a request is out that may change what is on screen. */
+  moving = false;
+  #settling = null;
   #listening = new AbortController();
   #timers = [];
   #toastTimer = null;
@@ -15,17 +22,88 @@ export class Screen {
 
   constructor(name) {
     this.toastSlot = h(".toast-slot", { "aria-live": "polite" });
-    this.stall = h(".stall", { role: "alert", hidden: true }, "Waiting for the server. Your last step is sent again when it answers.");
+    this.stall = h(
+      ".stall",
+      { role: "alert", hidden: true },
+      "Waiting for the server. Your last step is sent again when it answers.",
+    );
     this.root = h(`.sd-screen.sd-${name}`, this.toastSlot, this.stall);
     this.channel = new Channel({
       onView: (view, requested) => this.show(view, requested),
       onError: (text) => this.toast(text, "error"),
-      onStall: (stalled) => (this.stall.hidden = !stalled),
+      onStall: (stalled) => {
+        this.stall.hidden = !stalled;
+      },
     });
     // Capturing on the window gets a key before Streamlit's own shortcuts do.
     this.listen("keydown", (event) => this.#onKey(event));
     // Back may be pressed before the next page has replaced this one.
-    this.listen("popstate", (event) => (this.#leaving &&= !event.isTrusted));
+    this.listen("popstate", (event) => {
+      this.#leaving &&= !event.isTrusted;
+    });
+  }
+
+  /** Each page draws what Python sends. `requested` is false where the page did not ask for it. */
+  show(_view, _requested) {}
+
+  /** Each page's actions by key. One that does not apply just now is absent or false. */
+  commands() {
+    return {};
+  }
+
+  /** Redraws the buttons that rest while the page is not ready. */
+  drawActions() {}
+
+  keys() {
+    return this.moving ? {} : this.commands();
+  }
+
+  run(key) {
+    const action = this.keys()[key];
+    if (action) action();
+  }
+
+  /** The button for a key, where that key applies. */
+  keyButton(text, key, options) {
+    const name = key === "Esc" ? "escape" : key.toLowerCase();
+    return this.commands()[name] && button(text, key, () => this.run(name), options);
+  }
+
+  get ready() {
+    return !this.moving && this.#settling === null;
+  }
+
+  /** An action that is dropped unless the page has been still for a moment. */
+  settled(action) {
+    return () => this.ready && action();
+  }
+
+  /** Call it when the text on screen changes. */
+  settle() {
+    clearTimeout(this.#settling);
+    this.#settling = setTimeout(() => {
+      this.#settling = null;
+      this.#showReadiness();
+    }, SETTLE_MS);
+    this.root.dataset.ready = "false";
+  }
+
+  /** Keys pressed meanwhile are dropped, not kept for whatever comes next. */
+  async whileMoving(request) {
+    if (this.moving) return { error: "busy" };
+    this.moving = true;
+    fill(this.toastSlot);
+    this.closeSheet();
+    this.#showReadiness();
+    const reply = await request();
+    this.moving = false;
+    this.#showReadiness();
+    return reply;
+  }
+
+  #showReadiness() {
+    this.root.dataset.ready = String(this.ready);
+    this.drawActions();
   }
 
   listen(type, listener) {
@@ -63,11 +141,14 @@ export class Screen {
   toast(text, kind = "info") {
     clearTimeout(this.#toastTimer);
     const dismiss = () => fill(this.toastSlot);
-    fill(this.toastSlot, h(`.toast.${kind}`, h("span", text), button("×", null, dismiss, { kind: "quiet", "aria-label": "Dismiss" })));
+    fill(
+      this.toastSlot,
+      h(`.toast.${kind}`, h("span", text), button("×", null, dismiss, { kind: "quiet", "aria-label": "Dismiss" })),
+    );
     if (kind !== "error") this.#toastTimer = setTimeout(dismiss, TOAST_MS);
   }
 
-  openSheet(title, content, { keys = {}, kind = "", onDismiss } = {}) {
+  openSheet(title, content, { keys = {}, kind = "", onDismiss = null } = {}) {
     this.closeSheet();
     const dismiss = () => {
       this.closeSheet();
@@ -75,7 +156,12 @@ export class Screen {
     };
     const dialog = h(
       `dialog.${kind}`,
-      { "aria-label": title, tabindex: -1, oncancel: dismiss, onmousedown: (event) => event.target === dialog && dismiss() },
+      {
+        "aria-label": title,
+        tabindex: -1,
+        oncancel: dismiss,
+        onmousedown: (event) => event.target === dialog && dismiss(),
+      },
       h(".sheet", h("header", h("h2", title), button("Close", "Esc", dismiss, { kind: "quiet" })), content),
     );
     this.root.append(dialog);
@@ -96,11 +182,11 @@ export class Screen {
     // The digit row by position, since some layouts need Shift for its digits.
     const digit = !event.shiftKey && /^Digit(\d)$/.exec(event.code)?.[1];
     const keys = this.sheet?.keys ?? this.keys();
-    const action = keys[event.key.toLowerCase()] ?? keys[digit];
+    const action = keys[event.key.toLowerCase()] || keys[digit];
     if (!action) return;
     event.preventDefault();
     event.stopPropagation();
-    if (!event.repeat || action.repeats) action();
+    if (!event.repeat || action.repeats) action(event);
   }
 }
 

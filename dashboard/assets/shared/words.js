@@ -10,13 +10,41 @@ export const VERDICTS = {
   badly_split: { icon: "¦", name: "Badly split" },
   unverifiable: { icon: "!", name: "Unverifiable" },
   unavailable: { icon: "!", name: "Not checked" },
+  unsure: { icon: "~", name: "Unsure" },
   fine: { icon: "✓", name: "Fine" },
 };
 
-export const STATES = { queued: "Verifying", failed: "Failed", held: "Held", released: "Released", rejected: "Rejected", blind: "Blind review" };
+export const STATES = {
+  queued: "Verifying",
+  failed: "Failed",
+  held: "Held",
+  released: "Released",
+  rejected: "Rejected",
+  blind: "Blind review",
+};
 
 export const verdictBadge = (verdict) =>
   h(`span.sd-badge.sd-${verdict}`, h("i", { "aria-hidden": "true" }, VERDICTS[verdict].icon), VERDICTS[verdict].name);
+
+export const isWrong = (label) => ["wrong_source", "contradicted", "unsupported"].includes(label);
+
+/** Held with no fault to point to. */
+export const isDoubt = (claim) => claim.unsure || claim.verdict === "unverifiable";
+
+export const toneOf = (claim) => (claim?.held && claim.unsure ? "unsure" : (claim?.verdict ?? "unlabelled"));
+
+export const claimBadge = (claim) => verdictBadge(toneOf(claim));
+
+/** @param {Quote} quote */
+export const quoteLine = ({ before, words, after }, sourceName) =>
+  h(
+    before || after ? "p.quote" : "p.quote.whole",
+    { dir: "auto", title: sourceName },
+    h("cite", sourceName),
+    before,
+    h("mark", words),
+    after,
+  );
 
 export const stateBadge = (state) => h(`span.sd-badge.sd-${state}`, STATES[state]);
 

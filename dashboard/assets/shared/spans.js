@@ -1,5 +1,5 @@
 // Spans of text. The server counts characters as Python does; JavaScript counts an emoji as two.
-import { h } from "../shared/dom.js";
+import { h } from "./dom.js";
 
 /** Converts offsets into `text` between the two ways of counting. */
 export function offsetsOf(text) {
