@@ -53,8 +53,10 @@ def write(desk, records):
 
 def timed(client, wait=_PATIENCE_SECONDS):
     small, began = trace(), time.perf_counter()
-    state = client.gate(small, timeout=wait).state
-    return time.perf_counter() - began, state
+    outcome = client.gate(small, timeout=wait)
+    if outcome.decision == "unavailable" or outcome.state == "failed":
+        raise SystemExit("A trace was not verified, so its time would mean nothing.")
+    return time.perf_counter() - began, outcome.state
 
 
 def row(name, seconds):
