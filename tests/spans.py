@@ -19,16 +19,18 @@ def span(span_id, name, second, attributes, parent=ROOT_ID, trace_id=TRACE_ID):
     }
 
 
-def _exchange(answer):
-    said = {"input.messages": ("user", "Can I get a refund?"), "output.messages": ("assistant", answer)}
+def _exchange(answer, earlier=()):
+    said = {"input.messages": [*earlier, ("user", "Can I get a refund?")], "output.messages": [("assistant", answer)]}
     return {
-        key: json.dumps([{"role": role, "parts": [{"type": "text", "content": text}]}])
-        for key, (role, text) in said.items()
+        key: json.dumps([{"role": role, "parts": [{"type": "text", "content": text}]} for role, text in messages])
+        for key, messages in said.items()
     }
 
 
-def agent(answer=POLICY, **options):
-    return span(ROOT_ID, "invoke_agent", 0, {"operation.name": "invoke_agent"} | _exchange(answer), "", **options)
+def agent(answer=POLICY, earlier=(), trace_id=TRACE_ID):
+    return span(
+        ROOT_ID, "invoke_agent", 0, {"operation.name": "invoke_agent"} | _exchange(answer, earlier), "", trace_id
+    )
 
 
 def model(answer=POLICY):

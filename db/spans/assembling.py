@@ -15,11 +15,13 @@ from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.events.log import record_event
 from sourcedesk.db.queue import jobs
+from sourcedesk.db.spans.forgetting import forget_spans_of
 from sourcedesk.db.spans.options import SpanOptions
 from sourcedesk.db.spans.tally import count_outcome
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.spans import SpanGroupRow, SpanRow
 from sourcedesk.db.tables.traces import TraceRow
+from sourcedesk.db.traces.erased_turns import without_erased_turns
 from sourcedesk.db.traces.lookup import find_trace, original_version
 from sourcedesk.db.traces.states import change_state
 from sourcedesk.db.traces.store import Arrival, replace_input, store_arrivals
@@ -81,6 +83,9 @@ def _settle(database: Database, readings: Sequence[tuple[SpanGroupRow, SpanTrace
             group.due_at = None
             _store_answers(session, group, [_with_gaps(record, found.missing) for record in found.records])
             count_outcome(session, group, found.problem or "stored", found.cause)
+            if any(without_erased_turns(session, record.trace) for record in found.records):
+                # The answer was stored without the erased turns, but its spans still repeat them.
+                forget_spans_of(session, [group.name])
 
 
 def _with_gaps(record: Record, missing: Sequence[str]) -> Record:

@@ -16,7 +16,7 @@ from sourcedesk.db.engine.database import Database
 from sourcedesk.db.spans.options import SpanOptions
 from sourcedesk.db.tables.base import insert_rows, now
 from sourcedesk.db.tables.spans import SpanGroupRow, SpanRow
-from sourcedesk.db.tables.traces import TraceRow
+from sourcedesk.db.traces.lookup import find_traces
 
 TOO_LATE = "their trace is stored already and takes no more spans (SOURCEDESK_OTLP_KEEP_SECONDS)"
 
@@ -86,7 +86,7 @@ def _store(session: Session, actor: Actor, batch: _Batch, options: SpanOptions, 
 def _open_groups(session: Session, actor: Actor, names: Sequence[str]) -> dict[str, SpanGroupRow]:
     """A stored trace whose spans are gone gets no new group, since a few late spans would replace all its evidence."""
     groups = {group.name: group for group in session.scalars(select(SpanGroupRow).where(SpanGroupRow.name.in_(names)))}
-    stored = set(session.scalars(select(TraceRow.name).where(TraceRow.name.in_(names))))
+    stored = find_traces(session, names)
     for name in names:
         if name not in groups and name not in stored:
             groups[name] = SpanGroupRow(name=name, created_by=actor.name, last_span_at=now())

@@ -138,7 +138,8 @@ def _less_erased_turns(session: Session, arrival: Arrival) -> Arrival:
     trace = without_erased_turns(session, arrival.trace)
     if trace is None:
         return arrival
-    edited = Arrival.of(trace, None, arrival.input["format"], arrival.input["location"], [EARLIER_TURN_ERASED])
+    warnings = list(dict.fromkeys([EARLIER_TURN_ERASED, *arrival.input["warnings"]]))
+    edited = Arrival.of(trace, None, arrival.input["format"], arrival.input["location"], warnings)
     return replace(edited, name=arrival.name, fingerprint=arrival.fingerprint)
 
 

@@ -15,6 +15,7 @@ from sourcedesk.db.traces.erasure import erase
 from sourcedesk.db.traces.status import counts
 from sourcedesk.settings import Settings
 from sourcedesk.worker.run import work_until_idle
+from tests.db.test_erasure import tables_with_marker
 from tests.factories import ADMIN, reload
 from tests.fakes import light_verifier
 from tests.spans import POLICY, ROOT_ID, TRACE_ID, agent, export, model, span, tool
@@ -162,3 +163,16 @@ def test_once_its_spans_are_gone_a_trace_takes_no_more(intake, gone_by):
 
     intake.work()
     assert (intake.rows(SpanRow), reload(intake.database, TRACE_ID).version) == (0, before)
+
+
+def test_spans_that_repeat_an_erased_turn_are_not_kept(intake):
+    intake.send(agent("Quexford is on the Pro plan."))
+    intake.work()
+    erase(intake.database, ADMIN, [TRACE_ID])
+    earlier = [("user", "Can I get a refund?"), ("assistant", "Quexford is on the Pro plan.")]
+
+    intake.send(agent(earlier=earlier, trace_id="b" * 32))
+    intake.work()
+
+    assert intake.get(f"traces/{'b' * 32}")["report"]["answer"] == POLICY
+    assert tables_with_marker(intake.database) == set()
