@@ -43,7 +43,9 @@ def translated(message: Node) -> tuple[str, Node]:
 
 def is_message(node: Node) -> bool:
     if "role" in node:
-        return node.has(*_BODIES, "tool_calls", "function_call", "tool_call_id", "refusal", "audio")
+        return len(node.data) == 1 or node.has(
+            *_BODIES, "tool_calls", "function_call", "tool_call_id", "refusal", "audio"
+        )
     return openai_responses.is_item(node) or bool(translated(node)[0])
 
 

@@ -6,7 +6,7 @@ from sourcedesk.core.readers.asides import without_asides
 from sourcedesk.core.readers.conversation import Conversation
 from sourcedesk.core.readers.format import Context
 from sourcedesk.core.readers.records import NoReplyError
-from sourcedesk.core.readers.span_contents import messages_in, reply_of, reply_text
+from sourcedesk.core.readers.span_contents import messages_in, question_in, reply_of, reply_text
 from sourcedesk.core.readers.spans import Span
 from sourcedesk.core.readers.stops import incomplete_in
 from sourcedesk.core.readers.turns import add_messages
@@ -71,7 +71,9 @@ def _follows_on(model: Span, turn: Turn, context: Context) -> bool:
 
 
 def _is_asked_again(spans: list[Span], turn: Turn) -> bool:
-    return any(span.is_agent and span.output is None and span.start > turn.until for span in spans)
+    later = [span for span in spans if span.start > turn.until]
+    unanswered = [span for span in later if span.kind == "other" and not span.ancestors.call and not reply_text(span)]
+    return any(span.is_agent or (not span.ancestors.top and question_in(span.input)) for span in unanswered)
 
 
 def _agent_turns(spans: list[Span], models: list[Span], calls: list[Span], context: Context) -> list[Turn]:

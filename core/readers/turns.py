@@ -79,6 +79,8 @@ def _add_reply(conversation: Conversation, message: Node, blocks: list[Node], wh
             cited += gemini.citations(text, supports)
             conversation.say(text if cited else _after_thinking(text), cited, separator)
             separator = ""
+        elif kind == "step-start":
+            separator = "\n\n"
         # LangChain keeps the provider's own blocks beside its list of the same calls.
         elif not (listed and kind in _CLIENT_CALLS):
             has_calls |= _add_block(conversation, block) and kind != "reasoning"

@@ -121,6 +121,8 @@ def _add_user(conversation: Conversation, line: Node, message: Node) -> None:
     elif typed:
         if not add_injected(conversation, message, [typed]):
             conversation.user(typed)
+    elif any(block.word("type") == "image" for block in message.children("content")) and not carried_results:
+        conversation.user("")
     elif not carried_results:
         conversation.stop("cut_off" if any(text.startswith(_INTERRUPTED) for text in texts) else None)
         conversation.end_turn()

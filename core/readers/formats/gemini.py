@@ -4,7 +4,7 @@ from sourcedesk.core.readers import blocks
 from sourcedesk.core.readers.calls import Call
 from sourcedesk.core.readers.conversation import Conversation
 from sourcedesk.core.readers.reply import Cited
-from sourcedesk.core.readers.values import Node, without_empty
+from sourcedesk.core.readers.values import Node, fold, without_empty
 
 FORMAT = "gemini"
 
@@ -52,6 +52,17 @@ def messages_in_response(response: Node) -> list[Node]:
         return [reply_in(candidate)]
     is_adk_response = "parts" in response.child("content") and response.child("content").word("role") != "user"
     return [reply_in(response)] if is_adk_response or response.child("promptFeedback").text("blockReason") else []
+
+
+def joined(chunks: list[Node]) -> Node:
+    """The response that the chunks of a stream make. It is cut off unless one of them says why it ended."""
+    candidates = [candidate for chunk in chunks for candidate in chunk.children("candidates")[:1]]
+    if not candidates:
+        return Node(None)
+    parts = [part for candidate in candidates for part in candidate.child("content").items("parts")]
+    beside = {fold(key): value for candidate in candidates for key, value in candidate.data.items() if value}
+    whole = {fold("finishReason"): "incomplete"} | beside | {"content": {"parts": parts}}
+    return Node(chunks[-1].without("candidates") | {"candidates": [whole]})
 
 
 def reply_in(holder: Node) -> Node:

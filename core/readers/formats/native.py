@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.readers.format import Context, Draft, Format
+from sourcedesk.core.readers.stops import incomplete_for
 from sourcedesk.core.readers.values import Node, decoded, fold
 from sourcedesk.core.trace import Citation, Label, Message, ToolCall, Trace
 
@@ -41,6 +42,8 @@ def _read(record: Node, context: Context) -> Iterator[Draft]:
     for name, model in _LISTS.items():
         if isinstance(items := decoded(fields.get(name)), list):
             fields[name] = [_respell(item, model) for item in items]
+    if incomplete := incomplete_for(record.text("finish_reason", "stop_reason")):
+        fields["incomplete"] = fields.get("incomplete") or incomplete
     unread = [key for key, value in fields.items() if key not in _FIELDS[Trace] and isinstance(value, list) and value]
     warnings = []
     if unread and not fields.get("tool_calls"):

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from sourcedesk.core.readers.format import Context, Draft, GatheredFormat
+from sourcedesk.core.readers.formats import gemini
 from sourcedesk.core.readers.formats.transcripts import OPENAI_CHAT, TRANSCRIPT
-from sourcedesk.core.readers.values import Node, decoded, fold
+from sourcedesk.core.readers.values import Node, decoded
 
 _ANTHROPIC_EVENT = re.compile(r"(?:message|content_block)_(?:start|delta|stop)")
 _CUT_OFF = "incomplete"
@@ -56,7 +57,7 @@ def _read(events: list[Node], context: Context) -> Iterator[Draft]:
     if _is_chunk(events[0]):
         record = _chat_response(events)
     elif _is_gemini_chunk(events[0]):
-        record = _gemini_response(events)
+        record = gemini.joined(events).data
     elif events[-1].word("type").startswith("response."):
         ending = events[-1].word("type").removeprefix("response.")
         status = ending if ending in ("completed", "failed") else _CUT_OFF
@@ -79,14 +80,6 @@ def _chat_response(chunks: list[Node]) -> dict[str, Any]:
         "tool_calls": [call for delta in deltas for call in delta.items("tool_calls")][:1],
     }
     return chunks[-1].without("object") | {"choices": [{"message": message, "finish_reason": reason}]}
-
-
-def _gemini_response(chunks: list[Node]) -> dict[str, Any]:
-    candidates = [candidate for chunk in chunks for candidate in chunk.children("candidates")[:1]]
-    parts = [part for candidate in candidates for part in candidate.child("content").items("parts")]
-    beside = {fold(key): value for candidate in candidates for key, value in candidate.data.items() if value}
-    whole = {fold("finishReason"): _CUT_OFF} | beside | {"content": {"parts": parts}}
-    return chunks[-1].data | {"candidates": [whole]}
 
 
 def _anthropic_messages(events: list[Node]) -> Iterator[dict[str, Any]]:

@@ -19,7 +19,7 @@ from sourcedesk.core.readers.metadata import metadata_in
 from sourcedesk.core.readers.records import NoReplyError
 from sourcedesk.core.readers.stops import incomplete_in, stopped
 from sourcedesk.core.readers.turns import add_messages
-from sourcedesk.core.readers.values import Node, without_empty
+from sourcedesk.core.readers.values import Node, as_text, without_empty
 
 OPENAI_CHAT = "openai-chat"
 
@@ -37,8 +37,9 @@ _REQUESTS = ("request", "responses_create_params", "request_body", "body", "para
 _RESPONSES = ("response", "response_body", "completion", "result", "outputs", "output")
 _HISTORIES = ("messages", "traj", "trajectory", "conversation", "history", "chat_history", "transcript", "contents")
 _PROMPTS = ("input", "prompt")
-_GIVEN_REPLIES = ("final_answer", "response", "output", "completion", "answer", "reply")
-_CALLS_APART = ("tool_results", "tool_outputs", "tools_called", "intermediate_steps", "function_calls", "steps")
+_STRUCTURED_REPLY = "structured_response"
+_GIVEN_REPLIES = ("final_answer", "response", "output", "completion", "answer", "reply", _STRUCTURED_REPLY)
+_CALLS_APART = ("tool_calls", "tool_results", "tool_outputs", "tools_called", "intermediate_steps", "steps")
 
 
 def request_of(record: Node) -> Node:
@@ -48,7 +49,7 @@ def request_of(record: Node) -> Node:
 
 
 def response_of(record: Node) -> Node:
-    response = record.child(*_RESPONSES)
+    response = record.child(*_RESPONSES) or gemini.joined(record.children(*_RESPONSES))
     response = response.child("body", "outputBodyJson", "message") or response
     return response if reply_messages(response) else record
 
@@ -110,6 +111,9 @@ def _read(record: Node, context: Context) -> Iterator[Draft]:
 def _add_exchange(conversation: Conversation, record: Node, context: Context) -> list[Node]:
     """Add the history and the reply, and return the messages of a response that stands apart from the history."""
     request, response = request_of(record), response_of(record)
+    # Gemini's SDK calls functions by itself, and returns the whole history that this made.
+    if called := response.items("automatic_function_calling_history"):
+        request = Node(request.without(*_HISTORIES) | {"contents": called})
     replies, history = _replies(record), history_of(request)
     final_state = message_list(response.items("messages") or record.child(*_RESPONSES).items("messages"))
     if final_state and response.data is not request.data:
@@ -152,21 +156,31 @@ def _content(message: Node) -> list[Any]:
 
 
 def _add_given_reply(conversation: Conversation, record: Node, history: list[Node], context: Context) -> None:
-    """A reply that stands beside the messages as plain text."""
-    given = next((key for key in _GIVEN_REPLIES if isinstance(record.get(key), str | int | float)), None)
-    if given is None:
-        return
-    reply, question = record.text(given), record.text("question").strip()
-    if conversation.ends_in_reply:
-        asked = [words_of(message) for message in history if role_of(message) == "user"]
-        if question and asked and not any(question in words for words in asked):
-            conversation.user(question)
-        elif context.last_reply_only and history and reply.strip() != words_of(history[-1]).strip():
-            raise NoReplyError(f"the last message and the field {given} are two different replies; send only one")
-        else:
-            return  # In a data set, it is the expected answer.
-    conversation.say(reply)
-    conversation.stay_silent()
+    """A question and a reply may stand beside the messages, in fields of their own."""
+    given = {key: _given_reply(record, key) for key in _GIVEN_REPLIES if key in record}
+    last_words = words_of(history[-1]).strip() if history else ""
+    question = "" if record.items("input") or last_words in given.values() else record.text("question", "input").strip()
+    asked = [words_of(message) for message in history if role_of(message) == "user"]
+    if asked and conversation.ends_in_reply and not any(question in words for words in asked):
+        conversation.user(question)
+    if not conversation.ends_in_reply:
+        if replies := [reply for reply in given.values() if reply is not None]:
+            conversation.say(replies[0])
+            conversation.stay_silent()
+    # Otherwise such a field is a data set's expected answer, but a live agent may have meant it as its reply.
+    elif context.last_reply_only and history:
+        for key, reply in given.items():
+            if (reply or "").strip() != last_words and "messages" not in record.child(key):
+                raise NoReplyError(f"the last message and the field {key} are two different replies; send only one")
+
+
+def _given_reply(record: Node, key: str) -> str | None:
+    value = record.get(key)
+    if key == _STRUCTURED_REPLY and value is not None:
+        return as_text(value)
+    if isinstance(value, list) and value and all("text" in Node(block) for block in value):
+        return text_of(value)
+    return record.text(key) if isinstance(value, str | int | float) else None
 
 
 def _same_reply(last: Node, reply: Node) -> bool:

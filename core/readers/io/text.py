@@ -6,7 +6,7 @@ import re
 from typing import Any, cast
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.core.readers.io.unpacking import Bytes
+from sourcedesk.core.readers.io.unpacking import HEAD_BYTES, Bytes
 
 _CHUNK = 256 * 1024
 _LEGACY = "cp1252"
@@ -32,8 +32,8 @@ def _encoding(head: bytes) -> str:
         raise UnknownFileError(kind)
     encoding = json.detect_encoding(head)
     # What Excel saves: bytes past ASCII, none of which make a character of UTF-8. The head may end inside one.
-    is_legacy = encoding == "utf-8" and not head[:-3].isascii() and head.decode(errors="ignore").isascii()
-    return _LEGACY if is_legacy else encoding
+    is_legacy = not head[: HEAD_BYTES - 3].isascii() and head.decode(errors="ignore").isascii()
+    return _LEGACY if is_legacy and encoding == "utf-8" else encoding
 
 
 def require_decoded(text: str) -> None:

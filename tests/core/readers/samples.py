@@ -225,6 +225,10 @@ JSON_SAMPLES = {
         "response": reply([text(ANSWER)]),
     },
     "gemini/request-and-response": {"request": {"contents": GEMINI}, "response": {"candidates": [GEMINI_REPLY]}},
+    "gemini/functions-called-by-the-sdk": {
+        "contents": QUESTION,
+        "response": {"candidates": [GEMINI_REPLY], "automatic_function_calling_history": GEMINI},
+    },
     "gemini/history": [*GEMINI, GEMINI_REPLY["content"]],
     "google-adk/session": {"id": "s", "appName": "desk", "events": ADK},
     "google-adk/events": ADK,

@@ -128,6 +128,17 @@ def test_a_reply_beside_the_messages_is_the_last(field):
     [
         ({"messages": ASKED}, "ends with the user's message"),
         ({"messages": FIRST_TURN, "answer": "It is Free."}, "two different replies"),
+        ({"messages": FIRST_TURN, "response": {"text": "It is $9."}}, "two different replies"),
+        ({"request": {"messages": FIRST_TURN}, "response": {"choices": []}}, "two different replies"),
+        ({"chat_history": FIRST_TURN, "input": "Price?"}, "ends with the user's message"),
+        ([session_line(1, "assistant", "Hello."), session_line(2, "user", [{"type": "image"}])], "the user's message"),
+        (
+            [
+                run(0, "chain", "agent", {"input": "Plan?"}, {"output": "Pro."}) | {"end_time": "2025-03-01T10:00:01"},
+                run(2, "chain", "agent", {"input": "Price?"}, None) | {"parent_run_id": None},
+            ],
+            "no last reply",
+        ),
         ([*FIRST_TURN, {"role": "narrator", "content": "It is $9."}], "the role 'narrator'"),
         ({"messages": [*FIRST_TURN, "It is $9."]}, "no role"),
         ({"input": FIRST_TURN, "output": [{"type": "reasoning"}]}, "no answer"),
@@ -165,6 +176,8 @@ def agent_and_model(agent_status, attributes):
 SAID = {"role": "model", "parts": [{"text": ANSWER}]}
 INCOMPLETE = {
     "cut_off": [
+        NATIVE | {"finish_reason": "length"},
+        exchange([{"candidates": [{"content": SAID}]}]),
         exchange(chat("length")),
         exchange(chat("length", "")),
         exchange(reply([text(ANSWER)], "max_tokens")),
