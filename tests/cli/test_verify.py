@@ -108,7 +108,9 @@ def test_a_folder_is_read_without_its_clutter(run):
 
 
 def test_a_sidecar_is_written_and_resumed(run):
-    assert run("verify", "broken", "--sidecar", "rows").exit_code == 2
+    first = run("verify", "broken", "--sidecar", "rows")
+    assert first.exit_code == 2
+    assert "1 row written to rows.partial" in first.stderr
     again = run("verify", "broken", "--sidecar", "rows")
     assert (again.exit_code, again.stdout) == (2, "")
     assert "Kept 3 rows" in again.stderr
