@@ -123,7 +123,16 @@ def use_queue(watch, review, number):
 
 def filter_queue(watch, desk, number):
     """A filter is timed by the switch to the tab of all answers, which is its largest search."""
-    filters = {"a verdict": {"verdict": "contradicted"}, "a tool": {"tool": "get_chart"}, "a word": {"q": "refund"}}
+    filters = {
+        "no filter": {},
+        "a verdict": {"verdict": "contradicted"},
+        "a tool": {"tool": "get_chart"},
+        "a verdict and a tool": {"verdict": "contradicted", "tool": "get_chart"},
+        "metadata": {"meta": "agent=agent-1"},
+        "a reviewer": {"reviewer": "rosa"},
+        "a word": {"q": "refund"},
+        "three words": {"q": "refund dose warranty"},
+    }
     for title, chosen in filters.items():
         queue = Queue(watch.page, desk, state="rejected", **chosen)
         for _ in range(number):

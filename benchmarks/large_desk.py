@@ -32,8 +32,8 @@ _DECIDED_SHARE = 0.25
 _TOOLS = [f"{verb}_{noun}" for verb in ("get", "search") for noun in ("order", "policy", "account", "chart", "filing")]
 _WORDS = ["invoice", "refund", "shipment", "balance", "dose", "warranty", "renewal", "deposit", "referral", "quote"]
 _COPIED = (
-    *("traces", "trace_inputs", "trace_texts", "trace_tools", "trace_metadata", "answer_versions", "runs"),
-    *("claims", "verdicts", "candidates", "reviews", "claim_labels", "queue_entries"),
+    *("traces", "trace_inputs", "trace_texts", "trace_words", "trace_tools", "trace_metadata", "answer_versions"),
+    *("runs", "claims", "verdicts", "candidates", "reviews", "claim_labels", "queue_entries"),
 )
 _UNDECLARED_KEYS = {"traces.run_id": "runs", "traces.released_version_id": "answer_versions"}
 

@@ -6,6 +6,7 @@ from importlib import import_module
 import streamlit as st
 
 from sourcedesk.dashboard import ASSETS
+from sourcedesk.dashboard.components.forms import forget_outcomes, ignore_double_clicks
 from sourcedesk.dashboard.context import Context, current_context
 from sourcedesk.dashboard.links import PAGES_KEY, go_to
 from sourcedesk.dashboard.sign_in import show_account
@@ -57,8 +58,11 @@ def _navigate(context: Context) -> None:
     st.set_page_config(page_title=f"{page.title} · Sourcedesk")
     if st.session_state.get("last_page") == "review" and page.url_path != "review":
         leave_desk(context.database, context.actor)
+    if st.session_state.get("last_page") != page.url_path:
+        forget_outcomes()
     st.session_state["last_page"] = page.url_path
     with st.container(key="account", horizontal=True, vertical_alignment="center", width="content", wrap=False):
+        ignore_double_clicks()
         policy_badge(context)
         with st.popover("Account", icon=":material/account_circle:", type="tertiary"):
             show_account(context.database, context.settings, context.actor)

@@ -1,9 +1,8 @@
 """The Export page's download. It is a route, because Streamlit's own download button holds the file in memory."""
 
 from collections.abc import AsyncIterator, Generator
-from datetime import date
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
@@ -17,7 +16,6 @@ from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import StorageUnavailableError
 from sourcedesk.db.export import export
 from sourcedesk.db.export.selection import ExportFilter, ExportFormat, record_download
-from sourcedesk.db.tables.traces import State
 from sourcedesk.settings import Settings
 
 EXPORT_PATH = "downloads/export"
@@ -32,16 +30,9 @@ _CHUNK_BYTES = 1 << 16
 
 
 class ExportRequest(BaseModel):
-    format: ExportFormat = "jsonl"
-    since: date | None = None
-    until: date | None = None
-    upload: int | None = Field(default=None, ge=1, lt=2**63)
-    reviewer: str | None = None
-    state: State | None = None
-    unlabelled: bool = False
+    """The other parameters of the address are the filters."""
 
-    def filter(self, settings: Settings) -> ExportFilter:
-        return ExportFilter(**self.model_dump(exclude={"format"}), undo_window_seconds=settings.undo_window_seconds)
+    format: ExportFormat = "jsonl"
 
 
 def export_route(database: Database, settings: Settings) -> Route:
@@ -51,7 +42,9 @@ def export_route(database: Database, settings: Settings) -> Route:
             if actor is None:
                 return PlainTextResponse("Sign in first.", 401)
             asked = ExportRequest.model_validate(dict(request.query_params))
-            pieces = export(database, actor, asked.format, asked.filter(settings))
+            query = {name: request.query_params.getlist(name) for name in request.query_params}
+            wanted = ExportFilter.parse(query | {"undo_window_seconds": settings.undo_window_seconds})
+            pieces = export(database, actor, asked.format, wanted)
             record_download(database, actor, asked.format)
         except ValidationError as error:
             return PlainTextResponse(f"A filter cannot be used: {describe_validation_error(error)}", 400)

@@ -9,12 +9,18 @@ PAGES_KEY = "pages"
 """Where the navigation leaves this run's pages, by name, in the session state."""
 
 
-def _query(values: dict[str, object]) -> dict[str, str]:
-    return {name: str(value) for name, value in values.items() if value not in (None, "")}
+def _query(values: dict[str, object]) -> dict[str, str | list[str]]:
+    given = {name: value for name, value in values.items() if value not in (None, "")}
+    return {name: value if isinstance(value, list) else str(value) for name, value in given.items()}
+
+
+def address() -> dict[str, list[str]]:
+    """This page's parameters, each with all of its values."""
+    return {name: st.query_params.get_all(name) for name in st.query_params}
 
 
 def page_url(page: str, /, **query: object) -> str:
-    return f"{page}?{urlencode(_query(query), errors='replace')}".rstrip("?")
+    return f"{page}?{urlencode(_query(query), doseq=True, errors='replace')}".rstrip("?")
 
 
 def review_url(trace_name: str) -> str:

@@ -6,6 +6,7 @@ from urllib.parse import urlencode, urlsplit
 
 import streamlit as st
 
+from sourcedesk.dashboard.links import address
 from sourcedesk.dashboard.text import escape, friendly_errors, show_text
 from sourcedesk.db.access.accounts import needs_sign_in
 from sourcedesk.db.access.actors import Actor
@@ -21,7 +22,7 @@ def current_actor(database: Database, settings: Settings) -> Actor:
 
 
 def _ask_to_sign_in() -> NoReturn:
-    here = f"{urlsplit(st.context.url or '/').path}?{urlencode(st.query_params.to_dict())}".rstrip("?")
+    here = f"{urlsplit(st.context.url or '/').path}?{urlencode(address(), doseq=True)}".rstrip("?")
     _leave_for("/sign-in?" + urlencode({"next": here}))
 
 

@@ -8,11 +8,12 @@ from typing import Any, Literal
 from sqlalchemy import TypeDecorator
 
 from sourcedesk.db.tables.base import Base
+from sourcedesk.db.tables.search import SEARCH_INDEX
 
 
 def _is_ours(name: str | None, kind: str, _parents: Mapping[Any, Any]) -> bool:
-    """On SQLite, DBOS keeps its tables in our file."""
-    return kind != "table" or name in Base.metadata.tables
+    """On SQLite, DBOS keeps its tables in our file. The full-text index differs by database, and has no model."""
+    return name in Base.metadata.tables if kind == "table" else name != SEARCH_INDEX
 
 
 def _render_plain_type(kind: str, item: Any, _context: Any) -> str | Literal[False]:

@@ -31,7 +31,7 @@ class Dispatcher:
         self._source = source
         self._file = file
         self._formats: set[GatheredFormat] = set()
-        self._context = context
+        self._context = context.for_file(file)
         self._gathering = gathering
         self._namer = Namer(file, context.limits)
         self._lists = 0

@@ -1,7 +1,7 @@
 """What the reader of one format provides."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sourcedesk.core.errors import InputError
@@ -17,6 +17,12 @@ class Context:
     """With `question`, what the user supplies for a recording that holds neither."""
     last_reply_only: bool = False
     """Read a conversation's last reply alone, and refuse one that does not end in a reply."""
+    answers: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """A question and an answer for each such recording in an archive, by its name."""
+
+    def for_file(self, name: str) -> "Context":
+        question, answer = self.answers.get(name, (self.question, self.answer))
+        return replace(self, question=question, answer=answer)
 
 
 @dataclass

@@ -11,17 +11,19 @@ from sourcedesk.core.errors import InputError
 from sourcedesk.dashboard.components.channel import Reply
 from sourcedesk.dashboard.components.workers import worker_status
 from sourcedesk.dashboard.context import Context
+from sourcedesk.dashboard.links import address
 from sourcedesk.db.reviews.bulk import BulkAction, Plan, apply_batch, plan_bulk, possible_assignees
-from sourcedesk.db.reviews.filters import QueueFilter
-from sourcedesk.db.reviews.listing import filter_choices, list_queue, summarise_queue
+from sourcedesk.db.reviews.filters import Query, QueueFilter
+from sourcedesk.db.reviews.listing import filter_choices, list_queue
 
 
 class Request(BaseModel):
-    filters: dict[str, str] = {}
+    filters: Query = {}
     page: int = 1
     action: BulkAction = "assign"
     ids: list[int] | None = None
     """None is everything that the filters find."""
+    unticked: set[int] = set()
     assignee: str | None = None
 
 
@@ -37,10 +39,9 @@ class QueueDesk:
         self.bulk: _Bulk = st.session_state.setdefault("bulk", _Bulk())
 
     def first_view(self) -> Reply:
-        query = st.query_params.to_dict()
-        page = query.get("page", "")
+        page = st.query_params.get("page", "")
         try:
-            return self.on_list(Request(filters=query, page=int(page) if page.isdecimal() and len(page) < 9 else 1))
+            return self.on_list(Request(filters=address(), page=int(page) if page.isdecimal() and len(page) < 9 else 1))
         except InputError as error:
             return self.on_list(Request()) | {"error": str(error)}
 
@@ -51,17 +52,15 @@ class QueueDesk:
     def on_list(self, request: Request) -> Reply:
         filters = QueueFilter.parse(request.filters)
         page = list_queue(self.database, self.actor, filters, request.page)
-        query = filters.as_query() | ({"page": str(page.number)} if page.number > 1 else {})
-        if query != st.query_params.to_dict():
-            st.query_params.from_dict(query)
+        place = filters.as_query() | ({"page": str(page.number)} if page.number > 1 else {})
+        if {name: value if isinstance(value, list) else [value] for name, value in place.items()} != address():
+            st.query_params.from_dict(place)
         view = {
             "filters": filters.as_query(),
-            "review_query": filters.for_review().as_query()
-            if filters.state in ("open", "held", "escalated", "disputed")
-            else {},
+            "place": place,
+            "to_review": page.counts[filters.for_review().state],
             "hides_blind": filters.reveals_verdict,
             "page": page,
-            "summary": summarise_queue(self.database, self.actor),
             "choices": filter_choices(self.database),
             "worker": worker_status(self.database),
             "can_act": self.actor.has("reviewer"),
@@ -70,7 +69,7 @@ class QueueDesk:
 
     def on_plan(self, request: Request) -> Reply:
         chosen = QueueFilter.parse(request.filters) if request.ids is None else request.ids
-        plan = plan_bulk(self.database, self.actor, request.action, chosen)
+        plan = plan_bulk(self.database, self.actor, request.action, chosen, request.unticked)
         self.bulk.plan, self.bulk.batches = plan, plan.batches()
         assignees = possible_assignees(self.database, self.actor)
         return {"result": {"count": len(plan.versions), "left_out": plan.left_out, "assignees": assignees}}

@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from sourcedesk.core.errors import InputError
+from sourcedesk.dashboard.components.forms import Form, Outcome
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.sign_in import current_actor
 from sourcedesk.dashboard.text import empty_state, notice, table
@@ -43,7 +45,7 @@ def _way_in(account: AccountRow) -> str:
 
 def _add(context: Context, *, is_first: bool) -> None:
     hint = "The first account is an admin, and turns sign-in on for good." if is_first else ""
-    with panel("Add an account", hint), st.form("add-account", border=False, clear_on_submit=True):
+    with panel("Add an account", hint), Form("add-account") as form:
         name = st.text_input("Name", autocomplete="off")
         role = st.selectbox("Role", ROLES[-1:] if is_first else ROLES, index=0 if is_first else 1)
         without = ", or none for single sign-on" if context.settings.oidc_issuer else ""
@@ -53,9 +55,16 @@ def _add(context: Context, *, is_first: bool) -> None:
             autocomplete="new-password",
             placeholder=f"{SHORTEST_PASSWORD} characters or more{without}",
         )
-        if st.form_submit_button("Add account", type="primary"):
+        # Nobody could reset a mistyped one from this page.
+        again = st.text_input("Password again", type="password", autocomplete="new-password") if is_first else password
+
+        def add() -> Outcome:
+            if again != password:
+                raise InputError("The two passwords differ.")
             stored.create_account(context.database, context.actor, name, role, password or (None if without else ""))
-            notice(f"Added {name}.", "success")
+            return lambda: notice(f"Added {name}.", "success")
+
+        form.submit("Add account", add)
 
 
 def _subject_to_bind(name: str) -> str | None:
@@ -84,14 +93,22 @@ def _change(context: Context, rows: list[AccountRow]) -> None:
             enable = st.button("Enable", key=f"enable {name}")
         if new_role:
             stored.set_role(*admin, name, role)
+            done = f"{name} now has the role {role}, and is signed out."
         elif new_password:
             stored.set_password(*admin, name, password)
+            done = f"{name} has the new password, and is signed out."
         elif subject is not None:
             bind_subject(*admin, context.settings, name, subject)
+            done = f"{name} is bound to that subject, and is signed out."
         elif sign_out:
             stored.sign_out_everywhere(*admin, name)
-        elif disable or enable:
-            stored.set_disabled(*admin, name, disable)
+            done = f"{name} is signed out."
+        elif disable:
+            stored.set_disabled(*admin, name, True)
+            done = f"{name} is disabled. Answers that they had open or assigned have gone back to the team."
+        elif enable:
+            stored.set_disabled(*admin, name, False)
+            done = f"{name} can sign in again."
         else:
             return
-        notice(f"Done. {name} is signed out.", "success")
+        notice(done, "success")

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from sourcedesk.dashboard.components.forms import Form
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.text import empty_state, notice, table
-from sourcedesk.dashboard.views.admin_layout import panel, show_secret, when
+from sourcedesk.dashboard.views.admin_layout import panel, secret_outcome, when
 from sourcedesk.db.access.tokens import ROLE_FOR_SCOPE, create_token, list_tokens, revoke_token
 from sourcedesk.db.outbound.webhooks import (
     ANNOUNCEMENT_TYPES,
@@ -19,12 +20,11 @@ def api_tokens(context: Context) -> None:
     admin = context.database, context.actor
     listing, actions = st.columns([3, 2], gap="medium")
     place = listing.container()
-    with actions, panel("Create a token"), st.form("add-token", border=False):
+    with actions, panel("Create a token"), Form("add-token") as form:
         name = st.text_input("Name", placeholder="support-bot", autocomplete="off")
         scopes = st.pills("Scopes", list(ROLE_FOR_SCOPE), selection_mode="multi", default=["read", "submit"])
         days = st.number_input("Expires after days", min_value=1, value=None, placeholder="Never")
-        if st.form_submit_button("Create token", type="primary"):
-            show_secret(create_token(*admin, name, scopes, days), "token")
+        form.submit("Create token", lambda: secret_outcome(create_token(*admin, name, scopes, days), "token"))
     if names := [token.name for token in list_tokens(*admin)]:
         with listing, panel("Revoke a token", "It stops working at once."):
             with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -47,11 +47,10 @@ def webhooks(context: Context) -> None:
     admin = context.database, context.actor
     listing, actions = st.columns([3, 2], gap="medium")
     place = listing.container()
-    with actions, panel("Add a webhook"), st.form("add-webhook", border=False):
+    with actions, panel("Add a webhook"), Form("add-webhook") as form:
         url = st.text_input("URL", placeholder="https://agent.example.org/sourcedesk", autocomplete="off")
         types = st.pills("Announce", ANNOUNCEMENT_TYPES, selection_mode="multi", default=ANNOUNCEMENT_TYPES)
-        if st.form_submit_button("Add webhook", type="primary"):
-            show_secret(add_webhook(*admin, url, types)[1], "signing secret")
+        form.submit("Add webhook", lambda: secret_outcome(add_webhook(*admin, url, types)[1], "signing secret"))
     if urls := {webhook.id: f"{webhook.id}: {webhook.url}" for webhook in list_webhooks(*admin)}:
         with listing, panel("Change a webhook"):
             with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import streamlit as st
 
+from sourcedesk.dashboard.components.forms import Outcome
 from sourcedesk.dashboard.text import friendly_errors, show_text
 
 
@@ -19,9 +20,12 @@ def panel(title: str, hint: str = "") -> Iterator[None]:
         yield
 
 
-def show_secret(secret: str, what: str) -> None:
-    show_text(f"Copy this {what} now. It will not be shown again.")
-    st.code(secret, language=None, wrap_lines=True)
+def secret_outcome(secret: str, what: str) -> Outcome:
+    def show() -> None:
+        show_text(f"Copy this {what} now. It will not be shown again.")
+        st.code(secret, language=None, wrap_lines=True)
+
+    return show
 
 
 def when(time: datetime | None, otherwise: str = "never") -> str:

@@ -76,7 +76,10 @@ def _show_in_force(context: Context, history: list[Change]) -> InForce | None:
             other: Policy = "strict" if force.policy == "balanced" else "balanced"
             st.button(f"Switch to {other}", on_click=_act, args=(lambda c: _switch(c, other),))
         if history and history[0].can_be_rolled_back:
-            st.button("Roll back", on_click=_act, args=(lambda c: _roll_back(c, history[0]),))
+            # The key names the change, so that a late click cannot roll back the one before it.
+            st.button(
+                "Roll back", key=f"back-{history[0].id}", on_click=_act, args=(lambda c: _roll_back(c, history[0]),)
+            )
     return force
 
 

@@ -42,7 +42,7 @@ def policy_badge(context: Context) -> None:
     try:
         force = in_force(context.database, context.settings)
         rates = _measured(context, force, force.policy, "misses {}, false holds {}").lower()
-        text = f"{force.policy.capitalize()} policy<span>: {rates}</span>"
+        text = f"{force.policy.capitalize()} policy<span><i>: </i>{rates}</span>"
         hint = f"Calibration {force.calibration.id}. {where_measured(force)}"
     except SourcedeskError as error:
         text, hint = "The calibration cannot be used", str(error)

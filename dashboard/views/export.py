@@ -3,13 +3,15 @@
 import streamlit as st
 
 from sourcedesk.dashboard.cards import card, card_title
-from sourcedesk.dashboard.context import Context
-from sourcedesk.dashboard.downloads import EXPORT_PATH, FILES, ExportRequest
+from sourcedesk.dashboard.components.filter_bar import filter_bar
+from sourcedesk.dashboard.components.wording import counted
+from sourcedesk.dashboard.context import Context, current_context
+from sourcedesk.dashboard.downloads import EXPORT_PATH, FILES
 from sourcedesk.dashboard.links import page_url
 from sourcedesk.dashboard.static import add_styles
-from sourcedesk.dashboard.text import escape, notice, page_header, printable, show_text
-from sourcedesk.db.export.selection import ExportFormat, count_traces, filter_choices
-from sourcedesk.db.tables.traces import STATES
+from sourcedesk.dashboard.text import escape, friendly_errors, notice, page_header, show_text
+from sourcedesk.db.export.selection import ExportFilter, ExportFormat, count_traces
+from sourcedesk.db.reviews.listing import filter_choices
 
 _FORMATS: dict[ExportFormat, tuple[str, str]] = {
     "jsonl": ("Labelled traces", "JSON Lines that any install loads back, and that calibration reads."),
@@ -22,7 +24,6 @@ _FORMATS: dict[ExportFormat, tuple[str, str]] = {
 def render(context: Context) -> None:
     add_styles("figures.css")
     page_header("Export", "Take your labels and released answers with you.")
-    uploads, reviewers = filter_choices(context.database, context.actor)
     left, right = st.columns(2, gap="medium")
     with card("format", left):
         card_title("What")
@@ -35,43 +36,30 @@ def render(context: Context) -> None:
         )
     with card("filters", right):
         card_title("Which traces")
-        asked = _filters(format, uploads, reviewers)
-
-    count = count_traces(context.database, context.actor, format, asked.filter(context.settings))
-    if not count:
-        nothing = "released answer" if format == "released" else "trace" if asked.unlabelled else "labelled trace"
-        notice(f"No {nothing} matches. Decisions and labels from the Review page appear here at once.")
-        return
-    address, name = page_url(EXPORT_PATH, **asked.model_dump(exclude_defaults=True)), FILES[format][0]
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.html(f'<a href="{escape(address)}" download class="sd-download">Download {name}</a>', width="content")
-        show_text(f"{count:,} {'trace' if count == 1 else 'traces'}. {_small_print(context, format)}", "muted")
+        filters = filter_bar(filter_choices(context.database))
+        unlabelled = st.checkbox("Include traces that nobody has labelled", disabled=format == "released")
+    _offer(format, ExportFilter.parse(filters.model_dump() | {"unlabelled": unlabelled}))
 
 
-def _filters(format: ExportFormat, uploads: dict[int, str], reviewers: list[str]) -> ExportRequest:
-    of_labels = format != "released"
-    first, second = st.columns(2)
-    since = first.date_input("Received from", value=None, format="YYYY-MM-DD")
-    until = second.date_input("Received until", value=None, format="YYYY-MM-DD")
-    reviewer = first.selectbox("Reviewer", reviewers, index=None, placeholder="Anyone", format_func=printable)
-    state = second.selectbox("State", STATES, index=None, placeholder="Any", disabled=not of_labels)
-    upload = st.selectbox(
-        "Upload", list(uploads), index=None, placeholder="Any", format_func=lambda id: printable(f"{id}: {uploads[id]}")
-    )
-    unlabelled = st.checkbox("Include traces that nobody has labelled", disabled=not of_labels)
-    return ExportRequest(
-        format=format,
-        since=since,
-        until=until,
-        upload=upload,
-        reviewer=reviewer,
-        state=state if of_labels else None,
-        unlabelled=unlabelled and of_labels,
-    )
+@st.fragment(run_every=3)
+def _offer(format: ExportFormat, wanted: ExportFilter) -> None:
+    """Counted again and again, since colleagues go on deciding and undo windows pass."""
+    with friendly_errors():
+        context = current_context()
+        settled = wanted.narrowed(undo_window_seconds=context.settings.undo_window_seconds)
+        count = count_traces(context.database, context.actor, format, settled)
+        if not count:
+            nothing = "released answer" if format == "released" else "trace" if wanted.unlabelled else "labelled trace"
+            notice(f"No {nothing} matches. Decisions and labels from the Review page appear here at once.")
+            return
+        address, name = page_url(EXPORT_PATH, format=format, **wanted.as_query()), FILES[format][0]
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.html(f'<a href="{escape(address)}" download class="sd-download">Download {name}</a>', width="content")
+            show_text(f"{counted(count, 'trace')}. {_small_print(context, format)}", "muted")
 
 
 def _small_print(context: Context, format: ExportFormat) -> str:
-    if format == "released":
-        return "A release that can still be undone is left out."
     blind = "" if context.actor.has("admin") else " Answers that await your blind review are left out too."
+    if format == "released":
+        return f"A release that can still be undone is left out.{blind}"
     return f"Undone labels are left out, and inferred ones are marked.{blind}"

@@ -1,20 +1,23 @@
 """Charts of what people decided."""
 
 from sourcedesk.dashboard.charts import MUTED, error_bars, figure
+from sourcedesk.dashboard.components.wording import counted
 from sourcedesk.dashboard.theme import ACCENT, VERDICT_COLORS
-from sourcedesk.dashboard.views.insights_panel import Panel, day_axis, named_axis
+from sourcedesk.dashboard.views.insights_panel import Panel, count_axis, day_axis, named_axis
 from sourcedesk.db.insights.misses import Misses
 from sourcedesk.db.insights.reviews import Agreement, DailyTime, Overrides, RepairCount
+from sourcedesk.db.reviews.facts import NO_OUTCOME
 from sourcedesk.db.tables.reviews import OVERRIDE_REASONS
 
 _GOOD, _BAD = VERDICT_COLORS["supported"], VERDICT_COLORS["contradicted"]
-_OUTCOMES = {"rewritten": "Rewritten", "fallback": "Fallback", "not_needed": "Not needed", None: "No result"}
-_REPAIR_STATES = {
-    "Approved": (("approved",), _GOOD),
-    "Rejected": (("rejected",), _BAD),
-    "Open": (("queued", "verifying", "ready"), ACCENT),
-    "Failed": (("failed",), MUTED),
+_OUTCOMES = {
+    "rewritten": "Rewritten",
+    "needs_review": "Still held",
+    "fallback": "Fallback",
+    "not_needed": "Not needed",
+    NO_OUTCOME: "No result",
 }
+_REPAIR_STAGES = {"approved": _GOOD, "rejected": _BAD, "open": ACCENT, "failed": MUTED}
 _ENOUGH_PAIRS = 30
 
 
@@ -38,7 +41,7 @@ def misses(found: Misses) -> Panel:
         error_x=error_bars(list(shares.values())),
         text=[f"{share.value:.1%}" for share in shares.values()],
         hovertext=list(map(str, shares.values())),
-        customdata=[panel.mark(sampling="spot_check") for _ in shares],
+        customdata=[panel.mark(found.spot_checks, sampling="spot_check") for _ in shares],
         mode="markers+text",
         textposition="top center",
         textfont={"size": 15},
@@ -52,17 +55,18 @@ def misses(found: Misses) -> Panel:
 def overrides(found: Overrides) -> Panel:
     title = "Overrides by reason"
     if not found.by_reason:
-        reviewed = f"None of {found.reviewed_holds:,} reviewed holds was overridden."
+        reviewed = f"{counted(found.reviewed_holds, 'hold')} reviewed, and none overridden."
         return Panel(title, reviewed if found.reviewed_holds else "No held answer has been reviewed yet.")
     reasons = sorted(found.by_reason, key=lambda reason: -found.by_reason[reason])
     chart = figure(xaxis={"tickformat": ".0%"}, yaxis={"autorange": "reversed"}, bargap=0.4)
-    summary = f"Reviewers overrode {found.rate:.0%} of {found.reviewed_holds:,} holds."
-    panel = Panel(title, summary, chart, {"state": "released", "decision": "block"})
+    holds = counted(found.reviewed_holds, "hold")
+    summary = f"Reviewers overrode {sum(found.by_reason.values()):,} of {holds}, or {found.rate:.0%}."
+    panel = Panel(title, summary, chart, {"has": "override"})
     chart.add_bar(
         x=[found.by_reason[reason] / found.reviewed_holds for reason in reasons],
         y=[OVERRIDE_REASONS.get(reason, reason) for reason in reasons],
         text=[f"{found.by_reason[reason]:,}" for reason in reasons],
-        customdata=[panel.mark(reason=reason, decision="block") for reason in reasons],
+        customdata=[panel.mark(found.by_reason[reason], reason=reason) for reason in reasons],
         orientation="h",
         marker_color=ACCENT,
         hovertemplate="%{x:.1%} of reviewed holds<extra></extra>",
@@ -76,22 +80,22 @@ def repairs(counts: list[RepairCount]) -> Panel:
         return Panel(title, "No answer has been repaired yet.")
     outcomes = [outcome for outcome in _OUTCOMES if any(row.outcome == outcome for row in counts)]
     names = [_OUTCOMES[outcome] for outcome in outcomes]
-    chart = figure(barmode="stack", bargap=0.4, yaxis=named_axis(names, autorange="reversed"), showlegend=True)
-    approved = sum(row.repairs for row in counts if row.status == "approved")
-    summary = f"{approved:,} of {sum(row.repairs for row in counts):,} repairs were approved."
-    panel = Panel(title, summary, chart, {"repair": outcomes[0]})
-    for name, (statuses, color) in _REPAIR_STATES.items():
-        totals = [
-            sum(r.repairs for r in counts if r.outcome == outcome and r.status in statuses) for outcome in outcomes
-        ]
-        if any(totals):
+    longest = max(sum(row.answers for row in counts if row.outcome == outcome) for outcome in outcomes)
+    axes = {"xaxis": count_axis(longest), "yaxis": named_axis(names, autorange="reversed")}
+    chart = figure(barmode="stack", bargap=0.4, showlegend=True, **axes)
+    repaired, approved = sum(row.answers for row in counts), sum(r.answers for r in counts if r.stage == "approved")
+    summary = f"{counted(repaired, 'answer')} repaired, and {approved:,} approved. Each counts by its latest repair."
+    panel = Panel(title, summary, chart, {"has": "repair"})
+    for stage, color in _REPAIR_STAGES.items():
+        if rows := [row for row in counts if row.stage == stage]:
             chart.add_bar(
-                x=totals,
-                customdata=[panel.mark(repair=outcome) for outcome in outcomes],
+                x=[row.answers for row in rows],
+                y=[outcomes.index(row.outcome) for row in rows],
+                customdata=[panel.mark(row.answers, repair=row.outcome, repair_stage=stage) for row in rows],
                 orientation="h",
-                name=name,
+                name=stage.capitalize(),
                 marker_color=color,
-                hovertemplate="%{x:,}",
+                hovertemplate="Answers: %{x:,}",
             )
     return panel
 
@@ -102,18 +106,20 @@ def times(waits: list[DailyTime], readings: list[DailyTime]) -> Panel:
         return Panel(title, "No answer has been reviewed yet.")
     unit, size = _unit(max(day.median_seconds for day in waits))
     on_screen = {day.day: f", of which {_duration(day.median_seconds)} on screen" for day in readings}
-    chart = figure(xaxis=day_axis([day.day for day in waits]), yaxis={"title": f"Median wait ({unit})"})
+    chart = figure(xaxis=day_axis([day.day for day in waits]), yaxis={"title": f"Median wait ({unit}s)"})
     last = waits[-1]
     summary = (
         f"From arrival to a person's decision, by day of arrival. Latest median: {_duration(last.median_seconds)}"
         f"{on_screen.get(last.day, '')}."
     )
-    panel = Panel(title, summary, chart, {"state": "open"})
+    panel = Panel(title, summary, chart, {"has": "review"})
     chart.add_bar(
         x=[day.day for day in waits],
         y=[day.median_seconds / size for day in waits],
-        customdata=[panel.mark(since=day.day, until=day.day) for day in waits],
-        hovertext=[f"{_duration(d.median_seconds)}{on_screen.get(d.day, '')}; {d.reviews:,} reviews" for d in waits],
+        customdata=[panel.mark(day.reviews, has="review", since=day.day, until=day.day) for day in waits],
+        hovertext=[
+            f"{_duration(d.median_seconds)}{on_screen.get(d.day, '')}; {counted(d.reviews, 'answer')}" for d in waits
+        ],
         hoverinfo="text",
         marker_color=ACCENT,
     )
@@ -124,33 +130,36 @@ def agreement(found: Agreement) -> Panel:
     title = "Agreement between reviewers"
     if not found.size:
         return Panel(title, "No answer has had a blind second review. The setting second_review_share draws them.")
-    kappa = "undefined, since all decisions were the same," if found.kappa is None else f"{found.kappa:.2f}"
+    kappa = "undefined, since all decisions were the same," if found.kappa is None else f"{found.kappa:z.2f}"
     caution = " That is too few to rely on." if found.size < _ENOUGH_PAIRS else ""
-    summary = f"Cohen's kappa is {kappa} on {found.size:,} answers, with {found.observed:.0%} agreement.{caution}"
+    answers = counted(found.size, "answer")
+    summary = f"Cohen's kappa is {kappa} on {answers}, with {found.observed:.0%} agreement.{caution}"
     pairs = {
-        ("allow", "allow"): ("Both allow", "agreed"),
-        ("block", "block"): ("Both block", "agreed"),
-        ("allow", "block"): ("Only the first allows", "disagreed"),
-        ("block", "allow"): ("Only the second allows", "disagreed"),
+        ("allow", "allow"): "Both allow",
+        ("block", "block"): "Both block",
+        ("allow", "block"): "Only the first allows",
+        ("block", "allow"): "Only the second allows",
     }
-    chart = figure(yaxis={"autorange": "reversed"}, bargap=0.4)
-    panel = Panel(title, summary, chart, {"second": "disagreed"})
+    chart = figure(xaxis=count_axis(max(found.pairs.values())), yaxis={"autorange": "reversed"}, bargap=0.4)
+    panel = Panel(title, summary, chart, {"has": "second_review"})
     chart.add_bar(
         x=[found.pairs.get(pair, 0) for pair in pairs],
-        y=[name for name, _ in pairs.values()],
-        customdata=[panel.mark(second=outcome) for _, outcome in pairs.values()],
+        y=list(pairs.values()),
+        customdata=[
+            panel.mark(found.pairs[pair], second="-".join(pair)) if pair in found.pairs else None for pair in pairs
+        ],
         orientation="h",
         marker_color=[_GOOD, _GOOD, _BAD, _BAD],
-        hovertemplate="%{x:,} answers<extra></extra>",
+        hovertemplate="Answers: %{x:,}<extra></extra>",
     )
     return panel
 
 
 def _unit(seconds: float) -> tuple[str, int]:
-    units = (("days", 86_400), ("hours", 3_600), ("minutes", 60))
-    return next((unit for unit in units if seconds >= 2 * unit[1]), ("seconds", 1))
+    units = (("day", 86_400), ("hour", 3_600), ("minute", 60))
+    return next((unit for unit in units if seconds >= 2 * unit[1]), ("second", 1))
 
 
 def _duration(seconds: float) -> str:
     unit, size = _unit(seconds)
-    return f"{seconds / size:.0f} {unit}"
+    return counted(round(seconds / size), unit)

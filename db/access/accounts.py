@@ -3,7 +3,7 @@
 import getpass
 from typing import Any
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.errors import InputError
@@ -14,6 +14,7 @@ from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.events.log import record_event
 from sourcedesk.db.tables.access import AccountRow, SessionRow, SignInAttemptRow
+from sourcedesk.db.tables.reviews import QueueEntryRow
 
 
 def local_actor(options: AccessOptions) -> Actor:
@@ -112,6 +113,12 @@ def _admins(session: Session) -> list[str]:
     return list(session.scalars(select(AccountRow.name).where(AccountRow.role == "admin", ~AccountRow.disabled)))
 
 
+def _return_work_to_team(session: Session, name: str) -> None:
+    entry = QueueEntryRow
+    session.execute(update(entry).where(entry.assignee == name).values(assignee=None))
+    session.execute(update(entry).where(entry.reserved_by == name).values(reserved_by=None, reserved_until=None))
+
+
 def _change(database: Database, actor: Actor, name: str, kind: str, details: dict[str, str], **values: Any) -> None:
     """Every change ends the account's sessions, so that no open page keeps its old rights."""
     actor.require("admin")
@@ -122,6 +129,8 @@ def _change(database: Database, actor: Actor, name: str, kind: str, details: dic
             setattr(account, column, value)
         if had_admin and not _admins(session):
             raise InputError(f"{account.name} is the only admin. Make another one first.")
+        if account.disabled or account.role == "viewer":
+            _return_work_to_team(session, account.name)
         end_sessions(session, account)
         forgive_attempts(session, account.name)
         record_event(session, actor, kind, details={"account": account.name, **details})

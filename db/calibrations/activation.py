@@ -102,7 +102,9 @@ def activate(
         models_for(session, options, calibration_of(row))
         _require_no_other_setting(options, policy, has_calibration=True)
         last = _last_activation(session)
-        if last is None or (last.calibration_id, last.policy) != (row.id, policy):
+        # By name, since the same calibration may have been saved twice.
+        active = get_calibration(session, last.calibration_id).name if last and last.calibration_id else None
+        if last is None or (active, last.policy) != (row.name, policy):
             _record(session, actor, "calibration_activated", row.id, policy, last.id if last else None)
 
 

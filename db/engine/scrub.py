@@ -12,12 +12,12 @@ from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import StorageUnavailableError
 from sourcedesk.db.events.log import ERASURES, latest_event, record_event
 from sourcedesk.db.tables.base import Base, now
+from sourcedesk.db.tables.search import SEARCH_INDEX
 
 SCRUBBED = "scrubbed"
 
 _SMALL_FILE_BYTES = 256 * 2**20
 _UNHURRIED = timedelta(days=1)
-_FULL_TEXT_INDEXES = "SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL TABLE%USING fts5%'"
 
 
 def scrub(database: Database, *, at_once: bool = True) -> None:
@@ -49,11 +49,11 @@ def _rewrite(database: Database) -> None:
             # The planner's statistics hold samples of each column, so they are taken again.
             tables = map(connection.dialect.identifier_preparer.format_table, Base.metadata.sorted_tables)
             connection.exec_driver_sql(f"VACUUM (ANALYZE) {', '.join(tables)}")
+            # A GIN index never drops a word, even when no row has it any more.
+            connection.exec_driver_sql(f"REINDEX INDEX {SEARCH_INDEX}")
             return
         # A full-text index only marks a deleted row. Its words stay until the index is merged.
-        for name in connection.exec_driver_sql(_FULL_TEXT_INDEXES).scalars().all():
-            index = connection.dialect.identifier_preparer.quote(name)
-            connection.exec_driver_sql(f"INSERT INTO {index}({index}) VALUES ('optimize')")
+        connection.exec_driver_sql(f"INSERT INTO {SEARCH_INDEX} ({SEARCH_INDEX}) VALUES ('optimize')")
         connection.exec_driver_sql("VACUUM")
         if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy:
             raise StorageUnavailableError("Another process is still reading them.")

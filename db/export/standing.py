@@ -12,15 +12,11 @@ from sourcedesk.core.calibration.labelled import EXPORT_KEY, ExportNotes, Sampli
 from sourcedesk.core.calibration.matching import overlap
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.trace import Trace
+from sourcedesk.db.reviews.facts import IS_SAMPLE_REVIEW
 from sourcedesk.db.tables.reviews import ClaimLabelRow, QueueEntryRow, ReviewRow, Round
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.tables.verification import ClaimRow
 from sourcedesk.db.traces.lookup import load_trace
-
-IS_SAMPLE_REVIEW = (
-    ReviewRow.blind & (ReviewRow.round == "first") & (ReviewRow.status != "undone") & (ReviewRow.sampling != "queue")
-)
-"""Only the blind review labels every claim, so only that makes a drawn answer part of its sample."""
 
 _LABELS = (
     select(ClaimLabelRow, ClaimRow.position)

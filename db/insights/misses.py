@@ -1,19 +1,18 @@
 """What the verifier lets through, estimated from the blind reviews of randomly drawn answers."""
 
 from dataclasses import dataclass
-from datetime import date
 
 import numpy as np
 from sqlalchemy import exists, func, select
-from sqlalchemy.orm import aliased
 
 from sourcedesk.core.calibration.arrays import Estimate
 from sourcedesk.core.calibration.held_out import clustered_share, too_few_samples
-from sourcedesk.core.trace import MUST_HOLD
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
-from sourcedesk.db.export.standing import IS_SAMPLE_REVIEW, response_rates
-from sourcedesk.db.insights.period import received_since
+from sourcedesk.db.export.standing import response_rates
+from sourcedesk.db.insights.scope import EVERYTHING, in_scope
+from sourcedesk.db.reviews.facts import IS_BAD_LABEL, IS_SAMPLE_REVIEW
+from sourcedesk.db.reviews.filters import QueueFilter
 from sourcedesk.db.tables.reviews import ClaimLabelRow, ReviewRow
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.tables.verification import ClaimRow, VerdictRow
@@ -32,13 +31,9 @@ class Misses:
         return too_few_samples(self.spot_checks, self.held_samples)
 
 
-def estimated_misses(database: Database, actor: Actor, since: date | None = None) -> Misses:
+def estimated_misses(database: Database, actor: Actor, filters: QueueFilter = EVERYTHING) -> Misses:
     """Each label is set against the run that was on when its answer was reviewed."""
-    actor.require("viewer")
-    label, ruling = ClaimLabelRow, aliased(ClaimLabelRow)
-    adjudicated = exists().where(ruling.trace_id == label.trace_id, ruling.round == "adjudication", ~ruling.undone)
-    stands = (label.round == "adjudication") | ((label.round == "first") & ~adjudicated)
-    is_bad = stands & ~label.undone & (label.origin == "person") & label.label.in_(MUST_HOLD)
+    label = ClaimLabelRow
     caught = exists().where(
         ClaimRow.run_id == ReviewRow.run_id,
         ClaimRow.start < label.end,
@@ -46,7 +41,7 @@ def estimated_misses(database: Database, actor: Actor, since: date | None = None
         VerdictRow.claim_id == ClaimRow.id,
         VerdictRow.held,
     )
-    per_answer = (
+    reviews = (
         select(
             ReviewRow.sampling,
             ReviewRow.sampling_probability,
@@ -54,12 +49,12 @@ def estimated_misses(database: Database, actor: Actor, since: date | None = None
             func.count(label.id).filter(~caught).label("missed"),
         )
         .join_from(ReviewRow, TraceRow)
-        .outerjoin(label, (label.trace_id == ReviewRow.trace_id) & is_bad)
-        .where(IS_SAMPLE_REVIEW, received_since(since))
+        .outerjoin(label, (label.trace_id == ReviewRow.trace_id) & IS_BAD_LABEL)
+        .where(IS_SAMPLE_REVIEW)
         .group_by(ReviewRow.id)
-        .subquery()
     )
     with database.read() as session:
+        per_answer = reviews.where(in_scope(session, actor, filters)).subquery()
         rates = response_rates(session)
         groups = session.execute(select(per_answer, func.count().label("answers")).group_by(*per_answer.c)).all()
 

@@ -5,16 +5,15 @@ from datetime import date
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Double, SQLColumnExpression, cast, extract, func, select
-from sqlalchemy.orm import aliased
 
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
-from sourcedesk.db.insights.period import DAY_RECEIVED, received_since
+from sourcedesk.db.insights.scope import DAY_RECEIVED, EVERYTHING, figures, in_scope
+from sourcedesk.db.reviews import facts
+from sourcedesk.db.reviews.filters import QueueFilter
 from sourcedesk.db.tables.repairs import RepairRow
 from sourcedesk.db.tables.reviews import ReviewRow
 from sourcedesk.db.tables.traces import TraceRow
-
-_FIRST_REVIEW = (ReviewRow.status == "standing") & (ReviewRow.round == "first")
 
 
 @dataclass(frozen=True)
@@ -28,9 +27,11 @@ class Overrides:
 
 
 class RepairCount(NamedTuple):
-    outcome: str | None
-    status: str
-    repairs: int
+    """By each answer's latest repair."""
+
+    outcome: str
+    stage: facts.RepairStage
+    answers: int
 
 
 class DailyTime(NamedTuple):
@@ -64,58 +65,44 @@ class Agreement:
         return (self.observed - chance) / (1 - chance) if chance < 1 else None
 
 
-def overrides(database: Database, actor: Actor, since: date | None = None) -> Overrides:
-    actor.require("viewer")
-    query = (
-        select(ReviewRow.decision, ReviewRow.reason, func.count())
-        .join(TraceRow)
-        .where(_FIRST_REVIEW, ReviewRow.machine_decision != "allow", received_since(since))
-        .group_by(ReviewRow.decision, ReviewRow.reason)
-    )
-    with database.read() as session:
-        rows = session.execute(query).all()
-    by_reason = {reason or "other": count for decision, reason, count in rows if decision == "allow"}
+def overrides(database: Database, actor: Actor, filters: QueueFilter = EVERYTHING) -> Overrides:
+    query = select(ReviewRow.decision, facts.OVERRIDE_REASON).join(TraceRow).where(facts.IS_REVIEWED_HOLD)
+    rows = figures(database, actor, filters, query)
+    by_reason = {reason: count for decision, reason, count in rows if decision == "allow"}
     return Overrides(sum(count for _, _, count in rows), by_reason)
 
 
-def repair_outcomes(database: Database, actor: Actor, since: date | None = None) -> list[RepairCount]:
-    actor.require("viewer")
-    query = select(RepairRow.outcome, RepairRow.status, func.count()).join(TraceRow).where(received_since(since))
-    with database.read() as session:
-        return [RepairCount._make(row) for row in session.execute(query.group_by(RepairRow.outcome, RepairRow.status))]
+def repair_outcomes(database: Database, actor: Actor, filters: QueueFilter = EVERYTHING) -> list[RepairCount]:
+    query = select(facts.REPAIR_OUTCOME, facts.REPAIR_STAGE).join_from(RepairRow, TraceRow)
+    return list(map(RepairCount._make, figures(database, actor, filters, query.where(facts.IS_LATEST_REPAIR))))
 
 
-def waiting_times(database: Database, actor: Actor, since: date | None = None) -> list[DailyTime]:
+def waiting_times(database: Database, actor: Actor, filters: QueueFilter = EVERYTHING) -> list[DailyTime]:
     """From a trace's arrival to a person's decision."""
     waited = cast(extract("epoch", ReviewRow.created_at) - extract("epoch", TraceRow.created_at), Double)
-    return _daily_median(database, actor, waited, received_since(since))
+    return _daily_median(database, actor, filters, waited)
 
 
-def reading_times(database: Database, actor: Actor, since: date | None = None) -> list[DailyTime]:
+def reading_times(database: Database, actor: Actor, filters: QueueFilter = EVERYTHING) -> list[DailyTime]:
     """From opening an answer to deciding on it. A bulk decision opens nothing."""
-    return _daily_median(database, actor, ReviewRow.seconds, received_since(since) & ~ReviewRow.bulk)
+    return _daily_median(database, actor, filters, ReviewRow.seconds, ~ReviewRow.bulk)
 
 
-def agreement(database: Database, actor: Actor, since: date | None = None) -> Agreement:
-    actor.require("viewer")
-    second = aliased(ReviewRow)
-    query = (
-        select(ReviewRow.decision, second.decision, func.count())
-        .select_from(ReviewRow)
-        .join(TraceRow, TraceRow.id == ReviewRow.trace_id)
-        .join(second, second.trace_id == ReviewRow.trace_id)
-        .where(_FIRST_REVIEW, second.round == "second", second.status == "standing", received_since(since))
-        .group_by(ReviewRow.decision, second.decision)
+def agreement(database: Database, actor: Actor, filters: QueueFilter = EVERYTHING) -> Agreement:
+    query = select(ReviewRow.decision, facts.SecondReview.decision).where(
+        TraceRow.id == ReviewRow.trace_id, facts.IS_REVIEW_PAIR
     )
-    with database.read() as session:
-        return Agreement({(one, other): count for one, other, count in session.execute(query)})
+    return Agreement({(one, other): count for one, other, count in figures(database, actor, filters, query)})
 
 
 def _daily_median(
-    database: Database, actor: Actor, seconds: SQLColumnExpression[float | None], among: ColumnElement[bool]
+    database: Database,
+    actor: Actor,
+    filters: QueueFilter,
+    seconds: SQLColumnExpression[float | None],
+    *among: ColumnElement[bool],
 ) -> list[DailyTime]:
-    actor.require("viewer")
-    ranked = (
+    reviews = (
         select(
             DAY_RECEIVED.label("day"),
             seconds.label("seconds"),
@@ -123,10 +110,10 @@ def _daily_median(
             func.count().over(partition_by=DAY_RECEIVED).label("size"),
         )
         .join_from(ReviewRow, TraceRow)
-        .where(_FIRST_REVIEW, seconds.is_not(None), among)
-        .subquery()
+        .where(facts.IS_FIRST_REVIEW, seconds.is_not(None), *among)
     )
-    middle = (2 * ranked.c.place).between(ranked.c.size, ranked.c.size + 2)
-    query = select(ranked.c.day, func.avg(ranked.c.seconds), func.max(ranked.c.size)).where(middle)
     with database.read() as session:
+        ranked = reviews.where(in_scope(session, actor, filters)).subquery()
+        middle = (2 * ranked.c.place).between(ranked.c.size, ranked.c.size + 2)
+        query = select(ranked.c.day, func.avg(ranked.c.seconds), func.max(ranked.c.size)).where(middle)
         return [DailyTime._make(row) for row in session.execute(query.group_by(ranked.c.day).order_by(ranked.c.day))]

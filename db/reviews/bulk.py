@@ -3,7 +3,7 @@
 A plan fixes which answers are meant and how they stood. What changed between plan and confirmation is left alone.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import Literal
 
@@ -41,10 +41,17 @@ class Plan:
         return [ids[start : start + BATCH] for start in range(0, len(ids), BATCH)]
 
 
-def plan_bulk(database: Database, actor: Actor, action: BulkAction, chosen: Sequence[int] | QueueFilter) -> Plan:
+def plan_bulk(
+    database: Database,
+    actor: Actor,
+    action: BulkAction,
+    chosen: Sequence[int] | QueueFilter,
+    unticked: Set[int] = frozenset(),
+) -> Plan:
     actor.require("reviewer")
     with database.read() as session:
-        ids = matching_ids(session, actor, chosen) if isinstance(chosen, QueueFilter) else list(dict.fromkeys(chosen))
+        found = matching_ids(session, actor, chosen) if isinstance(chosen, QueueFilter) else dict.fromkeys(chosen)
+        ids = [trace_id for trace_id in found if trace_id not in unticked]
         versions = {trace.id: trace.version for trace in _eligible(session, actor, action, ids)}
     return Plan(action, versions, len(ids) - len(versions))
 

@@ -1,30 +1,40 @@
-"""The queue's filters, as they appear in a URL and as SQL conditions on traces."""
+"""The filters of the queue, Insights and exports, as they appear in a URL and as SQL conditions on traces."""
 
 from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime, time
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from sqlalchemy import ColumnElement, func, or_, select
-from sqlalchemy.orm import aliased
+from sqlalchemy import ColumnElement, and_, or_
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.report import Decision, Verdict
 from sourcedesk.core.trace import describe_validation_error
+from sourcedesk.db.reviews import facts
+from sourcedesk.db.reviews.facts import Fact, Pairing, RepairStage, with_claim, with_row
 from sourcedesk.db.tables.repairs import RepairRow
 from sourcedesk.db.tables.reviews import QueueEntryRow, ReviewRow, Sampling
-from sourcedesk.db.tables.traces import INDEXED_CHARACTERS, TraceMetadataRow, TraceRow, TraceTextRow, TraceToolRow
+from sourcedesk.db.tables.traces import INDEXED_CHARACTERS, TraceMetadataRow, TraceRow, TraceToolRow
 from sourcedesk.db.tables.verification import VerdictRow
+from sourcedesk.db.traces.search import mentions
 
-Listing = Literal["open", "held", "released", "rejected", "queued", "failed", "escalated", "disputed", "all"]
+Listing = Literal["open", "held", "released", "rejected", "blind", "escalated", "disputed", "queued", "failed", "all"]
+Query = dict[str, str | list[str]]
+"""The parameters of a URL. A list is one that is repeated."""
+
+_REPEATABLE = ("meta", "has")
+_LONGEST_SEARCH = 1000
+_MOST_METADATA = 20
 
 
 class QueueFilter(BaseModel):
+    """An answer must meet all of them."""
+
     model_config = ConfigDict(frozen=True)
 
     state: Listing = "open"
-    q: str | None = None
-    """Text in the question, the answer or the id."""
+    q: str | None = Field(default=None, max_length=_LONGEST_SEARCH)
+    """Words in the question, the answer or the id."""
     verdict: Verdict | None = None
     tool: str | None = None
     """A tool that was called. Beside `verdict` or `credited_tool`, the tool behind that same claim."""
@@ -34,101 +44,109 @@ class QueueFilter(BaseModel):
     reviewer: str | None = None
     """Who reviewed it, or is assigned to."""
     reason: str | None = None
+    """Why its hold was overridden."""
     sampling: Sampling | None = None
-    second: Literal["agreed", "disagreed"] | None = None
-    """How a second review's decision compares with the first."""
+    second: Pairing | None = None
     repair: str | None = None
-    meta: str | None = None
-    """`key=value`, or a key alone."""
+    """The outcome of its latest repair."""
+    repair_stage: RepairStage | None = None
+    has: tuple[Fact, ...] = ()
+    meta: tuple[str, ...] = Field(default=(), max_length=_MOST_METADATA)
+    """Each is `key=value`, or a key alone."""
     since: date | None = None
     until: date | None = None
+    """Both are days in UTC on which the trace was received, and both are included."""
 
     @classmethod
     def parse(cls, values: Mapping[str, object]) -> Self:
+        """Each value may be a list, as a repeated parameter is. Names that are no filter are passed over."""
+        chosen: dict[str, object] = {}
+        for name in cls.model_fields.keys() & values.keys():
+            value = values[name]
+            listed = value if isinstance(value, list | tuple) else [value]
+            given = list(dict.fromkeys(item for item in listed if item not in (None, "")))
+            if len(given) > 1 and name not in _REPEATABLE:
+                raise InputError(f"A filter cannot be used: {name} is given twice, and takes one value.")
+            if given:
+                chosen[name] = given if name in _REPEATABLE else given[0]
         try:
-            return cls.model_validate({name: value for name, value in values.items() if value not in (None, "")})
+            return cls.model_validate(chosen)
         except ValidationError as error:
             raise InputError(f"A filter cannot be used: {describe_validation_error(error)}") from None
 
-    def as_query(self) -> dict[str, str]:
-        return {name: str(value) for name, value in self.model_dump(exclude_defaults=True).items()}
+    def as_query(self) -> Query:
+        chosen = self.model_dump(exclude_defaults=True)
+        return {name: list(value) if name in _REPEATABLE else str(value) for name, value in chosen.items()}
+
+    def narrowed(self, **more: Any) -> Self:
+        """A value for `meta` or `has` joins those that are there, and any other takes its filter's place."""
+        joined = {name: (*getattr(self, name), more[name]) for name in _REPEATABLE if name in more}
+        return self.parse(self.model_dump() | more | joined)
 
     def for_review(self) -> Self:
         """The same filter over answers that wait for review."""
-        return self if self.state in ("escalated", "disputed") else self.model_copy(update={"state": "open"})
+        waits = self.state in ("blind", "escalated", "disputed")
+        return self if waits else self.model_copy(update={"state": "open"})
 
     @property
     def reveals_verdict(self) -> bool:
         """Whether finding an answer under this filter would tell a blind reviewer what was decided."""
-        telling = (
-            self.verdict,
-            self.credited_tool,
-            self.decision,
-            self.reason,
-            self.sampling,
-            self.second,
-            self.repair,
-        )
-        return self.state in ("held", "released", "rejected") or any(telling)
+        telling = (self.verdict, self.credited_tool, self.decision, self.reason, self.sampling, self.second, self.has)
+        return self.state in ("held", "released", "rejected") or any((*telling, self.repair, self.repair_stage))
 
     def conditions(self, is_sqlite: bool) -> Iterator[ColumnElement[bool]]:
         """All but the one on `state`."""
-        if self.q:
-            yield _mentions(self.q.strip(), is_sqlite)
-        yield from self._about_claims()
+        if self.q and self.q.strip():
+            yield mentions(self.q.strip(), is_sqlite)
+        if self.verdict or self.credited_tool:
+            yield with_claim(*self.claim_conditions())
+        elif self.tool:
+            yield with_row(TraceToolRow.trace_id, TraceToolRow.tool == self.tool)
         yield from self._about_reviews()
+        yield from (facts.HAS[fact] for fact in self.has)
+        yield from map(_tagged, self.meta)
         if self.decision:
             yield TraceRow.decision == self.decision
         if self.upload is not None:
             yield TraceRow.upload_id == self.upload
-        if self.repair:
-            yield TraceRow.id.in_(select(RepairRow.trace_id).where(RepairRow.outcome == self.repair))
-        if self.meta:
-            key, equals, value = (part.strip()[:INDEXED_CHARACTERS] for part in self.meta.partition("="))
-            tagged = select(TraceMetadataRow.trace_id).where(TraceMetadataRow.key == key)
-            yield TraceRow.id.in_(tagged.where(TraceMetadataRow.value == value) if equals else tagged)
         if self.since:
             yield TraceRow.created_at >= datetime.combine(self.since, time.min, UTC)
         if self.until:
             yield TraceRow.created_at <= datetime.combine(self.until, time.max, UTC)
 
-    def _about_claims(self) -> Iterator[ColumnElement[bool]]:
-        if not (self.verdict or self.credited_tool):
-            if self.tool:
-                yield TraceRow.id.in_(select(TraceToolRow.trace_id).where(TraceToolRow.tool == self.tool))
-            return
-        claims = select(VerdictRow.run_id).where(VerdictRow.run_id == TraceRow.run_id)
+    def claim_conditions(self) -> Iterator[ColumnElement[bool]]:
+        """Which of an answer's claims these filters are about."""
         if self.verdict:
-            claims = claims.where(VerdictRow.verdict == self.verdict)
+            yield VerdictRow.verdict == self.verdict
         if self.credited_tool:
-            claims = claims.where(VerdictRow.stated_tool == self.credited_tool)
+            yield self.credited_tool == facts.CREDITED_TOOL
         if self.tool:
-            claims = claims.where(func.coalesce(VerdictRow.source_tool, VerdictRow.stated_tool) == self.tool)
-        yield claims.exists()
+            yield self.tool == facts.CLAIM_TOOL
 
     def _about_reviews(self) -> Iterator[ColumnElement[bool]]:
-        reviewed = select(ReviewRow.trace_id).where(ReviewRow.status == "standing")
-        entries = select(QueueEntryRow.trace_id).correlate(None)
         if self.reviewer:
-            assigned = entries.where(QueueEntryRow.assignee == self.reviewer)
-            yield TraceRow.id.in_(reviewed.where(ReviewRow.reviewer == self.reviewer).union(assigned))
+            yield self._by_reviewer(self.reviewer)
         if self.reason:
-            yield TraceRow.id.in_(reviewed.where(ReviewRow.reason == self.reason))
+            yield with_row(ReviewRow.trace_id, facts.IS_OVERRIDE, self.reason == facts.OVERRIDE_REASON)
         if self.sampling:
-            yield TraceRow.id.in_(reviewed.where(ReviewRow.sampling == self.sampling))
+            counts = facts.IS_FIRST_REVIEW if self.sampling == "queue" else facts.IS_SAMPLE_REVIEW
+            yield with_row(ReviewRow.trace_id, counts, ReviewRow.sampling == self.sampling)
         if self.second:
-            first = aliased(ReviewRow)
-            pairs = reviewed.join(first, first.trace_id == ReviewRow.trace_id)
-            pairs = pairs.where(ReviewRow.round == "second", first.round == "first", first.status == "standing")
-            same = first.decision == ReviewRow.decision
-            yield TraceRow.id.in_(pairs.where(same if self.second == "agreed" else ~same))
+            yield facts.with_pairing(self.second)
+        if self.repair:
+            yield with_row(RepairRow.trace_id, facts.IS_LATEST_REPAIR, self.repair == facts.REPAIR_OUTCOME)
+        if self.repair_stage:
+            yield with_row(RepairRow.trace_id, facts.IS_LATEST_REPAIR, self.repair_stage == facts.REPAIR_STAGE)
+
+    def _by_reviewer(self, name: str) -> ColumnElement[bool]:
+        reviewed = with_row(ReviewRow.trace_id, ReviewRow.status == "standing", ReviewRow.reviewer == name)
+        return reviewed | with_row(QueueEntryRow.trace_id, QueueEntryRow.assignee == name)
 
 
-def _mentions(text: str, is_sqlite: bool) -> ColumnElement[bool]:
-    columns = (TraceRow.name, TraceTextRow.question, TraceTextRow.answer)
-    # SQLite, and PostgreSQL in the C locale, fold the case of ASCII only.
-    spellings = {text} if text.isascii() else {text, text.lower(), text.upper(), text.capitalize(), text.title()}
-    # SQLite's LIKE ignores case by itself, which spares it a `lower` of every text.
-    tests = [column.contains if is_sqlite else column.icontains for column in columns]
-    matches = [test(spelling, autoescape=True) for test in tests for spelling in spellings]
-    return select(TraceTextRow.trace_id).where(TraceTextRow.trace_id == TraceRow.id, or_(*matches)).exists()
+def _tagged(meta: str) -> ColumnElement[bool]:
+    """A key or a value may itself hold an equals sign or end in a space, so every reading is tried."""
+    row, cut = TraceMetadataRow, INDEXED_CHARACTERS
+    pairs = [(meta[:at], meta[at + 1 :]) for at, character in enumerate(meta[: cut + 1]) if character == "="]
+    readings = {*pairs, *((key.strip(), value.strip()) for key, value in pairs)}
+    tests = [and_(row.key == key[:cut], row.value == value[:cut]) for key, value in sorted(readings)]
+    return with_row(row.trace_id, or_(*tests) if tests else row.key == meta.strip()[:cut])

@@ -14,7 +14,7 @@ from sourcedesk.db.engine.database import Database
 from sourcedesk.db.reviews.blind import BLIND_TASKS, task_for
 from sourcedesk.db.reviews.entries import holder
 from sourcedesk.db.reviews.filters import Listing, QueueFilter
-from sourcedesk.db.reviews.order import count_matching, oldest_matching, page_of_ids
+from sourcedesk.db.reviews.order import count_by_state, count_matching, oldest_matching, page_of_ids
 from sourcedesk.db.tables.reviews import QueueEntryRow, ReviewRow
 from sourcedesk.db.tables.traces import State, TraceMetadataRow, TraceRow, TraceTextRow, TraceToolRow, UploadRow
 from sourcedesk.db.tables.verification import VerdictRow
@@ -45,14 +45,11 @@ class QueuePage:
     rows: list[QueueRow]
     total: int
     number: int
-    size: int = PAGE_SIZE
-
-
-@dataclass(frozen=True)
-class QueueSummary:
     counts: dict[Listing, int]
+    """What the same filters find under each tab."""
     oldest: datetime | None
-    """When the answer that has waited longest came in."""
+    """When the answer that has waited longest came in, whatever the filters."""
+    size: int = PAGE_SIZE
 
 
 @dataclass(frozen=True)
@@ -66,12 +63,12 @@ class FilterChoices:
 def list_queue(database: Database, actor: Actor, filters: QueueFilter, page: int = 1) -> QueuePage:
     """A page beyond the last is the last, since the queue shrinks while it is being looked at."""
     with database.read() as session:
-        ids = page_of_ids(session, actor, filters, 0, PAGE_SIZE) if page <= 1 else None
-        total = len(ids) if ids is not None and len(ids) < PAGE_SIZE else count_matching(session, actor, filters)
+        counts = count_by_state(session, actor, filters)
+        total = counts[filters.state]
         number = max(1, min(page, -(-total // PAGE_SIZE)))
-        if ids is None:
-            ids = page_of_ids(session, actor, filters, (number - 1) * PAGE_SIZE, PAGE_SIZE)
-        return QueuePage(_rows(session, actor, ids), total, number)
+        ids = page_of_ids(session, actor, filters, (number - 1) * PAGE_SIZE, PAGE_SIZE) if total else []
+        oldest = select(TraceRow.created_at).where(TraceRow.id == oldest_matching(session, actor, QueueFilter()))
+        return QueuePage(_rows(session, actor, ids), total, number, counts, session.scalar(oldest))
 
 
 def _rows(session: Session, actor: Actor, ids: Sequence[int]) -> list[QueueRow]:
@@ -132,17 +129,6 @@ def _status(trace: TraceRow, entry: QueueEntryRow | None, actor: Actor, blind: b
     if trace.decided_by and trace.state != "held":
         return f"By {trace.decided_by}"
     return trace.failure or ""
-
-
-def summarise_queue(database: Database, actor: Actor) -> QueueSummary:
-    derived: tuple[Listing, ...] = ("open", "escalated", "disputed")
-    with database.read() as session:
-        by_state = session.execute(select(TraceRow.state, func.count()).group_by(TraceRow.state))
-        counts: dict[Listing, int] = {state: count for state, count in by_state}  # noqa: C416 - widens the key's type
-        counts["all"] = sum(counts.values())
-        counts |= {state: count_matching(session, actor, QueueFilter(state=state)) for state in derived}
-        oldest = oldest_matching(session, actor, QueueFilter())
-        return QueueSummary(counts, session.scalar(select(TraceRow.created_at).where(TraceRow.id == oldest)))
 
 
 def count_waiting(database: Database, actor: Actor, filters: QueueFilter) -> int:

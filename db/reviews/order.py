@@ -1,50 +1,80 @@
 """Which answers a filter finds, and in what order: by risk, then age, with blind reviews mixed in.
 
-An answer with a task is placed by the task's rank, and any other by its risk. They are two selects, merged
-afterwards, so that each can walk an index and stop early.
+Every list, count, figure and export starts from `found_by`, so that a count opens exactly what it counted.
 """
 
-from sqlalchemy import ColumnElement, Select, and_, false, func, or_, select, true, union_all
+from typing import get_args
+
+from sqlalchemy import ColumnElement, Select, and_, func, or_, select, true, union_all
 from sqlalchemy.orm import Session
 
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import database_of
-from sourcedesk.db.reviews.filters import QueueFilter
+from sourcedesk.db.reviews.blind import BLIND_TASKS
+from sourcedesk.db.reviews.facts import with_row
+from sourcedesk.db.reviews.filters import Listing, QueueFilter
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.reviews import DraftRow, QueueEntryRow
 from sourcedesk.db.tables.traces import TraceRow
 
 Ranked = Select[int, float]
 
-_TASKS = ("sample", "second", "adjudication")
+_TASKS = (*BLIND_TASKS, "adjudication")
+
+
+def found_by(session: Session, actor: Actor, filters: QueueFilter, *, sees_blind: bool = False) -> ColumnElement[bool]:
+    """An answer that awaits the actor's blind review is left out wherever finding it would give its verdict away."""
+    narrowing = filters.conditions(database_of(session).is_sqlite)
+    return and_(_in_state(actor, filters.state) if sees_blind else _in_tab(actor, filters), *narrowing)
+
+
+def awaits_blind_review(actor: Actor) -> ColumnElement[bool]:
+    return with_row(QueueEntryRow.trace_id, _is_task(actor, *BLIND_TASKS))
+
+
+def _is_task(actor: Actor, *tasks: str) -> ColumnElement[bool]:
+    return and_(QueueEntryRow.task.in_(tasks), QueueEntryRow.first_reviewer.is_distinct_from(actor.name))
+
+
+def _in_tab(actor: Actor, filters: QueueFilter) -> ColumnElement[bool]:
+    return and_(_in_state(actor, filters.state), ~awaits_blind_review(actor) if filters.reveals_verdict else true())
+
+
+def _in_state(actor: Actor, state: Listing) -> ColumnElement[bool]:
+    entry = QueueEntryRow
+    match state:
+        case "all":
+            return true()
+        case "open":
+            return or_(TraceRow.needs_review == true(), with_row(entry.trace_id, _is_task(actor, *_TASKS)))
+        case "escalated":
+            # Compared with the empty name, since SQLite would not use the index for IS NOT NULL.
+            return and_(with_row(entry.trace_id, entry.escalated_by >= ""), _in_state(actor, "open"))
+        case "disputed":
+            return with_row(entry.trace_id, _is_task(actor, "adjudication"))
+        case "blind":
+            return awaits_blind_review(actor)
+        case _:
+            return TraceRow.state == state
 
 
 def _parts(session: Session, actor: Actor, filters: QueueFilter) -> tuple[Ranked, Ranked]:
-    """Answers without a task for this actor, and answers with one."""
-    entry = QueueEntryRow
-    has_task = and_(entry.task.in_(_TASKS), entry.first_reviewer.is_distinct_from(actor.name))
-    conditions = list(filters.conditions(database_of(session).is_sqlite))
-    plain_state: ColumnElement[bool]
-    task_state: ColumnElement[bool] = true()
-    match filters.state:
-        case "open":
-            plain_state = TraceRow.needs_review == true()
-        case "all":
-            plain_state = true()
-        case "escalated":
-            task_state = entry.escalated_by.is_not(None)
-            escalated = select(entry.trace_id).where(entry.escalated_by >= "").correlate(None)
-            plain_state = and_(TraceRow.id.in_(escalated), TraceRow.needs_review.is_not(False))
-        case "disputed":
-            plain_state, task_state = false(), entry.task == "adjudication"
-        case state:
-            plain_state = task_state = TraceRow.state == state
-    if filters.reveals_verdict:
-        task_state = and_(task_state, entry.task == "adjudication")
-    tasked = select(entry.trace_id).where(has_task).correlate(None)
-    plain = select(TraceRow.id, TraceRow.risk).where(plain_state, TraceRow.id.not_in(tasked), *conditions)
-    with_task = select(TraceRow.id, entry.rank).join(entry, entry.trace_id == TraceRow.id)
-    return plain, with_task.where(has_task, task_state, *conditions)
+    """Answers without a task, placed by risk, and those with one, by its rank. Each can walk an index and stop."""
+    found, is_task = found_by(session, actor, filters), _is_task(actor, *_TASKS)
+    plain = select(TraceRow.id, TraceRow.risk).where(found, ~with_row(QueueEntryRow.trace_id, is_task))
+    if filters.state == "open":
+        # It follows from the two conditions above, but names the index.
+        plain = plain.where(TraceRow.needs_review == true())
+    with_task = select(TraceRow.id, QueueEntryRow.rank).join(QueueEntryRow, QueueEntryRow.trace_id == TraceRow.id)
+    return plain, with_task.where(is_task, found)
+
+
+def count_by_state(session: Session, actor: Actor, filters: QueueFilter) -> dict[Listing, int]:
+    """What these filters find under each value of `state`, in one pass."""
+    states: tuple[Listing, ...] = get_args(Listing)
+    counts = (func.count().filter(_in_tab(actor, filters.narrowed(state=state))) for state in states)
+    query = select(*counts).select_from(TraceRow).where(found_by(session, actor, filters.narrowed(state="all")))
+    return dict(zip(states, session.execute(query).one(), strict=True))
 
 
 def _first(session: Session, parts: tuple[Ranked, ...], limit: int | None) -> list[int]:

@@ -28,6 +28,8 @@ class UploadRow(Base):
     name: Mapped[str]
     created_by: Mapped[str] = mapped_column(KeptText)
     created_at: Mapped[datetime] = mapped_column(default=now)
+    changed_at: Mapped[datetime | None] = mapped_column(onupdate=now)
+    """When its counts last moved, by which an unfinished one is known to have stopped."""
     finished_at: Mapped[datetime | None]
     stored: Mapped[int] = mapped_column(default=0)
     duplicates: Mapped[int] = mapped_column(default=0)

@@ -76,24 +76,32 @@ def submit(
     return Submitted(row.id, row.name, outcome == "stored")
 
 
-def ingest(
-    database: Database,
-    actor: Actor,
-    name: str,
-    records: Iterable[Record | Refusal],
-    *,
-    lane: Lane = "bulk",
-    on_progress: Callable[[UploadResult], None] | None = None,
-    on_refusal: Callable[[Refusal], None] | None = None,
-) -> UploadResult:
-    """Store and queue a file's traces, a batch to a transaction. If it is cut off, the same call picks up the rest."""
+def begin_upload(database: Database, actor: Actor, name: str) -> int:
     actor.require("reviewer")
     with database.transaction() as session:
         upload = UploadRow(name=name, created_by=actor.name)
         session.add(upload)
         session.flush()
         record_event(session, actor, "uploaded", details={"upload_id": upload.id})
-    result = UploadResult(upload.id)
+    return upload.id
+
+
+def ingest(
+    database: Database,
+    actor: Actor,
+    upload: str | int,
+    records: Iterable[Record | Refusal],
+    *,
+    lane: Lane = "bulk",
+    on_progress: Callable[[UploadResult], None] | None = None,
+    on_refusal: Callable[[Refusal], None] | None = None,
+) -> UploadResult:
+    """Store and queue a file's traces, a batch to a transaction. If it is cut off, the same call picks up the rest.
+
+    `upload` is the file's name, or the id of an upload that was begun earlier.
+    """
+    actor.require("reviewer")
+    result = UploadResult(begin_upload(database, actor, upload) if isinstance(upload, str) else upload)
     for number, batch in enumerate(_batches(records)):
         if number:
             give_way(database)
@@ -103,7 +111,7 @@ def ingest(
         if on_progress:
             on_progress(result)
     with database.transaction() as session:
-        session.get_one(UploadRow, upload.id).finished_at = now()
+        session.get_one(UploadRow, result.upload_id).finished_at = now()
     return result
 
 

@@ -17,6 +17,7 @@ from sourcedesk.db.events.seals import seal_again
 from sourcedesk.db.queue.jobs import enqueue_verification
 from sourcedesk.db.tables.base import Base, insert_rows
 from sourcedesk.db.tables.jobs import Lane
+from sourcedesk.db.tables.search import TraceWordsRow
 from sourcedesk.db.tables.traces import (
     INDEXED_CHARACTERS,
     AnswerVersionRow,
@@ -30,6 +31,7 @@ from sourcedesk.db.tables.traces import (
 from sourcedesk.db.traces.contents import Contents, delete_unused
 from sourcedesk.db.traces.erased_turns import EARLIER_TURN_ERASED, any_erased, erased_as, without_erased_turns
 from sourcedesk.db.traces.lookup import EXPORT_NOTES, find_traces
+from sourcedesk.db.traces.search import indexed_words
 
 MAX_ID_BYTES = 1000
 INDEXED_METADATA_VALUES = 200
@@ -157,6 +159,7 @@ def _parts(session: Session, arrival: Arrival, actor: Actor) -> dict[type[Base],
 def _filter_rows(trace: Trace) -> dict[type[Base], list[dict[str, Any]]]:
     metadata = islice(flatten_metadata("", trace.metadata), INDEXED_METADATA_VALUES)
     return {
+        TraceWordsRow: [{"words": indexed_words(trace.name, trace.answer, trace.question)}],
         TraceToolRow: [{"tool": tool} for tool in {call.tool[:INDEXED_CHARACTERS] for call in trace.tool_calls}],
         TraceMetadataRow: [{"key": k[:INDEXED_CHARACTERS], "value": v[:INDEXED_CHARACTERS]} for k, v in metadata],
     }

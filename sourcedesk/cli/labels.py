@@ -37,6 +37,10 @@ def export(
     state: Annotated[
         Literal["queued", "failed", "held", "released", "rejected"] | None, typer.Option(help="Traces in this state.")
     ] = None,
+    search: Annotated[str | None, typer.Option(help="Traces with these words in the id, question or answer.")] = None,
+    verdict: Annotated[str | None, typer.Option(help="Traces that have a claim with this verdict.")] = None,
+    tool: Annotated[str | None, typer.Option(help="Traces that called this tool.")] = None,
+    meta: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Metadata. May be repeated.")] = None,
     unlabelled: Annotated[bool, typer.Option("--all", help="Also traces that nobody has labelled.")] = False,
 ) -> None:
     """Write reviewers' labels, or the released answers."""
@@ -51,8 +55,11 @@ def export(
         raise InputError("Parquet is not text. Name a file with --out.")
     settings = load_settings()
     spare_database(out, settings.effective_database_url)
-    days = (since.date() if since else None, until.date() if until else None)
-    wanted = ExportFilter(*days, upload, reviewer, state, unlabelled, settings.undo_window_seconds)
+    wanted = ExportFilter.parse(
+        {"since": since and since.date(), "until": until and until.date(), "upload": upload, "reviewer": reviewer}
+        | {"state": state, "q": search, "verdict": verdict, "tool": tool, "meta": meta, "unlabelled": unlabelled}
+        | {"undo_window_seconds": settings.undo_window_seconds}
+    )
     with open_database(settings.effective_database_url) as database, output(out) as stream:
         keep_record(database, settings, show_warning)
         actor = local_actor(settings)

@@ -1,7 +1,7 @@
 """From a file to its traces: unpack, decode, split into records, read each."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from itertools import groupby
 from pathlib import Path
@@ -35,13 +35,15 @@ def read_file(
     limits: Limits | None = None,
     question: str | None = None,
     answer: str | None = None,
+    answers: Mapping[str, tuple[str, str]] | None = None,
 ) -> Iterator[Record | Refusal]:
     """Every trace in a file, and a refusal for each part of it that cannot be read. Bad input never raises.
 
-    `question` and `answer` complete a raw MCP log, which records neither; other formats ignore them.
+    `question` and `answer` complete a raw MCP log, which records neither; other formats ignore them. For an
+    archive of several logs, `answers` gives both by the name that the log has in its refusal.
     """
     name = name or (str(source) if isinstance(source, Path | str) else "input")
-    context = Context(limits or Limits(), question, answer)
+    context = Context(limits or Limits(), question, answer, answers=answers or {})
     return (result for _, result in read_files([(name, source)], context))
 
 

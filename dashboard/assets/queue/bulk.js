@@ -24,7 +24,7 @@ const ACTIONS = {
 };
 
 export async function confirmBulk(queue, action) {
-  const reply = await queue.channel.request("plan", { action, filters: queue.filters, ids: queue.everything ? null : [...queue.chosen] });
+  const reply = await queue.channel.request("plan", { action, filters: queue.filters, ...queue.selection.request });
   if (reply.error) return;
   const { count, left_out: leftOut, assignees } = reply.result;
   const words = ACTIONS[action];
@@ -45,7 +45,7 @@ export async function confirmBulk(queue, action) {
     } while (batch.result?.more && progress.isConnected);
     if (progress.isConnected) queue.closeSheet();
     if (!batch.error) queue.toast(`${words.done} ${counted(done, "answer")}${done < count ? ` of ${number(count)}. The rest were left as they are` : ""}.`);
-    queue.choose([], false, { reset: true });
+    queue.deselect();
     queue.load();
   }
 

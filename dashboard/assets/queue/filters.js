@@ -7,6 +7,8 @@ const VERDICT_FILTERS = ["wrong_source", "contradicted", "unsupported", "unverif
 
 export class FilterBar {
   #timer = null;
+  /** The metadata filters that stand as chips. One more may be in the field. */
+  #keptMeta = [];
 
   constructor(queue) {
     this.queue = queue;
@@ -19,7 +21,7 @@ export class FilterBar {
       tool: select("tool", "Tool"),
       upload: select("upload", "Upload"),
       reviewer: select("reviewer", "Reviewer"),
-      meta: input("meta", { placeholder: "Metadata key=value", "aria-label": "Metadata", list: "metadata-keys" }),
+      meta: input("meta", { placeholder: "Metadata key=value", "aria-label": "Metadata", title: "Enter keeps it, and makes room for another", list: "metadata-keys", onkeydown: (event) => event.key === "Enter" && this.#keepMeta() }),
       since: input("since", { type: "date", max: "9999-12-31" }),
       until: input("until", { type: "date", max: "9999-12-31" }),
     };
@@ -32,6 +34,8 @@ export class FilterBar {
   draw() {
     const { choices } = this.queue.view;
     const { filters } = this.queue;
+    const meta = filters.meta ?? [];
+    this.#keptMeta = meta.filter((value, at) => at < meta.length - 1 || this.#keptMeta.includes(value));
     const same = (values) => values.map((value) => [value, value]);
     const options = {
       verdict: VERDICT_FILTERS.map((verdict) => [verdict, VERDICTS[verdict].name]),
@@ -40,16 +44,30 @@ export class FilterBar {
       reviewer: same(choices.reviewers),
     };
     for (const [name, field] of Object.entries(this.fields)) {
-      field.classList.toggle("set", Boolean(filters[name]));
+      const value = name === "meta" ? filters.meta?.[this.#keptMeta.length] : filters[name];
+      field.classList.toggle("set", Boolean(value));
       if (field === document.activeElement || this.#timer !== null) continue;
-      if (options[name]) this.#offer(field, options[name], filters[name]);
-      field.value = filters[name] ?? "";
+      if (options[name]) this.#offer(field, options[name], value);
+      field.value = value ?? "";
     }
     if (this.fields.meta !== document.activeElement) fill(this.keys, choices.metadata_keys.map((key) => h("option", { value: `${key}=` })));
     const active = Object.keys(filters).filter((name) => name !== "state");
-    const chip = (name) => button(`${name.replace("_", " ")}: ${filters[name]} ×`, null, () => this.queue.filter({ [name]: "" }), { kind: "set" });
+    const chip = (name, value, rest) => button(`${name.replace("_", " ")}: ${value} ×`, null, () => this.queue.filter({ [name]: rest }), { kind: "set" });
+    const chipsOf = (name, values) => values.map((value) => chip(name, value, [filters[name]].flat().filter((other) => other !== value)));
+    const chips = active.filter((name) => !this.fields[name]).map((name) => chipsOf(name, [filters[name]].flat()));
     const clear = () => this.queue.filter(Object.fromEntries(active.map((name) => [name, ""])));
-    fill(this.extra, active.filter((name) => !this.fields[name]).map(chip), active.length > 0 && button("Clear", null, clear, { kind: "quiet" }));
+    fill(this.extra, chipsOf("meta", this.#keptMeta), chips, active.length > 0 && button("Clear", null, clear, { kind: "quiet" }));
+  }
+
+  #keepMeta() {
+    const field = this.fields.meta;
+    this.#keptMeta = this.#meta;
+    field.value = "";
+    this.#apply();
+  }
+
+  get #meta() {
+    return [...new Set([...this.#keptMeta, this.fields.meta.value.trim()])].filter(Boolean);
   }
 
   #offer(field, options, value) {
@@ -65,6 +83,7 @@ export class FilterBar {
   #apply() {
     clearTimeout(this.#timer);
     this.#timer = null;
-    this.queue.filter(Object.fromEntries(Object.entries(this.fields).map(([name, field]) => [name, field.value.trim()])));
+    const typed = Object.entries(this.fields).map(([name, field]) => [name, field.value.trim()]);
+    this.queue.filter({ ...Object.fromEntries(typed), meta: this.#meta });
   }
 }

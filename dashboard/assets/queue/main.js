@@ -5,15 +5,18 @@ import { number, since } from "../shared/words.js";
 import { confirmBulk } from "./bulk.js";
 import { FilterBar } from "./filters.js";
 import { rowsTable } from "./rows.js";
+import { Selection } from "./selection.js";
 
 const REFRESH_MS = 3000;
-const TABS = { open: "Needs review", held: "Held", released: "Released", rejected: "Rejected", escalated: "Escalated", disputed: "Disputed", queued: "Verifying", failed: "Failed", all: "All" };
-const RARE_TABS = ["escalated", "disputed", "queued", "failed"];
+const TABS = { open: "Needs review", held: "Held", released: "Released", rejected: "Rejected", blind: "Blind review", escalated: "Escalated", disputed: "Disputed", queued: "Verifying", failed: "Failed", all: "All" };
+const RARE_TABS = ["blind", "escalated", "disputed", "queued", "failed"];
+
+/** A filter with several values is a repeated parameter. */
+const pairs = (query) => Object.entries(query).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
 
 class Queue extends Screen {
   filters = {};
-  chosen = new Set();
-  everything = false;
+  selection = new Selection();
   #loading = 0;
   #lastMoved = 0;
 
@@ -53,8 +56,8 @@ class Queue extends Screen {
       arrowleft: () => this.#turn(-1),
       "/": () => this.bar.fields.q.focus(),
       enter: () => current && this.open(current),
-      x: () => current && this.view.can_act && this.choose([current], !this.isChosen(current)),
-      r: () => this.open(null),
+      x: () => current && this.view.can_act && this.choose([current], !this.selection.has(current)),
+      r: () => this.view.can_act && this.view.to_review > 0 && this.open(null),
     };
   }
 
@@ -66,9 +69,9 @@ class Queue extends Screen {
   }
 
   filter(changes) {
-    this.filters = Object.fromEntries(Object.entries({ ...this.filters, ...changes }).filter(([, value]) => value));
+    this.filters = Object.fromEntries(Object.entries({ ...this.filters, ...changes }).filter(([, value]) => value.length > 0));
     this.current = null;
-    this.choose([], false, { reset: true });
+    this.deselect();
     this.slots.list.scrollTop = 0;
     fill(this.slots.tabs, this.#tabs());
     this.bar.draw();
@@ -76,30 +79,33 @@ class Queue extends Screen {
     this.load(1);
   }
 
-  /** Without a row, the first answer that waits under the filters. */
+  /** Without a row, the first answer that waits under the filters. The tab and page go along, for the way back. */
   reviewAddress(row) {
-    return pageAddress("review", { ...(row && { trace: row.name }), ...this.view.review_query });
+    return pageAddress("review", pairs({ ...(row && { trace: row.name }), ...this.view.place }));
   }
 
   open(row) {
     this.leaveFor(this.reviewAddress(row));
   }
 
-  isChosen(row) {
-    return this.everything || this.chosen.has(row.id);
-  }
-
-  choose(rows, on, { reset = false } = {}) {
-    if (reset) this.chosen.clear();
-    this.everything = false;
-    for (const { id } of rows) on ? this.chosen.add(id) : this.chosen.delete(id);
+  choose(rows, on) {
+    this.selection.set(rows, on);
     this.#drawRows();
   }
 
-  /** Rows do not move under a pointer or a selection, and a search is too costly to repeat unasked. */
+  deselect() {
+    this.selection = new Selection();
+    this.#drawRows();
+  }
+
+  /** Rows do not move under a pointer or a selection. */
   #refresh() {
-    const inUse = this.sheet || this.covered || this.chosen.size > 0 || Date.now() - this.#lastMoved < REFRESH_MS;
-    if (this.view && this.channel.idle && !inUse && !document.hidden && !this.filters.q) this.load();
+    const inUse = this.sheet || this.covered || this.#selected > 0 || Date.now() - this.#lastMoved < REFRESH_MS;
+    if (this.view && this.channel.idle && !inUse && !document.hidden) this.load();
+  }
+
+  get #selected() {
+    return this.selection.size(this.view?.page.total ?? 0);
   }
 
   #step(by) {
@@ -117,18 +123,23 @@ class Queue extends Screen {
   }
 
   #drawOverview() {
-    const { summary, worker } = this.view;
+    const { page, worker, filters, can_act: canAct, to_review: toReview } = this.view;
+    const underFilters = (title, name) => h("a", { href: pageAddress(name, pairs({ state: "open", ...filters })) }, title);
     fill(
       this.slots.overview,
       h("h1", "Queue"),
-      summary.oldest && h("span", h("span.sd-muted", "Oldest wait "), since(summary.oldest)),
+      page.oldest && h("span", h("span.sd-muted", "Oldest wait "), since(page.oldest)),
       h(`span.worker.sd-${worker.kind}`, { title: worker.advice }, worker.title, worker.kind === "error" && `: ${worker.advice}`),
-      h("span.push", button("Start reviewing", "R", () => this.open(null), { kind: "primary", disabled: !summary.counts.open })),
+      h(
+        "span.push",
+        underFilters("Insights on these", "insights"),
+        canAct && [underFilters("Export these", "export"), button("Start reviewing", "R", () => this.open(null), { kind: "primary", disabled: !toReview })],
+      ),
     );
   }
 
   #tabs() {
-    const { counts } = this.view.summary;
+    const { counts } = this.view.page;
     const active = this.filters.state ?? "open";
     return Object.entries(TABS)
       .filter(([state]) => counts[state] || state === active || !RARE_TABS.includes(state))
@@ -146,7 +157,7 @@ class Queue extends Screen {
     const first = (page - 1) * size;
     fill(
       foot,
-      this.chosen.size > 0 ? this.#bulkActions() : h("span.hint", kbd("J"), kbd("K"), h("span", "move"), kbd("Enter"), h("span", "open"), this.view.can_act && [kbd("X"), "select"]),
+      this.#selected > 0 ? this.#bulkActions() : h("span.hint", kbd("J"), kbd("K"), h("span", "move"), kbd("Enter"), h("span", "open"), this.view.can_act && [kbd("X"), "select"]),
       h(
         "span.push",
         this.view.hides_blind && h("span.hint", "Blind reviews are not listed under this filter."),
@@ -160,17 +171,16 @@ class Queue extends Screen {
   #bulkActions() {
     const { total } = this.view.page;
     const chooseEverything = () => {
-      this.choose(this.view.page.rows, true);
-      this.everything = true;
+      this.selection = new Selection({ everything: true });
       this.#drawRows();
     };
     return [
-      h("b", `${number(this.everything ? total : this.chosen.size)} selected`),
-      !this.everything && total > this.chosen.size && button(`Select all ${number(total)}`, null, chooseEverything, { kind: "quiet" }),
+      h("b", `${number(this.#selected)} selected`),
+      total > this.#selected && button(`Select all ${number(total)}`, null, chooseEverything, { kind: "quiet" }),
       button("Accept blocks", null, () => confirmBulk(this, "accept")),
       button("Verify again", null, () => confirmBulk(this, "reverify")),
       button("Assign", null, () => confirmBulk(this, "assign")),
-      button("Deselect", null, () => this.choose([], false, { reset: true }), { kind: "quiet" }),
+      button("Deselect", null, () => this.deselect(), { kind: "quiet" }),
     ];
   }
 }

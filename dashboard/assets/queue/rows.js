@@ -7,7 +7,7 @@ const COLUMNS = [["Risk", "4.5rem"], ["Question and answer"], ["Held claims", "2
 export function rowsTable(queue) {
   const { rows } = queue.view.page;
   if (!rows.length) return nothingFound(queue);
-  const all = rows.every((row) => queue.isChosen(row));
+  const all = rows.every((row) => queue.selection.has(row));
   const head = h(
     "tr",
     h("th", checkbox(queue, "Select this page", all, () => queue.choose(rows, !all))),
@@ -36,7 +36,7 @@ function rowOf(queue, row) {
   return h(
     row.id === queue.current?.id ? "tr.current" : "tr",
     { onclick: open },
-    h("td", checkbox(queue, `Select ${row.name}`, queue.isChosen(row), () => queue.choose([row], !queue.isChosen(row)))),
+    h("td", checkbox(queue, `Select ${row.name}`, queue.selection.has(row), () => queue.choose([row], !queue.selection.has(row)))),
     h("td", row.risk === null ? h("span.sd-muted", "–") : [h(".risk", percent(row.risk)), meter]),
     h("td", h("a", { href, dir: "auto" }, row.question || row.answer || row.name), row.question && h("p.sd-muted", { dir: "auto" }, row.answer)),
     h("td", held),
@@ -48,7 +48,7 @@ function rowOf(queue, row) {
 
 function nothingFound({ filters, view }) {
   const caughtUp = Object.keys(filters).length === 0;
-  const verifying = view.summary.counts.queued > 0;
+  const verifying = view.page.counts.queued > 0;
   const [title, text] = caughtUp
     ? [verifying ? "Nothing held so far" : "All caught up", verifying ? "Answers appear here as they are verified." : "No answer is waiting for review."]
     : ["No answers match", "Try another tab, or fewer filters."];

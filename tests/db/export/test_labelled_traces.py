@@ -130,6 +130,9 @@ def test_each_filter_narrows_the_export(database):
         ({"since": today + day}, ""),
         ({"until": today - 2 * day}, ""),
         ({"upload": 99}, ""),
+        ({"q": "refund plan", "verdict": "wrong_source", "has": ["override"]}, "a"),
+        ({"state": "open", "unlabelled": True}, "c"),
+        ({"meta": ["agent=nobody"]}, ""),
     ]:
         assert "".join(out["id"] for out in exported(database, **filters)) == expected
         assert count_traces(database, ADMIN, "jsonl", ExportFilter(**filters)) == len(expected)
@@ -150,6 +153,11 @@ def test_an_export_does_not_show_a_reviewer_what_their_blind_review_hides(sqlite
     assert [len(exported(sqlite_database, by=who)) for who in (COLLEAGUE, REVIEWER, ADMIN)] == [0, 1, 1]
     with pytest.raises(NotAllowedError):
         export(sqlite_database, VIEWER, "jsonl", ExportFilter())
+
+
+def test_released_answers_do_not_show_a_reviewer_that_a_spot_check_was_allowed(sqlite_database):
+    sample(sqlite_database, add_verified(sqlite_database, verdicts=["supported"]).name, 1)
+    assert [len(exported(sqlite_database, "released", by=who)) for who in (REVIEWER, ADMIN)] == [0, 1]
 
 
 def test_released_answers_wait_for_the_undo_window(database):

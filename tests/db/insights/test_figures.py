@@ -6,6 +6,7 @@ from sqlalchemy import update
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.insights import reviews, verdicts
 from sourcedesk.db.insights.misses import estimated_misses
+from sourcedesk.db.reviews.filters import QueueFilter
 from sourcedesk.db.reviews.reversal import undo
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.repairs import RepairRow
@@ -43,7 +44,7 @@ def test_verdicts_are_counted_by_day_and_tool_from_the_latest_run(database):
         ("get_policy", "wrong_source", 2),
     ]
     assert verdicts.confused_tools(database, VIEWER) == [("get_account_record", "get_policy", 2)]
-    assert verdicts.confused_tools(database, VIEWER, today - timedelta(days=1))[0].claims == 1
+    assert verdicts.confused_tools(database, VIEWER, QueueFilter(since=today - timedelta(days=1)))[0].answers == 1
 
 
 def test_overrides_count_standing_reviews_of_holds_only(database):
@@ -68,13 +69,14 @@ def test_times_are_medians(database):
     assert reviews.reading_times(database, VIEWER) == [(now().date(), pytest.approx(3), 4)]
 
 
-def test_repairs_are_counted_by_outcome_and_status(database):
+def test_an_answer_counts_once_by_its_latest_repair(database):
     trace = add_verified(database)
     with database.transaction() as session:
         session.add_all(
-            RepairRow(trace_id=trace.id, created_by="r", outcome="fallback", status="rejected") for _ in "ab"
+            RepairRow(trace_id=trace.id, created_by="r", outcome="fallback", status=status)
+            for status in ("rejected", "ready")
         )
-    assert reviews.repair_outcomes(database, VIEWER) == [("fallback", "rejected", 2)]
+    assert reviews.repair_outcomes(database, VIEWER) == [("fallback", "open", 1)]
 
 
 def test_agreement_pairs_each_first_review_with_its_second(database):

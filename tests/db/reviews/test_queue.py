@@ -1,15 +1,16 @@
+from collections import Counter
 from datetime import timedelta
 
 import pytest
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.db.access.accounts import create_account
+from sourcedesk.db.access.accounts import create_account, set_disabled, set_role
 from sourcedesk.db.access.actors import SYSTEM, NotAllowedError
 from sourcedesk.db.reviews import listing
 from sourcedesk.db.reviews.bulk import apply_batch, plan_bulk
 from sourcedesk.db.reviews.filters import QueueFilter
 from sourcedesk.db.reviews.handover import skip
-from sourcedesk.db.reviews.listing import filter_choices, list_queue, summarise_queue
+from sourcedesk.db.reviews.listing import filter_choices, list_queue
 from sourcedesk.db.reviews.opening import open_answer, open_next
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.traces.erasure import erase
@@ -46,7 +47,7 @@ def test_each_filter_finds_its_answers(database):
 
     assert names(database, verdict="contradicted") == names(database, tool="get_labs") == ["dose"]
     assert names(database, q="50%") == names(database, q="ärztin") == names(database, q="DOSE") == ["dose"]
-    assert names(database, q="5_%") == []
+    assert names(database, q="d_se") == []
     assert names(database, meta="agent.name=support") == names(database, meta="agent.name") == ["refund"]
     assert names(database, tool="get_policy", credited_tool="get_account_record") == ["refund"]
     assert names(database, tool="get_account_record", verdict="wrong_source") == []
@@ -56,14 +57,14 @@ def test_each_filter_finds_its_answers(database):
         == ["done"]
     )
     assert (names(database, since=tomorrow), names(database, until=tomorrow)) == ([], ["refund", "dose"])
-    summary = summarise_queue(database, REVIEWER)
-    assert summary.counts == {"open": 2, "held": 2, "released": 1, "queued": 1, "all": 4, "escalated": 0, "disputed": 0}
-    assert summary.oldest == reload(database, "refund").created_at
+    page = list_queue(database, REVIEWER, QueueFilter())
+    assert +Counter(page.counts) == {"open": 2, "held": 2, "released": 1, "queued": 1, "all": 4}
+    assert page.oldest == reload(database, "refund").created_at
     choices = filter_choices(database)
     assert (choices.tools, choices.reviewers) == (["get_account_record", "get_labs", "get_policy"], ["rosa"])
 
 
-@pytest.mark.parametrize("values", [{"state": "gone"}, {"since": "soon"}, {"upload": "9" * 30}])
+@pytest.mark.parametrize("values", [{"state": "gone"}, {"since": "soon"}, {"upload": "9" * 30}, {"tool": ["a", "b"]}])
 def test_a_filter_that_makes_no_sense_is_named(values):
     with pytest.raises(InputError, match=next(iter(values))):
         QueueFilter.parse(values)
@@ -118,3 +119,42 @@ def test_an_erased_answer_is_listed_but_never_offered(sqlite_database):
     assert open_next(sqlite_database, REVIEWER, OPTIONS) is None
     [row] = list_queue(sqlite_database, REVIEWER, QueueFilter(state="all")).rows
     assert (row.status, row.answer) == ("Text erased", "")
+
+
+def test_every_metadata_filter_applies(database):
+    add(database, "both", metadata={"agent": "a", "sum=1": "x=y "})
+    add(database, "first", metadata={"agent": "a"})
+    add(database, "second", metadata={"agent": "b", "sum=1": "x=y "})
+    assert names(database, meta=["agent = a", "sum=1=x=y "]) == ["both"]
+
+
+def test_each_tab_counts_what_it_lists_under_the_filters_and_gives_no_blind_verdict_away(database):
+    for name, verdict in (("held", "unsupported"), ("allowed", "supported")):
+        add(database, name, [verdict], question="Which dose?")
+        add_sampled(database, f"blind-{name}", [verdict], question="Which dose?")
+        add(database, f"other-{name}", [verdict])
+    counts = list_queue(database, REVIEWER, QueueFilter(q="dose")).counts
+    assert +Counter(counts) == {"open": 3, "held": 1, "released": 1, "blind": 2, "all": 4}
+    for filters in ({"q": "dose"}, {"verdict": "unsupported"}):
+        counts = list_queue(database, REVIEWER, QueueFilter(**filters)).counts
+        assert counts == {state: len(names(database, state=state, **filters)) for state in counts}
+
+
+def test_a_plan_for_everything_leaves_out_what_was_unticked(sqlite_database):
+    first, second = (add(sqlite_database, name).id for name in "ab")
+    plan = plan_bulk(sqlite_database, REVIEWER, "accept", QueueFilter(), unticked={first})
+    assert (list(plan.versions), plan.left_out) == ([second], 0)
+
+
+@pytest.mark.parametrize(("change", "value"), [(set_disabled, True), (set_role, "viewer")])
+def test_the_answers_of_someone_who_can_no_longer_review_return_to_the_team(sqlite_database, change, value):
+    create_account(sqlite_database, SYSTEM, "carl", "reviewer", None)
+    assigned, opened = add(sqlite_database, "assigned"), add(sqlite_database, "opened")
+    apply(sqlite_database, plan_bulk(sqlite_database, REVIEWER, "assign", [assigned.id]), "carl")
+    open_answer(sqlite_database, COLLEAGUE, OPTIONS, "opened")
+    assert open_next(sqlite_database, REVIEWER, OPTIONS) is None
+
+    change(sqlite_database, ADMIN, "carl", value)
+
+    assert open_next(sqlite_database, REVIEWER, OPTIONS).trace.id == assigned.id
+    assert open_next(sqlite_database, REVIEWER, OPTIONS, leaving=assigned.id).trace.id == opened.id
