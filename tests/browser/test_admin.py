@@ -45,7 +45,7 @@ def test_the_user_of_a_desk_turns_it_into_a_teams(served, page):
 
     page.get_by_label("Name", exact=True).fill("vic")
     page.get_by_role("combobox", name="Role", exact=True).click()
-    page.get_by_role("option", name="viewer").click()
+    page.get_by_role("option", name="viewer", exact=True).click()
     page.get_by_label("Password", exact=True).fill("short")
     page.get_by_role("button", name="Add account").click()
     expect(page.locator(".sd-error")).to_be_visible()
