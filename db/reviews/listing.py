@@ -14,7 +14,7 @@ from sourcedesk.db.engine.database import Database
 from sourcedesk.db.reviews.blind import BLIND_TASKS, task_for
 from sourcedesk.db.reviews.entries import holder
 from sourcedesk.db.reviews.filters import Listing, QueueFilter
-from sourcedesk.db.reviews.order import count_by_state, count_matching, oldest_matching, page_of_ids
+from sourcedesk.db.reviews.order import count_by_state, count_matching, found_by, page_of_ids
 from sourcedesk.db.tables.reviews import QueueEntryRow, ReviewRow
 from sourcedesk.db.tables.traces import State, TraceMetadataRow, TraceRow, TraceTextRow, TraceToolRow, UploadRow
 from sourcedesk.db.tables.verification import VerdictRow
@@ -67,8 +67,9 @@ def list_queue(database: Database, actor: Actor, filters: QueueFilter, page: int
         total = counts[filters.state]
         number = max(1, min(page, -(-total // PAGE_SIZE)))
         ids = page_of_ids(session, actor, filters, (number - 1) * PAGE_SIZE, PAGE_SIZE) if total else []
-        oldest = select(TraceRow.created_at).where(TraceRow.id == oldest_matching(session, actor, QueueFilter()))
-        return QueuePage(_rows(session, actor, ids), total, number, counts, session.scalar(oldest))
+        waiting = select(TraceRow.created_at).where(found_by(session, actor, QueueFilter()))
+        oldest = session.scalar(waiting.order_by(TraceRow.id).limit(1))
+        return QueuePage(_rows(session, actor, ids), total, number, counts, oldest)
 
 
 def _rows(session: Session, actor: Actor, ids: Sequence[int]) -> list[QueueRow]:

@@ -99,13 +99,6 @@ def count_matching(session: Session, actor: Actor, filters: QueueFilter) -> int:
     return sum(session.scalars(count).one() for count in counts)
 
 
-def oldest_matching(session: Session, actor: Actor, filters: QueueFilter) -> int | None:
-    parts = (part.subquery() for part in _parts(session, actor, filters))
-    # Adding nothing keeps the planner on the filter's index, instead of walking all traces from the oldest.
-    found = (session.scalar(select(func.min(part.c[0] + 0))) for part in parts)
-    return min((trace_id for trace_id in found if trace_id is not None), default=None)
-
-
 def next_id(session: Session, actor: Actor, filters: QueueFilter, leaving: int | None = None) -> int | None:
     """What is assigned to the actor, then the rest, and last what they skipped, longest ago first."""
     entry = QueueEntryRow
