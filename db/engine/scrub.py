@@ -18,6 +18,7 @@ SCRUBBED = "scrubbed"
 
 _SMALL_FILE_BYTES = 256 * 2**20
 _UNHURRIED = timedelta(days=1)
+_FULL_TEXT_INDEXES = "SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL TABLE%USING fts5%'"
 
 
 def scrub(database: Database, *, at_once: bool = True) -> None:
@@ -53,7 +54,9 @@ def _rewrite(database: Database) -> None:
             connection.exec_driver_sql(f"REINDEX INDEX {SEARCH_INDEX}")
             return
         # A full-text index only marks a deleted row. Its words stay until the index is merged.
-        connection.exec_driver_sql(f"INSERT INTO {SEARCH_INDEX} ({SEARCH_INDEX}) VALUES ('optimize')")
+        for name in connection.exec_driver_sql(_FULL_TEXT_INDEXES).scalars().all():
+            index = connection.dialect.identifier_preparer.quote(name)
+            connection.exec_driver_sql(f"INSERT INTO {index}({index}) VALUES ('optimize')")
         connection.exec_driver_sql("VACUUM")
         if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy:
             raise StorageUnavailableError("Another process is still reading them.")

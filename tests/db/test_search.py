@@ -92,7 +92,7 @@ def test_erasure_takes_a_word_out_of_the_index_itself(database):
 def test_search_works_after_a_backup_is_restored(sqlite_database, tmp_path):
     add_answers(sqlite_database)
     back_up(sqlite_database, ADMIN, tmp_path / "backup.db")
-    restore(url := f"sqlite:///{tmp_path / 'new.db'}", ADMIN, tmp_path / "backup.db")
+    restore(url := f"sqlite:///{tmp_path / 'new.db'}", ADMIN, tmp_path / "backup.db", tmp_path)
     with open_database(url) as restored:
         add_trace(restored, make_trace("later", answer="One more order."))
         assert found(restored, "order") == ["t-17", "later"]
