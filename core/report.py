@@ -56,6 +56,7 @@ class Mismatch(_Output):
     """The value that stands in its place in the source, if there is one."""
     expected: str | None = None
     """The right value in the source's own words, or recomputed; set only where exactly one can be meant."""
+    rule: str | None = None
 
 
 class Credit(_Output):
@@ -96,6 +97,8 @@ class ClaimReport(_Output):
     """Each recomputed value, as in "49 - 31 = 18"."""
     operands: tuple[SourceSpan, ...] = ()
     """Where the figures in `working` come from."""
+    faults: dict[str, bool] = Field(default_factory=dict)
+    """Each rule that found a fault, and whether that fault holds the claim by itself."""
     features: dict[str, float] = Field(default_factory=dict)
     """The calibration's inputs. Empty where no model was asked, and then `risk` is fixed."""
     if_held: Finding | None = None

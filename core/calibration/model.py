@@ -15,7 +15,7 @@ from sourcedesk.core.report import Policy
 from sourcedesk.core.trace import describe_validation_error
 
 SHIPPED = Path(__file__).parents[1] / "shipped"
-FEATURE_SET = 1
+FEATURE_SET = 2
 """Raised whenever a feature changes its meaning, since weights fitted on the old one no longer apply."""
 
 _SCORING_ROLES = ("embedding", "nli", "adapter")
@@ -29,6 +29,8 @@ class OperatingPoint(BaseModel):
     threshold: Annotated[float, Field(ge=0, le=1)]
     miss_rate: float | None = None
     false_hold_rate: float | None = None
+    clean_answers_allowed: float | None = None
+    bad_answers_stopped: float | None = None
 
 
 class Calibration(BaseModel):

@@ -85,6 +85,19 @@ spans_records = _cue(
     r"also too as_well both each either neither rest second third they them their these those separate\w* "
     r"combined together altogether across all \w+er_one"
 )
+quotes_the_user = _cue(
+    r"you(?:'d|'ve|_had|_have|_would)?_(?:\w+ly_)?(?:ask|said|mention|want|request|told|prefer|like|specif|provid|gave|"
+    r"describ|report|stat|chose|select)\w* as_requested your_(?:\w+_)?(?:request|budget|message|preference)s?"
+)
+advises = _cue(
+    r"if could would should might try consider recommend\w* suggest\w* example(?!\.) e\.g optional\w* please "
+    r"typical\w* usual\w* assum\w+ let_me i'll"
+)
+_works_out = _cue(
+    r"by than difference extra net more less fewer sav\w+ remain\w* left average\w* estimat\w* approx\w* "
+    r"off would for_\d+"
+)
+_says_done = _cue("done successfully completed")
 _supposes = _cue("if once when after until unless before whether no not nothing")
 _PAST = re.compile(
     r"\b(?:was|were|had|did|paid|held|stood|cost|began|went|read|no longer|instead|refund\w*)\b|\bfrom \W?\d"
@@ -121,6 +134,16 @@ def own_deed(text: str) -> str:
 def reports_an_action(text: str) -> bool:
     """The agent says that it did something, which only a call that worked can bear out."""
     return bool(_REPORTS_AN_ACTION.search(text))
+
+
+def tells_of_an_action(text: str) -> bool:
+    """In the agent's own voice or not."""
+    return reports_an_action(text) or bool(_DONE.search(text)) or _says_done(text)
+
+
+def calculates(text: str) -> bool:
+    """It may give the result of a sum that was not found."""
+    return adds(text) or _works_out(text) or "=" in text
 
 
 def looks_back(text: str) -> bool:

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
 
 import sentencex
 import snowballstemmer
+
+from sourcedesk.core.text.memory import remembered
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -38,7 +39,7 @@ _LONGEST_SENTENCE = 600
 _WINDOW = 8_000
 
 
-@lru_cache(maxsize=50_000)
+@remembered
 def stem(word: str) -> str:
     # A stemmer keeps state while it works, so threads cannot share one.
     return str(snowballstemmer.stemmer("english").stemWord(word[:40]))[:8]
@@ -48,6 +49,7 @@ def plain_words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFC", text).lower())
 
 
+@remembered
 def terms_of(text: str) -> frozenset[str]:
     """The stems of the words that carry meaning."""
     return frozenset(stem(w) for w in plain_words(_CAMEL_HUMP.sub(" ", text)) if len(w) > 1 and w not in FUNCTION_WORDS)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from sourcedesk.core.text.memory import remembered
 from sourcedesk.core.text.words import FUNCTION_WORDS, word_set
 from sourcedesk.core.values.calendar import MONTHS, find_dates
 from sourcedesk.core.values.clock import find_times, with_moments
@@ -38,6 +39,7 @@ _NOT_NAMES = FUNCTION_WORDS | word_set(
 _NOT_NAMES |= {month.lower() for month in MONTHS}
 
 
+@remembered
 def find_values(text: str) -> tuple[Value, ...]:
     """Numbers, dates, times and identifiers, in order. Where two readings overlap, the more specific one wins."""
     text = with_plain_marks(text)

@@ -75,7 +75,8 @@ def _time(value: Value, zone: Zone | None) -> str | None:
 def _period(value: Value) -> str | None:
     if value.kind == "number":
         return f"fiscal {value.short_form}" if value.text.startswith("FY") and not value.readings else None
-    return f"{_ORDINALS[value.short_form[1]]} {'quarter' if value.short_form[0] == 'Q' else 'half'}"
+    ordinal = _ORDINALS.get(value.short_form[1:]) if value.short_form[0] in "QH" else None
+    return ordinal and f"{ordinal} {'quarter' if value.short_form[0] == 'Q' else 'half'}"
 
 
 def _number(value: Value, like: Value | None) -> str | None:

@@ -5,15 +5,19 @@ from collections.abc import Iterator, Sequence
 
 from sourcedesk.core.sources import Piece
 from sourcedesk.core.text import cues
+from sourcedesk.core.values.calendar import WEEKDAYS
 from sourcedesk.core.values.frequencies import find_implied_durations
 from sourcedesk.core.values.match import bears_out, satisfies_bound
 from sourcedesk.core.values.value import Value
+from sourcedesk.core.values.wording import in_words
+from sourcedesk.core.verify.retrieval.evidence import Evidence
 from sourcedesk.core.verify.retrieval.query import Query
 
 Place = tuple[Piece, Value | None]
 """A value, or with None its whole field."""
 Notes = Iterator[tuple[Place, str]]
 
+_MOST_NOTED = 12
 _LEFT_TO_PAY = re.compile(r"\b(?:(?:price|fare|cost) difference|due|owed|owing|payable)\b")
 _RANGE = re.compile(r"\b(?:(?:reference|ref|normal|target) (?:range|interval)|reference|range)$")
 _RESULT = re.compile(r"\b(?:value|result|reading|level)\b")
@@ -25,37 +29,61 @@ _SHORTHAND = {
 _SUSCEPTIBILITY = {"S": "susceptible", "I": "intermediate", "R": "resistant"}
 
 
-def notes_on(query: Query, shown: Sequence[Piece]) -> dict[Place, str]:
-    writers = (_extremes, _levels, _refunds, _durations, _shorthand)
-    return {place: f" ({note})" for write in writers for place, note in write(query, shown)}
+def notes_on(query: Query, evidence: Evidence) -> dict[Place, str]:
+    writers = (_equals, _levels, _refunds, _durations, _shorthand, _outdated)
+    notes = [*_meanings(query, evidence), *(note for write in writers for note in write(query, evidence.pieces))]
+    return {place: f" ({note})" for place, note in notes}
 
 
-def _extremes(query: Query, shown: Sequence[Piece]) -> Notes:
-    if not cues.ranks(query.claim.text):
-        return
-    figures = [(piece, value) for piece in shown for value in piece.values if _is_figure(value)]
-    for piece, value in figures:
-        peers = _figures_in(query.index.column(piece))
-        if len(peers) < 2:
-            peers = _figures_in(_parts_of_the_same(piece))
-        if len(peers) < 2:
-            peers = {other.number for _, other in figures if other.unit == value.unit and value.unit}
-        if len(peers) > 1 and value.number in (min(peers), max(peers)):
-            yield (piece, value), "high" if value.number == max(peers) else "low"
+def _meanings(query: Query, evidence: Evidence) -> Notes:
+    """In plain words, what a record has in place of the claim's value, and codes such as `TID`."""
+    for lookup in evidence.lookups:
+        if lookup.rival and _shape(lookup.rival.place.value) != _shape(lookup.value):
+            piece, value, _ = lookup.rival.place
+            if meaning := in_words(value, lookup.value):
+                yield (piece, value), meaning
+    names_a_weekday = any(day in query.claim.text for day in WEEKDAYS)
+    for piece in evidence.covering:
+        for value in piece.values[:_MOST_NOTED]:
+            if (value.short_form or (value.dates and names_a_weekday)) and (meaning := in_words(value)):
+                yield (piece, value), meaning
 
 
-def _figures_in(pieces: Sequence[Piece]) -> set[float]:
-    return {value.number for piece in pieces for value in piece.values[:1] if _is_figure(value)}
+def _shape(value: Value) -> str:
+    return re.sub(r"\d+", "0", value.text)
+
+
+def _equals(query: Query, shown: Sequence[Piece]) -> Notes:
+    """A small model cannot tell that `13:00:00` is the claim's 1 pm."""
+    for piece in shown[:_MOST_NOTED]:
+        for claimed in (
+            value for value in (*query.subject_values, *query.values) if value in query.hits.get(piece, ())
+        ):
+            for value in piece.values[:_MOST_NOTED]:
+                is_alike = (
+                    value.kind != "identifier" and not claimed.is_year and not (claimed.spelled and claimed.is_count)
+                )
+                is_plain = _digits(value) == _digits(claimed) or value.text.startswith(f"{claimed.text}:")
+                if is_alike and not is_plain and bears_out(value, claimed):
+                    weekday = (
+                        in_words(value) if value.dates and any(day in query.claim.text for day in WEEKDAYS) else None
+                    )
+                    yield (
+                        (piece, value),
+                        weekday or f"= {'-' * (value.number < 0 and not claimed.signed)}{claimed.text}",
+                    )
+
+
+def _digits(value: Value) -> str:
+    return re.sub(r"\.0+$", "", re.sub(r"[^\d.]", "", value.text))
+
+
+def _outdated(query: Query, shown: Sequence[Piece]) -> Notes:
+    yield from (((piece, None), "before the change") for piece in shown if piece in query.index.superseded)
 
 
 def _is_figure(value: Value) -> bool:
     return value.kind == "number" and not value.is_year and not value.spelled
-
-
-def _parts_of_the_same(piece: Piece) -> list[Piece]:
-    """The fields of a breakdown, such as `reasons: {"late": 9, "damaged": 4, "other": 2}`."""
-    whole, space, _ = piece.label.partition(" ")
-    return [other for other in piece.row.pieces[:200] if space and other.label.startswith(whole + space)]
 
 
 def _levels(query: Query, shown: Sequence[Piece]) -> Notes:

@@ -1,5 +1,6 @@
 """Replies that are held whatever their claims say, because they are not a whole answer."""
 
+from sourcedesk.core.claims.split import has_content
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.trace import Incomplete, Trace
 
@@ -19,5 +20,5 @@ class IncompleteReplyError(SourcedeskError):
 def require_whole_reply(trace: Trace) -> None:
     if trace.incomplete:
         raise IncompleteReplyError(f"The reply is incomplete: {_CAUSES[trace.incomplete]}.")
-    if not trace.answer.strip():
-        raise IncompleteReplyError("The reply is empty, so there is no answer to check.")
+    if not has_content(trace.answer, trace.question):
+        raise IncompleteReplyError("The reply says nothing, so there is no answer to check.")

@@ -1,53 +1,79 @@
-"""One trace on its way through the verifier: everything that happens between the calls to the models."""
+"""One trace made ready for the models: its sources, its claims, and what each claim looks for."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from sourcedesk.core.attribution.credited import Attributor
 from sourcedesk.core.claims.claim import Claim
+from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.claims.split import SentenceSplitter, split_claims
+from sourcedesk.core.models.protocols import Vectors
 from sourcedesk.core.options import VerifierOptions
-from sourcedesk.core.report import ClaimReport, Finding
-from sourcedesk.core.sources import read_sources
+from sourcedesk.core.report import Finding
+from sourcedesk.core.sources import Source, read_sources
 from sourcedesk.core.sources.index import EvidenceIndex
 from sourcedesk.core.text.language import is_foreign
 from sourcedesk.core.trace import Trace
-from sourcedesk.core.verify.claim_check import ClaimCheck
+from sourcedesk.core.verify.arithmetic.operands import grounded
+from sourcedesk.core.verify.arithmetic.search import Operand
 from sourcedesk.core.verify.reply import require_whole_reply
-from sourcedesk.core.verify.retrieval.record_scope import Focus
-from sourcedesk.core.verify.verdicts import by_rule, report_claim
+from sourcedesk.core.verify.retrieval.query import Query
+from sourcedesk.core.verify.retrieval.relevance import Relevance
+from sourcedesk.core.verify.retrieval.retrieve import Retriever
 
-_NEIGHBOURS = 8
+_NEIGHBOURS, _FIGURES_A_NEIGHBOUR = 8, 8
 _CLOSING = len("\n}")
 
 
+@dataclass(frozen=True)
 class TraceCheck:
-    def __init__(self, trace: Trace, options: VerifierOptions, splitter: SentenceSplitter | None = None) -> None:
-        options.check_trace(trace)
-        require_whole_reply(trace)
-        self.sources = read_sources(trace, options.tools)
-        if len(self.sources) > options.max_sources:
-            raise options.exceeded("max_sources", f"the trace has {len(self.sources):,} sources")
-        self._claims = split_claims(trace.answer, splitter)
-        if len(self._claims) > options.max_claims:
-            raise options.exceeded("max_claims", f"the answer has {len(self._claims):,} claims")
-        index = EvidenceIndex(self.sources)
-        attributor, focus = Attributor(trace, index), Focus(index, trace.answer, trace.question)
-        self._settled = {claim: finding for claim in self._claims if (finding := _settle(claim, attributor))}
-        self.inquiries = [
-            ClaimCheck(trace.answer, claim, attributor.attribution(claim), index, focus)
-            for claim in self._claims
-            if claim not in self._settled
+    sources: Sequence[Source]
+    claims: Sequence[Claim]
+    settled: Mapping[Claim, Finding]
+    """The claims that need no model."""
+    queries: Sequence[Query]
+    """For all the others."""
+
+    def figures_around(self, at: int) -> Iterator[Operand]:
+        """A total may build on any figure before it, which is held itself if it is wrong, but never in a circle."""
+        for other in (at + sign * distance for distance in range(1, _NEIGHBOURS + 1) for sign in (-1, 1)):
+            if 0 <= other < len(self.queries):
+                values = self.queries[other].values[:_FIGURES_A_NEIGHBOUR]
+                known = {figure.value: figure for figure in grounded(self.queries[other], values)}
+                usable = (value for value in values if value in known or (other < at and not value.is_count))
+                yield from (known.get(value, Operand(value)) for value in usable)
+
+    def retrievers(self, positions: Sequence[int], embed: Callable[[list[str]], Vectors]) -> list[Retriever]:
+        """For the queries at these positions."""
+        ranked = [Relevance(self.queries[at]) for at in positions]
+        vectors = embed([text for one in ranked for text in (*one.texts(), *one.query.credit.texts())])
+        for relevance in ranked:
+            relevance.query.credit.resolve(vectors)
+        return [
+            Retriever(one, vectors, list(self.figures_around(at))) for at, one in zip(positions, ranked, strict=True)
         ]
-        for at, inquiry in enumerate(self.inquiries):
-            around = [at + sign * distance for distance in range(1, _NEIGHBOURS + 1) for sign in (-1, 1)]
-            inquiry.neighbours = [self.inquiries[other] for other in around if 0 <= other < len(self.inquiries)]
-
-    def claim_reports(self) -> tuple[ClaimReport, ...]:
-        reports = {inquiry.claim: report_claim(inquiry) for inquiry in self.inquiries}
-        return tuple(reports.get(claim) or by_rule(claim, self._settled[claim]) for claim in self._claims)
 
 
-def _settle(claim: Claim, attributor: Attributor) -> Finding | None:
+def prepare(trace: Trace, options: VerifierOptions, splitter: SentenceSplitter | None = None) -> TraceCheck:
+    options.check_trace(trace)
+    require_whole_reply(trace)
+    sources = read_sources(trace, options.tools)
+    if len(sources) > options.max_sources:
+        raise options.exceeded("max_sources", f"the trace has {len(sources):,} sources")
+    claims = split_claims(trace.answer, splitter, trace.question)
+    if len(claims) > options.max_claims:
+        raise options.exceeded("max_claims", f"the answer has {len(claims):,} claims")
+    index = EvidenceIndex(sources)
+    attributor = Attributor(trace, index)
+    settled = {claim: finding for claim in claims if (finding := _settle(trace.answer, claim, attributor))}
+    judged = (claim for claim in claims if claim not in settled)
+    queries = [Query(trace.answer, trace.question, claim, attributor.attribution(claim), index) for claim in judged]
+    return TraceCheck(sources, claims, settled, queries)
+
+
+def _settle(answer: str, claim: Claim, attributor: Attributor) -> Finding | None:
     if any(start <= claim.start and claim.end <= end + _CLOSING for start, end in attributor.markers.references):
         return Finding(verdict="not_a_claim", reason="This is a reference to a source.")
-    if is_foreign(claim.text):
+    if is_foreign(plain(answer[claim.start : claim.end])):
         return Finding(verdict="unverifiable", reason="This is not in English, which is all that the models can judge.")
     return Finding(verdict="not_a_claim", reason=claim.not_a_claim) if claim.not_a_claim else None

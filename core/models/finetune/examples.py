@@ -8,20 +8,24 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from sourcedesk.core.calibration.matching import overlap
 from sourcedesk.core.models.cache import ResultCache
-from sourcedesk.core.models.protocols import Embedder, Pair
+from sourcedesk.core.models.protocols import Embedder, Pair, Vectors
 from sourcedesk.core.options import VerifierOptions
+from sourcedesk.core.sources import Source
 from sourcedesk.core.trace import Label, Trace
-from sourcedesk.core.verify.claim_check import ClaimCheck
-from sourcedesk.core.verify.scored_pair import ScoredPair
-from sourcedesk.core.verify.trace_check import TraceCheck
+from sourcedesk.core.verify.claim_check import pair_for
+from sourcedesk.core.verify.retrieval.evidence import Evidence
+from sourcedesk.core.verify.retrieval.query import Query
+from sourcedesk.core.verify.retrieval.retrieve import Retriever
+from sourcedesk.core.verify.trace_check import prepare
 
-_OTHER_SOURCES_KEPT = 0.3
+_SECOND_PAIRS_KEPT = 0.1
 
 
 @dataclass(frozen=True)
 class Example:
-    """A label covers a sentence, which may be several claims with several readings each.
+    """A label covers a sentence, which may be several claims with two pairs each.
 
     So an example is a bag: if entailed, at least one of its pairs is; if not, at least one is not.
     None marks what the label does not say.
@@ -38,30 +42,59 @@ class Example:
         return self.relation != "entailment" or bool(self.miscredit)
 
 
+@dataclass(frozen=True)
+class Retrieved:
+    """A labelled claim with its first evidence."""
+
+    retriever: Retriever
+    first: Evidence
+
+    @property
+    def query(self) -> Query:
+        return self.retriever.query
+
+    def both(self, *, sampled: bool) -> list[Evidence]:
+        """With `sampled`, only a fixed sample of claims get their second, which would otherwise double the work."""
+        is_kept = not sampled or zlib.crc32(ascii(self.query.statement).encode()) % 100 < 100 * _SECOND_PAIRS_KEPT
+        second = self.retriever.second(self.first) if is_kept else None
+        return [self.first, second] if second else [self.first]
+
+
 class ExampleMaker:
     def __init__(self, options: VerifierOptions, embedder: Embedder) -> None:
         self._options, self._embedder = options, embedder
-        self._vectors = ResultCache[str, NDArray[np.float32]](50_000)
+        self._vectors = ResultCache[str, NDArray[np.float32]](200_000)
 
-    def inquiries(self, trace: Trace) -> list[ClaimCheck]:
-        """Those under a label, each with all its readings."""
-        inquiries = TraceCheck(trace, self._options).inquiries
-        labelled = [inquiry for inquiry in inquiries if any(_overlaps(inquiry, label) for label in trace.labels)]
-        texts = list(dict.fromkeys(text for inquiry in labelled for text in inquiry.texts()))
-        vectors = dict(zip(texts, self._vectors.results(texts, self._embedder.embed), strict=True))
-        for inquiry in labelled:
-            inquiry.begin(vectors)
-            inquiry.widen()
-        return [inquiry for inquiry in labelled if inquiry.readings]
+    def retrieve(self, trace: Trace) -> list[Retrieved]:
+        """For the claims under a label."""
+        if trace.incomplete or not trace.labels:
+            return []
+        prepared = prepare(trace, self._options)
+        claims = enumerate(query.claim for query in prepared.queries)
+        labelled = [at for at, claim in claims if any(overlap(claim, label) > 0 for label in trace.labels)]
+        return [Retrieved(one, first) for one in prepared.retrievers(labelled, self._embed) if (first := one.first())]
+
+    def _embed(self, texts: list[str]) -> Vectors:
+        return dict(zip(texts, self._vectors.results(texts, self._embedder.embed), strict=True))
 
 
-def examples_of(trace: Trace, inquiries: Sequence[ClaimCheck]) -> Iterator[Example]:
+def examples_of(trace: Trace, claims: Sequence[Retrieved]) -> Iterator[Example]:
     for label in trace.labels:
-        under = [inquiry for inquiry in inquiries if _overlaps(inquiry, label)]
-        if label.label in ("contradicted", "unsupported"):
-            yield from _false(under, label)
-        else:
-            yield from (example for inquiry in under for example in _true(inquiry, label, is_alone=len(under) == 1))
+        yield from examples_under(label, [one for one in claims if overlap(one.query.claim, label) > 0])
+
+
+def examples_under(label: Label, claims: Sequence[Retrieved]) -> Iterator[Example]:
+    if label.label in ("contradicted", "unsupported"):
+        yield from _false(claims, label)
+        return
+    for claim in claims:
+        if label.label == "not_a_claim":
+            yield Example((pair_for(claim.query, claim.first),), "entailment", miscredit=False, no_claim=True)
+        elif label.label == "supported":
+            yield from _true(claim, label, is_alone=len(claims) == 1)
+        elif len(claims) == 1 or claim.query.credit.named or claim.query.credit.is_exact:
+            # Only one clause of a sentence may carry its credit.
+            yield from _miscredited(claim, label)
 
 
 def without_conflicts(examples: Sequence[Example]) -> list[Example]:
@@ -74,66 +107,53 @@ def without_conflicts(examples: Sequence[Example]) -> list[Example]:
     return kept
 
 
-def _overlaps(inquiry: ClaimCheck, label: Label) -> bool:
-    return inquiry.claim.start < label.end and label.start < inquiry.claim.end
+def _is_among(source: Source, names: Sequence[str]) -> bool:
+    return any(source.id == name or source.id.startswith(f"{name}#") for name in names)
 
 
-def _share_within(reading: ScoredPair, names: Sequence[str]) -> float:
-    within = [
-        any(source.id == name or source.id.startswith(f"{name}#") for name in names) for source in reading.sources
-    ]
-    return sum(within) / len(within)
-
-
-def _as_cited(inquiry: ClaimCheck) -> list[ScoredPair]:
-    cited = [source.id for source in inquiry.attribution.cited]
-    return [reading for reading in inquiry.readings if _share_within(reading, cited) == 1] or inquiry.readings
-
-
-def _false(inquiries: Sequence[ClaimCheck], label: Label) -> Iterator[Example]:
+def _false(claims: Sequence[Retrieved], label: Label) -> Iterator[Example]:
     relation: Literal["neutral", "contradiction"] = "neutral" if label.label == "unsupported" else "contradiction"
-    if len(inquiries) > 1:
-        yield Example(tuple(inquiry.readings[0].pair for inquiry in inquiries), relation, no_claim=False)
-    elif inquiries:
-        first, *others = _as_cited(inquiries[0])
-        is_rightly_credited = _share_within(first, label.source_ids or ()) == 1
-        yield Example((first.pair,), relation, False if is_rightly_credited else None, no_claim=False)
-        # The verifier goes on to other readings, and a lenient one would undo the catch.
-        for reading in others:
-            if _is_kept(reading.pair):
-                yield Example((reading.pair,), relation if reading.is_joint else "neutral", no_claim=False, weight=0.4)
+    if len(claims) > 1:
+        yield Example(tuple(pair_for(claim.query, claim.first) for claim in claims), relation, no_claim=False)
+    elif claims:
+        query, (first, *second) = claims[0].query, claims[0].both(sampled=True)
+        is_rightly_credited = not query.credit.named or _is_among(first.sources[0], label.source_ids or ())
+        yield Example((pair_for(query, first),), relation, False if is_rightly_credited else None, no_claim=False)
+        # A lenient second pair would undo the catch.
+        for other in second:
+            is_wider = other.sources[0] is first.sources[0]
+            yield Example((pair_for(query, other),), relation if is_wider else "neutral", no_claim=False)
 
 
-def _true(inquiry: ClaimCheck, label: Label, is_alone: bool) -> Iterator[Example]:
-    if label.label == "not_a_claim":
-        yield Example((inquiry.readings[0].pair,), "entailment", miscredit=False, no_claim=True)
+def _true(claim: Retrieved, label: Label, is_alone: bool) -> Iterator[Example]:
+    query, names = claim.query, label.source_ids or [source.id for source in claim.query.credited()]
+    # Some data sets call chat supported, and give neither a kind nor a source.
+    no_claim = False if is_alone and (label.kind or label.source_ids) else None
+
+    def has_it(evidence: Evidence) -> bool:
+        return not names or any(_is_among(source, names) for source in evidence.sources)
+
+    both = claim.both(sampled=has_it(claim.first))
+    right = [evidence for evidence in both if has_it(evidence)]
+    if not label.source_ids and not has_it(claim.first):
+        # What was taken for a credit may be none.
+        yield Example(tuple(pair_for(query, evidence) for evidence in both), "entailment", False, no_claim)
         return
-    is_swap = label.label == "wrong_source"
-    if not label.source_ids:
-        if not is_swap:
-            readings = _as_cited(inquiry)
-            yield Example(
-                tuple(r.pair for r in readings if r.is_joint or r is readings[0]), "entailment", miscredit=False
-            )
-        return
-    shares = {reading: _share_within(reading, label.source_ids) for reading in inquiry.readings}
-    best = max(shares.values())
-    right = [reading for reading, share in shares.items() if share == best > 0 and not reading.wrong_values]
-    # One of two needed sources would teach the model to take the other on trust.
-    right = ([reading for reading in right if reading.is_joint] or right) if len(label.source_ids) > 1 else right[:1]
-    # A marker is not in the hypothesis, and only one clause of a sentence may carry its credit.
-    shows_the_swap = not inquiry.attribution.is_exact and (is_alone or bool(inquiry.attribution.named))
-    if right and (shows_the_swap or not is_swap):
-        yield Example(tuple(reading.pair for reading in right), "entailment", is_swap, no_claim=False)
-    for reading, share in shares.items():
-        is_credited = is_swap and reading.sources[0] in inquiry.stated
-        if not share and right and (is_credited or _is_kept(reading.pair)):
-            yield Example((reading.pair,), "neutral", no_claim=False, weight=0.5)
-        elif 0 < share < 1 and len(label.source_ids) == 1 and not is_swap and _is_kept(reading.pair):
-            # Else a second source would be seen mostly beside faults.
-            yield Example((reading.pair,), "entailment", no_claim=False, weight=0.4)
+    yield from (Example((pair_for(query, evidence),), "entailment", False, no_claim) for evidence in right)
+    for evidence in both if label.source_ids and right and is_alone else ():
+        if evidence not in right:
+            yield Example((pair_for(query, evidence),), "neutral", no_claim=False, weight=0.5)
 
 
-def _is_kept(pair: Pair) -> bool:
-    """A fixed sample of the further readings, which would otherwise outnumber all else."""
-    return zlib.crc32(ascii(pair).encode()) % 100 < 100 * _OTHER_SOURCES_KEPT
+def _miscredited(claim: Retrieved, label: Label) -> Iterator[Example]:
+    query, credited = claim.query, claim.query.credited()
+    for evidence in claim.both(sampled=not credited):
+        if label.source_ids:
+            has_it = any(_is_among(source, label.source_ids) for source in evidence.sources)
+        else:
+            has_it = any(source not in credited for source in evidence.sources)
+        if not has_it:
+            yield Example((pair_for(query, evidence),), "neutral", no_claim=False, weight=0.7)
+        elif not query.credit.is_exact:
+            # A marker is not in the hypothesis, so the judge could not see that it is wrong.
+            yield Example((pair_for(query, evidence),), "entailment", miscredit=True, no_claim=False)

@@ -14,6 +14,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.models.adapter import OUTPUTS, read_adapter
+from sourcedesk.core.models.finetune.checkpoint import Checkpoint
 from sourcedesk.core.models.finetune.deberta import deberta_logits
 from sourcedesk.core.models.finetune.examples import Example
 from sourcedesk.core.models.hardware import fastest_dtype
@@ -26,7 +27,8 @@ _ADAPTED = re.compile(
     r"layer\.(\d+)\.(?:attention\.self\.(?:query|key|value)(?:_proj)?|(?:attention\.)?output\.dense|intermediate\.dense)$"
 )
 _SMOOTHING = 0.02
-_TOKENS_A_PART = 1536
+_TOKENS_A_PART = 1280
+_STEPS_A_CHECKPOINT = 10
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,7 @@ class Recipe:
     epochs: int = 3
     learning_rate: float = 8e-4
     batch_size: int = 48
-    rank: int = 14
-    """The largest at which all the layers of a base model fit in 5 MB."""
+    rank: int = 32
     lowest_layer: int = 0
     """Layers below it are not trained, which saves their backward pass."""
     seed: int = 0
@@ -66,7 +67,8 @@ class _LowRank(torch.nn.Module):
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
         flat = rows.flatten(0, -2).to(self._dtype).contiguous()
         result: torch.Tensor = _Frozen.apply(flat, self._ahead, self._back)  # type: ignore[no-untyped-call]
-        result.addmm_(flat @ self.down.T.to(self._dtype), self.up.T.to(self._dtype))
+        if len(self.down):
+            result.addmm_(flat @ self.down.T.to(self._dtype), self.up.T.to(self._dtype))
         return result.view(*rows.shape[:-1], -1)
 
 
@@ -99,18 +101,25 @@ class AdapterTrainer:
     def _add_low_rank(self, start: dict[str, torch.Tensor]) -> None:
         for name, module in list(self._model.named_modules()):
             if adapted := _ADAPTED.search(name):
-                change = _LowRank(module, len(start.get(f"{name}.down", range(self._recipe.rank))), self._dtype)
-                change.down.requires_grad = change.up.requires_grad = int(adapted[1]) >= self._recipe.lowest_layer
+                is_trained = int(adapted[1]) >= self._recipe.lowest_layer
+                rank = len(start.get(f"{name}.down", range(self._recipe.rank if is_trained else 0)))
+                change = _LowRank(module, rank, self._dtype)
+                change.down.requires_grad = change.up.requires_grad = is_trained
                 self._model.set_submodule(name, change)
         self._model.load_state_dict(start, strict=False)
 
     def tensors(self) -> dict[str, torch.Tensor]:
         state = self._model.state_dict()
-        return {
-            name: state[name] for name in state if name.endswith((".down", ".up")) or name.startswith("classifier.")
-        }
+        ours = (name for name in state if name.endswith((".down", ".up")) or name.startswith("classifier."))
+        return {name: state[name] for name in ours if state[name].numel()}
 
-    def fit(self, examples: Sequence[Example], on_progress: Callable[[int, int], None] | None = None) -> None:
+    def fit(
+        self,
+        examples: Sequence[Example],
+        on_progress: Callable[[int, int], None] | None = None,
+        checkpoint: Path | None = None,
+    ) -> None:
+        """With `checkpoint`, a run on the same examples and recipe goes on from where the last one stopped."""
         recipe, shuffler = self._recipe, random.Random(self._recipe.seed)
         lengths = {e: max(map(len, encode_pairs(self._tokenizer, e.pairs)["input_ids"])) for e in examples}
         batches = [
@@ -123,7 +132,9 @@ class AdapterTrainer:
             optimizer, lambda step: min((step + 1) / warm_up, 1 - step / len(batches))
         )
         self._model.train()
-        for done, batch in enumerate(batches, start=1):
+        saved = Checkpoint(checkpoint, (recipe, examples), parameters, optimizer, schedule)
+        start = saved.restore()
+        for done, batch in enumerate(batches[start:], start=start + 1):
             for part in batch:
                 loss = _loss(self.logits([pair for example in part for pair in example.pairs]), part)
                 torch.autograd.backward(loss * len(part) / sum(map(len, batch)))
@@ -131,6 +142,8 @@ class AdapterTrainer:
             optimizer.step()
             schedule.step()
             optimizer.zero_grad()
+            if done % _STEPS_A_CHECKPOINT == 0:
+                saved.save(done)
             if on_progress:
                 on_progress(done, len(batches))
         self._model.eval()
@@ -183,7 +196,7 @@ def _loss(logits: torch.Tensor, batch: Sequence[Example]) -> torch.Tensor:
     support = _binary(logits[:, 0] - logits[:, 1:3].logsumexp(-1), (relation == 0).float())
     which_fault = _binary(logits[:, 2] - logits[:, 1], (relation == 2).float()) * (relation > 0)
     others = _binary(logits[:, 3:], flags.clamp(min=0)) * (flags >= 0)
-    return (weights * (support + 0.2 * which_fault + others[:, 0] + 0.4 * others[:, 1])).mean()
+    return (weights * (support + 0.3 * which_fault + others[:, 0] + 0.4 * others[:, 1])).mean()
 
 
 def _binary(logits: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:

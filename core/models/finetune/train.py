@@ -24,9 +24,7 @@ def train_adapter(
     if options.nli_model.startswith(("python:", "endpoint:")):
         raise InputError(f"Only a local NLI model can be trained, and {options.nli_model} is not one.")
     maker = ExampleMaker(options, load_embedder(options))
-    examples = without_conflicts(
-        [example for trace in traces for example in examples_of(trace, maker.inquiries(trace))]
-    )
+    examples = without_conflicts([example for trace in traces for example in examples_of(trace, maker.retrieve(trace))])
     if len({example.is_bad for example in examples}) < 2:
         raise InputError("Training needs labels on both good and bad claims.")
     start_from = adapter_path(options)

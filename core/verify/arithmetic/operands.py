@@ -10,8 +10,8 @@ from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.units import is_money
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.arithmetic.search import Operand
+from sourcedesk.core.verify.retrieval.evidence import Excerpt
 from sourcedesk.core.verify.retrieval.query import Query
-from sourcedesk.core.verify.retrieval.routing import Route
 
 _MOST_LISTS = 6
 _PIECES_OF_A_SMALL_SOURCE = 40
@@ -33,17 +33,17 @@ def distinct(operands: Sequence[Operand], mixed_with: Sequence[Operand] = ()) ->
     return list(by_value.values())
 
 
-def in_excerpts(routes: Sequence[Route]) -> list[Operand]:
-    pieces = [piece for route in routes for piece in route.pieces]
+def in_excerpts(excerpts: Sequence[Excerpt]) -> list[Operand]:
+    pieces = [piece for excerpt in excerpts for piece in excerpt.pieces]
     neighbours = [piece for chosen in pieces[:2] for piece in chosen.row.pieces[:20] if not piece.is_prose]
     return [Operand(value, piece) for piece in dict.fromkeys(pieces + neighbours) for value in piece.values]
 
 
-def in_sources(routes: Sequence[Route]) -> list[Operand]:
+def in_sources(excerpts: Sequence[Excerpt]) -> list[Operand]:
     """Those of the excerpts, and then the rest of each small source."""
-    small = (route.source.pieces for route in routes if len(route.source.pieces) <= _PIECES_OF_A_SMALL_SOURCE)
+    small = (excerpt.source.pieces for excerpt in excerpts if len(excerpt.source.pieces) <= _PIECES_OF_A_SMALL_SOURCE)
     output = (piece for pieces in small for piece in pieces if piece.start is not None)
-    return in_excerpts(routes) + [Operand(value, piece) for piece in output for value in piece.values]
+    return in_excerpts(excerpts) + [Operand(value, piece) for piece in output for value in piece.values]
 
 
 def figures(operands: Sequence[Operand]) -> list[Operand]:
@@ -78,9 +78,9 @@ def _measure(operand: Operand) -> frozenset[str]:
     return terms_of(piece.text[max(0, value.start - 50) : value.end + 15]) if piece.is_prose else piece.label_terms
 
 
-def lists_in(routes: Sequence[Route]) -> list[list[Row]]:
+def lists_in(excerpts: Sequence[Excerpt]) -> list[list[Row]]:
     """The lists that the excerpts touch, or that lie straight under them."""
-    rows = dict.fromkeys(row for route in routes for piece in route.pieces for row in piece.row.lineage())
+    rows = dict.fromkeys(row for excerpt in excerpts for piece in excerpt.pieces for row in piece.row.lineage())
     lists: dict[Row, list[Row]] = {}
     touched = [row for row in rows if row.parent]
     below = [child for row in rows for child in row.children[:1] + row.children[-1:]]
@@ -110,23 +110,23 @@ def _is_mentioned(query: Query, piece: Piece) -> bool:
     return is_a_named_flag or has_its_value or bool(piece.text_terms & query.terms)
 
 
-def columns_in(query: Query, routes: Sequence[Route]) -> Iterator[list[Operand]]:
+def columns_in(query: Query, excerpts: Sequence[Excerpt]) -> Iterator[list[Operand]]:
     """Each numeric field down a list or a selection of it, and each run of figures in one field."""
-    for rows in lists_in(routes):
+    for rows in lists_in(excerpts):
         for _, part in selections(query, rows):
             columns: dict[str, list[Operand]] = defaultdict(list)
             for piece in (piece for row in part for piece in row.pieces if not piece.is_prose):
                 if len(piece.values) == 1 and piece.values[0].kind == "number" and not piece.values[0].is_year:
                     columns[piece.label].append(Operand(piece.values[0], piece))
             yield from columns.values()
-    for piece in (piece for route in routes for piece in route.pieces[:2]):
+    for piece in (piece for excerpt in excerpts for piece in excerpt.pieces[:2]):
         if len(piece.values) > 2 and len({(value.kind, value.unit) for value in piece.values}) == 1:
             yield [operand for value in piece.values if (operand := Operand(value, piece)).is_figure]
     if not cues.adds(query.claim.text):
         return
-    for route in routes:
-        for piece in [piece for piece in route.pieces if len(piece.values) == 1][:6]:
+    for excerpt in excerpts:
+        for piece in [piece for piece in excerpt.pieces if len(piece.values) == 1][:6]:
             across_calls = (Operand(other.values[0], other) for other in query.index.column(piece) if other.values)
             yield [operand for operand in across_calls if operand.is_figure]
-        prose = [piece for piece in route.source.pieces[:60] if piece.is_prose]
+        prose = [piece for piece in excerpt.source.pieces[:60] if piece.is_prose]
         yield [Operand(value, piece) for piece in prose for value in piece.values if is_money(value.unit)]

@@ -98,7 +98,7 @@ def _sums(operations: Operations, numbers: Sequence[Operand]) -> Iterator[Result
     if adds or operations.pays:
         for length in range(3, 9):
             for run in _runs(numbers, length):
-                yield _total(run)
+                yield total_of(run)
 
 
 def _by_the_year(numbers: Sequence[Operand]) -> Iterator[Result]:
@@ -145,7 +145,7 @@ def _ratios(claimed: Value, operations: Operations, one: Operand, other: Operand
             yield Result(a / b, None if one.value.unit == other.value.unit else one.value.unit, "{} / {}", pair)
 
 
-def _total(operands: Iterable[Operand]) -> Result:
+def total_of(operands: Iterable[Operand]) -> Result:
     terms = tuple(operands)
     form = " + ".join(["{}"] * len(terms)) if len(terms) <= 6 else f"{{}} + {{}} + … ({len(terms)} figures)"
     return Result(sum(term.value.number for term in terms), terms[0].value.unit, form, terms)
@@ -154,7 +154,7 @@ def _total(operands: Iterable[Operand]) -> Result:
 def of_columns(columns: Iterable[Sequence[Operand]], operations: Operations) -> Iterator[Result]:
     for column in columns:
         if len(column) > 1:
-            total = _total(column)
+            total = total_of(column)
             yield total
             if operations.averages:
                 yield total._replace(number=total.number / len(column), form=f"({total.form}) / {len(column)}")
@@ -164,7 +164,7 @@ def shares_of(columns: Iterable[Sequence[Operand]], rows: Collection[Row]) -> It
     """What the figures in these rows make up of their columns."""
     for column in columns:
         if len(column) > 1 and all(o.value.number > 0 and o.value.unit != PERCENT for o in column):
-            total = _total(column)
+            total = total_of(column)
             for part in (operand for operand in column if operand.piece and operand.piece.row in rows):
                 share = 100 * part.value.number / total.number
                 yield Result(share, PERCENT, f"{{}} / ({total.form})", (part, *column))

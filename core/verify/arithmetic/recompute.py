@@ -21,12 +21,13 @@ from sourcedesk.core.verify.arithmetic.search import (
     derive_unprompted,
     is_precise,
 )
+from sourcedesk.core.verify.arithmetic.written import listed_totals
+from sourcedesk.core.verify.retrieval.evidence import Excerpt
 from sourcedesk.core.verify.retrieval.query import Query
-from sourcedesk.core.verify.retrieval.routing import Route
 
 _EVERY = re.compile(r"\b(?:all|every|each|both|always|never)\b", re.IGNORECASE)
-_TWO = Value("number", 0, 0, "2", number=2)
-_MOST_OTHER_ROUTES = 3
+_TWO, _SEVEN = (Value("number", 0, 0, str(number), number=number) for number in (2, 7))
+_MOST_OTHER_SOURCES = 3
 _MOST_FOR_A_PRECISE_FIGURE = 32
 _MOST_VALUES = 20
 """A claim with more is a listing, and among so many figures some sum would always fit."""
@@ -34,18 +35,18 @@ _MOST_VALUES = 20
 
 class Recomputer:
     def __init__(
-        self, query: Query, routes: Sequence[Route], others: Sequence[Route], answer_figures: Sequence[Operand]
+        self, query: Query, excerpts: Sequence[Excerpt], others: Sequence[Excerpt], answer_figures: Sequence[Operand]
     ) -> None:
         """`others` may lend an operand. `answer_figures` are those of the rest of the answer, nearest first."""
         self._query = query
-        self._routes = routes
-        self._sources = {route.source for route in routes}
-        usable = [route for route in others if route.source not in self._sources and not route.source.is_error]
-        self._others = usable[:_MOST_OTHER_ROUTES]
-        self._nearby = list(answer_figures[:8])
+        self._excerpts = excerpts
+        self._sources = {excerpt.source for excerpt in excerpts}
+        usable = [excerpt for excerpt in others if excerpt.source not in self._sources and not excerpt.source.is_error]
+        self._others = usable[:_MOST_OTHER_SOURCES]
+        self._listed, self._nearby = answer_figures, list(answer_figures[:8])
         self.recomputed: list[Operand] = []
 
-    def recompute(self, value: Value) -> Derivation | Result | None:
+    def recompute(self, value: Value, narrowly: bool = False) -> Derivation | Result | None:
         """The working; else the one result that the claim was probably meant to give; else None."""
         query = self._query
         if len(query.values) > _MOST_VALUES:
@@ -54,16 +55,17 @@ class Recomputer:
             return self._accepted(value, derive(value, [[change]], ()) or change)
         stated = self._stated_beside(value)
         own = [*operands.grounded(query, stated), *self.recomputed]
-        excerpts = operands.in_excerpts(self._routes)
-        elsewhere = [operands.in_excerpts([route]) for route in self._others]
-        found: Derivation | Result | None = self.count(value) or self._bound(value, excerpts)
-        for extra in [[], *elsewhere]:
+        shown = operands.in_excerpts(self._excerpts)
+        elsewhere = [operands.in_excerpts([excerpt]) for excerpt in self._others]
+        found: Derivation | Result | None = self.count(value) or self._bound(value, shown)
+        for extra in [] if narrowly else [[], *elsewhere]:
             found = found or derive_elapsed(
-                value, query.claim.text, operands.distinct([*own, *excerpts, *self._nearby[:4]], extra)
+                value, query.claim.text, operands.distinct([*own, *shown, *self._nearby[:4]], extra)
             )
         if not found and is_an_amount(value):
             own += self._counts(stated)
-            found = derive(value, *self._stages(value, own, excerpts, elsewhere))
+            narrow, wide = self._stages(value, own, shown, elsewhere)
+            found = derive(value, narrow, () if narrowly else wide)
         return self._accepted(value, found)
 
     def recompute_unprompted(self, value: Value) -> Derivation | Result | None:
@@ -73,8 +75,8 @@ class Recomputer:
             return None
         stated = self._stated_beside(value)
         own = [*operands.grounded(query, stated), *self.recomputed, *self._counts(stated), *self._nearby[:3]]
-        here = operands.in_sources(self._routes)
-        there = [operands.in_sources([route]) for route in (*self._others, *self._unlikely())]
+        here = operands.in_sources(self._excerpts)
+        there = [operands.in_sources([excerpt]) for excerpt in (*self._others, *self._unlikely())]
         pools = [own, own + here, *(operands.distinct(own + here, other) for other in there)]
         found = next(filter(None, (derive_elapsed(value, query.claim.text, pool) for pool in pools[1:])), None)
         if not found and is_an_amount(value):
@@ -83,7 +85,9 @@ class Recomputer:
 
     def _counts(self, stated: Sequence[Value]) -> list[Operand]:
         both = [_TWO] if cues.means_two(self._query.words) else []
-        return [Operand(value) for value in (*stated, *both) if value.is_count]
+        week = [_SEVEN] if "week" in self._query.terms else []
+        spans = [value for value in stated if value.unit == DAY]
+        return [Operand(value) for value in (*stated, *both, *week) if value.is_count] + list(map(Operand, spans))
 
     def _stated_change(self, value: Value) -> Result | None:
         """In "up 25%, from 80 to 100" the percentage is of those two figures, and of no others."""
@@ -98,11 +102,11 @@ class Recomputer:
                 return Result(change, PERCENT, "({1} − {0}) / {0}", (old, new))
         return None
 
-    def _unlikely(self) -> list[Route]:
+    def _unlikely(self) -> list[Excerpt]:
         """The source of a base or a starting date often shares no word with the claim."""
-        known = self._sources | {route.source for route in self._others}
+        known = self._sources | {excerpt.source for excerpt in self._others}
         rest = [source for source in self._query.index.sources if source not in known and not source.is_error]
-        return [Route(source) for source in rest] if len(rest) <= _MOST_OTHER_ROUTES + 1 else []
+        return [Excerpt(source) for source in rest] if len(rest) <= _MOST_OTHER_SOURCES + 1 else []
 
     def _unprompted_stages(self, value: Value, pools: Sequence[list[Operand]]) -> Iterator[Stage]:
         operations = Operations(is_a_change=cues.tells_of_change(self._query.claim.text))
@@ -117,27 +121,34 @@ class Recomputer:
 
     def _accepted(self, value: Value, found: Derivation | Result | None) -> Derivation | Result | None:
         """A sum that takes nothing from these sources says nothing for them."""
-        if found and any(operand.piece for operand in found.operands) and not any(map(self._has, found.operands)):
+        is_of_the_answer = found and all(operand in self._listed for operand in found.operands)
+        if (
+            found
+            and not is_of_the_answer
+            and any(o.piece for o in found.operands)
+            and not any(map(self._has, found.operands))
+        ):
             return None
         if isinstance(found, Derivation):
             self.recomputed.append(Operand(value))
         return found
 
     def _stages(
-        self, value: Value, own: list[Operand], excerpts: list[Operand], elsewhere: list[list[Operand]]
+        self, value: Value, own: list[Operand], shown: list[Operand], elsewhere: list[list[Operand]]
     ) -> tuple[list[Stage], Iterator[Stage]]:
         query, operations = self._query, Operations.called_for(self._query.claim.text)
         narrow = [
             *of_pool(value, operations, operands.distinct(own)),
-            of_columns(operands.columns_in(query, self._routes), operations),
+            of_columns(operands.columns_in(query, self._excerpts), operations),
             self._shares(value),
+            listed_totals(value, self._listed) if operations.adds else (),
             *of_pool(value, operations, operands.distinct(own + self._nearby[:3])),
         ]
-        here, there = operands.figures(excerpts), [operands.figures(found) for found in elsewhere]
+        here, there = operands.figures(shown), [operands.figures(found) for found in elsewhere]
         pools = [
             *operands.counterparts(query, here, there),
             own + here[:3],
-            *(column for column in islice(operands.columns_in(query, self._routes), 4) if 2 < len(column) < 7),
+            *(column for column in islice(operands.columns_in(query, self._excerpts), 4) if 2 < len(column) < 7),
             own + self._nearby,
             own + here,
             own + here[:4] + self._nearby[:4],
@@ -151,9 +162,9 @@ class Recomputer:
         query = self._query
         if value.unit != PERCENT or not cues.gives_a_share(query.words) or cues.tells_of_change(query.words):
             return ()
-        shown = (piece for route in self._routes for piece in route.pieces)
+        shown = (piece for excerpt in self._excerpts for piece in excerpt.pieces)
         named = {piece.row for piece in shown if piece.text_terms & query.terms}
-        return shares_of(operands.columns_in(query, self._routes), named)
+        return shares_of(operands.columns_in(query, self._excerpts), named)
 
     def _has(self, operand: Operand) -> bool:
         index = self._query.index
@@ -162,7 +173,7 @@ class Recomputer:
 
     def count(self, value: Value) -> Derivation | None:
         if value.unit == DAY:
-            weeks = (week_of(piece) for route in self._routes for piece in route.source.pieces[:200])
+            weeks = (week_of(piece) for excerpt in self._excerpts for piece in excerpt.source.pieces[:200])
             days = next((week for week in weeks if len(week) == value.number), None)
             return (
                 Derivation(f"count of days = {value.text}", tuple(Operand(value, p) for p in days.values()))
@@ -171,7 +182,7 @@ class Recomputer:
             )
         if value.kind != "number" or value.unit or value.step != 1 or value.hedge or value.is_ordinal:
             return None
-        for rows in operands.lists_in(self._routes):
+        for rows in operands.lists_in(self._excerpts):
             for condition, part in operands.selections(self._query, rows):
                 if len(part) == value.number:
                     counted = " with ".join(filter(None, (rows[0].name.strip("0123456789 ") or "rows", condition)))
@@ -179,9 +190,9 @@ class Recomputer:
                     return Derivation(f"count of {counted} = {value.text}", firsts, chance=0.05)
         return None
 
-    def _bound(self, value: Value, excerpts: Sequence[Operand]) -> Derivation | None:
+    def _bound(self, value: Value, shown: Sequence[Operand]) -> Derivation | None:
         query = self._query
-        alike = [o for o in excerpts if o.piece and same_sort(o.value, value) and not query.mentions(o.piece, o.value)]
+        alike = [o for o in shown if o.piece and same_sort(o.value, value) and not query.mentions(o.piece, o.value)]
         if value.hedge not in ("above", "below") or not alike or not (piece := alike[0].piece):
             return None
         if _EVERY.search(query.claim.text):

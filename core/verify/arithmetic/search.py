@@ -15,10 +15,10 @@ from typing import NamedTuple
 from sourcedesk.core.sources import Piece
 from sourcedesk.core.text import cues
 from sourcedesk.core.values.match import equals, roundness, tolerance
-from sourcedesk.core.values.units import comparable, is_money
+from sourcedesk.core.values.units import PERCENT, POINTS, comparable, is_money
 from sourcedesk.core.values.value import Unit, Value
 
-_NAMES_SOMETHING = re.compile(r"\b(?:ids?|zip|phone|code|last ?(?:four|4))$")
+_NAMES_SOMETHING = re.compile(r"\b(?:u?u?ids?|version|port|zip|phone|code|last ?(?:four|4))$")
 _LIKELY_BY_CHANCE, _LIKELY_BY_CHANCE_UNPROMPTED = 0.25, 0.1
 
 
@@ -125,6 +125,8 @@ def _only_near(claimed: Value, results: Sequence[Result]) -> Result | None:
 
 
 def _suits(result: Result, claimed: Value) -> bool:
+    if claimed.unit == POINTS:
+        return "/" not in result.form and result.unit in (PERCENT, None)
     if result.unit and claimed.unit:
         return comparable(result.unit, claimed.unit)
     if not claimed.unit or claimed.unit.dimension == "duration":
@@ -132,7 +134,8 @@ def _suits(result: Result, claimed: Value) -> bool:
     # A field may leave its unit out, but a sentence does not.
     fields = {operand.piece for operand in result.operands if operand.label}
     if is_money(claimed.unit):
-        return bool(fields) and not all(operand.is_a_tally for operand in result.operands)
+        has_cents = any(operand.value.step < 1 for operand in result.operands)
+        return (bool(fields) or has_cents) and not all(operand.is_a_tally for operand in result.operands)
     return len(fields) > 1
 
 

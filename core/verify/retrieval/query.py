@@ -1,85 +1,120 @@
 """What a claim looks for in the evidence: its words and values, each with a weight."""
 
+import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from sourcedesk.core.attribution.credited import Attribution
 from sourcedesk.core.claims.claim import Claim, Span
-from sourcedesk.core.claims.fields import as_a_field
 from sourcedesk.core.claims.markup import blank_markup
 from sourcedesk.core.sources import Piece, Row, Source
 from sourcedesk.core.sources.index import EvidenceIndex, Occurrence
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.find import find_names, find_values, identifies
+from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.value import Value
 
 Key = str | Value
 
-_VALUE_WEIGHT, _COUNT_WEIGHT = 2.0, 0.6
-_CREDIT_WEIGHT, _BACKGROUND_WEIGHT = 0.35, 0.08
+_VALUE_WEIGHT, _COUNT_WEIGHT = 2.0, 0.7
+_CREDIT, _AROUND, _NAMED_BEFORE, _BESIDE, _SUBJECT = 0.05, 0.02, 0.15, 0.12, 0.9
+_COMMON = 300
+"""A key in more pieces than this is looked for only in the rows that rarer keys lead to."""
+_MOST_FIELDS = 60
+_MOST_VALUES = 40
+_OUT_OF = re.compile(r"(?:\.\d{1,2} ?/ ?|\.\d{1,2} out of |[Rr]at(?:ing|ed)\W{0,4}\d ?/ ?)$")
 
 
 class Query:
-    def __init__(
-        self, answer: str, claim: Claim, index: EvidenceIndex, markers: Sequence[Span], phrases: Sequence[Span]
-    ) -> None:
-        """`markers` are not part of the statement. `phrases` name its source, and count for little in finding it."""
-        self.claim = claim
-        self.index = index
-        self._phrases = phrases
+    def __init__(self, answer: str, question: str, claim: Claim, credit: Attribution, index: EvidenceIndex) -> None:
+        self.claim, self.credit, self.index = claim, credit, index
+        self.statement = credit.statement(answer, claim)
+        """What the judge reads."""
+        self._phrases = [(named.phrase.start, named.phrase.end) for named in credit.likely]
+        markers = [(marker.start, marker.end) for marker in credit.markers]
         self.words = blank_markup(_blanked(answer[claim.start : claim.end], claim.start, markers))
         """The claim's own words, at their offsets from its start."""
-        self.field = as_a_field(" ".join(self.words.split()))
-        self.values = self._placed(find_values(self.words))
+        self.values = self._placed(value for value in find_values(self.words) if not _tops_a_scale(self.words, value))
         self.names = tuple(name for name in self._placed(find_names(self.words)) if not self._overlaps_a_value(name))
+        asked = question[-400:]
+        subject = f"{claim.subject} {asked if claim.answers_the_question else ''}"
+        self.subject_values = find_values(f"{'' if cues.points_elsewhere(self.words) else claim.topic} {subject}")
+        self.own_terms = terms_of(_blanked(self.words, claim.start, self._phrases))
+        self.credit_terms = terms_of(self.words) - self.own_terms
+        self.terms = terms_of(claim.text) - self.credit_terms
+        self.is_about_now = not (cues.looks_back(self.words) or cues.names_the_old(claim.subject))
+        stated = [value for value in self.values if not self.names_a_source(value)]
+        self.own_keys: frozenset[Key] = frozenset({*self.terms, *stated, *self.subject_values})
+        """Those that the evidence has to bear out. The others only help to find it."""
+
         self.weights: dict[Key, float] = {}
-        self.occurrences: dict[Value, list[Occurrence]] = {}
-        self.hits: dict[Piece, set[Key]] = defaultdict(set)
-        stated = terms_of(_blanked(self.words, claim.start, phrases))
-        self.credit_terms = naming = terms_of(self.words) - stated
-        self._add(find_values(claim.background), terms_of(claim.background), _BACKGROUND_WEIGHT)
-        self._add([value for value in self.values if self.names_a_source(value)], naming, _CREDIT_WEIGHT)
-        self.subject_values = find_values(f"{'' if cues.points_elsewhere(self.words) else claim.topic} {claim.subject}")
-        self.subject_identifiers = [value for value in self.subject_values if identifies(value)]
-        self.scope_terms = terms_of(claim.background) if claim.scopes else frozenset()
-        self._is_about_now = not (
-            cues.looks_back(self.words) or cues.names_the_old(f"{claim.subject} {claim.background}")
+        self.occurrences: dict[Value, Sequence[Occurrence]] = {}
+        is_elsewhere = cues.points_elsewhere(self.words)
+        beside = " ; ".join(claim.fields_beside)[:400]
+        self._weigh((), terms_of(f"{asked} {claim.background}"), _AROUND)
+        # The item before it in a list is about another thing, but the sentence before it is not.
+        before = "" if is_elsewhere or (claim.subject and claim.scopes) else claim.background
+        self._weigh(filter(identifies, find_values("" if is_elsewhere else asked)), (), _NAMED_BEFORE / 2)
+        self._weigh(
+            filter(identifies, find_values(before)),
+            terms_of(" ".join(n.text for n in find_names(before))),
+            _NAMED_BEFORE,
         )
-        stated_values = [value for value in self.values if not self.names_a_source(value)]
-        self.terms = terms_of(claim.text) - naming
-        self._add([*self.subject_values, *stated_values], self.terms, 1.0)
-        self.own_keys: frozenset[Key] = frozenset({*self.terms, *naming, *self.values, *self.subject_values})
-        self._total = self.weight_of(self.weights) or 1.0
+        self._weigh(find_values(beside), terms_of(beside), _BESIDE)
+        self._weigh(filter(self.names_a_source, self.values), self.credit_terms, _CREDIT)
+        self._weigh(self.subject_values, self.terms - self.own_terms, _SUBJECT)
+        self._weigh(stated, self.own_terms & self.terms, 1.0)
+        self.total = self.weight_of(self.own_keys) or 1.0
+        self.hits = self._hits()
         self._row_keys: dict[Row, set[Key]] = defaultdict(set)
-        self.hits_by_source: dict[Source, list[Piece]] = {}
         for piece, keys in self.hits.items():
             self._row_keys[piece.row] |= keys
-            self.hits_by_source.setdefault(index.source_of[piece], []).append(piece)
+
+    def credited(self) -> list[Source]:
+        """The sources that the answer names for it."""
+        if self.credit.is_exact:
+            return self.credit.cited
+        return list(dict.fromkeys(source for named in self.credit.likely for source in named.sources))
 
     def names_a_source(self, value: Value) -> bool:
         return any(start <= value.start < end for start, end in self._phrases)
 
     def mentions(self, piece: Piece, found: Value) -> bool:
         """Whether this value of a source is one that the claim gives."""
-        places = (place for value in (*self.values, *self.subject_values) for place in self.occurrences[value])
-        return any(place.piece is piece and place.value == found for place in places)
+        given = (key for key in self.hits.get(piece, ()) if isinstance(key, Value) and key in self.own_keys)
+        return any(bears_out(found, value) for value in given)
 
     def words_between(self, first: Value | None, second: Value) -> str:
         """From the claim's start, without `first`."""
         return self.words[first.end - self.claim.start if first else 0 : second.start - self.claim.start]
 
+    def words_near(self, value: Value) -> str:
+        """Those that say what the value is, which end where another value stands."""
+        before = [other.end for other in self.values if other.end <= value.start and not other.is_count]
+        after = [other.start for other in self.values if other.start >= value.end]
+        start = max([self.claim.start, value.start - 50, *before]) - self.claim.start
+        end = min([value.end + 22, *after]) - self.claim.start
+        following = re.split("[,;|(]", self.words[value.end - self.claim.start : end])[0]
+        near = f"{self.words[start : value.start - self.claim.start]} {following}"
+        if self.words.lstrip().startswith("|"):
+            # A cell's name stands in the table's head, and so only in the statement.
+            return next((cell for cell in self.claim.text.split("; ") if value.text in cell), near)
+        return near if terms_of(near) or len(self.values) > 1 else self.claim.text
+
     def successor(self, piece: Piece) -> Piece | None:
         """What a later call put in place of this field, unless the claim is about the past or gives that too."""
-        newer = self.index.superseded.get(piece) if self._is_about_now else None
+        newer = self.index.superseded.get(piece) if self.is_about_now else None
         return None if newer is None or any(self.mentions(newer, value) for value in newer.values) else newer
 
     def weight_of(self, keys: Iterable[Key]) -> float:
-        # Sorted, because the order of a set varies between processes and the sum must not.
-        return sum(sorted(self.weights[key] for key in keys))
+        # Summed exactly, because the order of a set varies between processes and the sum must not.
+        return math.fsum(self.weights[key] for key in keys)
 
     def share(self, keys: Iterable[Key]) -> float:
-        return self.weight_of(keys) / self._total
+        return self.weight_of(self.own_keys.intersection(keys)) / self.total
 
     def keys_in(self, pieces: Iterable[Piece]) -> set[Key]:
         return {key for piece in pieces for key in self.hits.get(piece, ())}
@@ -94,21 +129,47 @@ class Query:
     def _overlaps_a_value(self, name: Value) -> bool:
         return any(value.start < name.end and name.start < value.end for value in self.values)
 
-    def _add(self, values: Iterable[Value], terms: Iterable[str], weight: float) -> None:
+    def _weigh(self, values: Iterable[Value], terms: Iterable[str], weight: float) -> None:
         for value in values:
             self.occurrences[value] = self.index.occurrences(value)
-            pieces = [place.piece for place in self.occurrences[value]]
-            self._add_key(
-                value, pieces, weight * (_COUNT_WEIGHT if value.is_count and value.spelled else _VALUE_WEIGHT)
-            )
+            boost = _COUNT_WEIGHT if value.is_count and not value.unit else _VALUE_WEIGHT
+            self.weights[value] = weight * boost * self._rarity(len(self.occurrences[value]))
         for term in sorted(terms):
-            self._add_key(term, self.index.pieces_with(term), weight)
+            self.weights[term] = weight * self._rarity(len(self.index.pieces_with(term)))
 
-    def _add_key(self, key: Key, pieces: Sequence[Piece], weight: float) -> None:
+    def _rarity(self, places: int) -> float:
         # A word that no source has cannot tell sources apart, and is often just a paraphrase.
-        self.weights[key] = weight * (self.index.rarity(len(pieces)) if pieces else 0.5)
-        for piece in pieces:
-            self.hits[piece].add(key)
+        return self.index.rarity(places) if places else 0.5
+
+    def _hits(self) -> dict[Piece, set[Key]]:
+        hits: dict[Piece, set[Key]] = defaultdict(set)
+        common: list[Key] = []
+        for key in self.weights:
+            places = self.index.pieces_with(key) if isinstance(key, str) else self.occurrences[key]
+            if len(places) > _COMMON:
+                common.append(key)
+                places = [*places[:20], *places[-20:]]
+            for place in places:
+                hits[place if isinstance(place, Piece) else place.piece].add(key)
+        near = [*hits, *(piece for row in dict.fromkeys(p.row for p in hits) for piece in row.pieces[:_MOST_FIELDS])]
+        for piece in near if common else ():
+            if found := {key for key in common if _has(piece, key)}:
+                hits[piece] |= found
+        return dict(hits)
+
+
+def _tops_a_scale(words: str, value: Value) -> bool:
+    return (
+        value.kind == "number"
+        and value.number in (5, 10, 100)
+        and bool(_OUT_OF.search(words, max(0, value.start - 12), value.start))
+    )
+
+
+def _has(piece: Piece, key: Key) -> bool:
+    if isinstance(key, str):
+        return key in piece.text_terms or key in piece.label_terms
+    return any(bears_out(found, key) for found in piece.values[:_MOST_VALUES])
 
 
 def _blanked(text: str, offset: int, spans: Iterable[Span]) -> str:

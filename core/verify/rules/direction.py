@@ -6,7 +6,9 @@ from sourcedesk.core.text.words import any_of, terms_of
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.arithmetic.search import Derivation, Operand
 from sourcedesk.core.verify.retrieval.dated import day_of
+from sourcedesk.core.verify.retrieval.evidence import Evidence
 from sourcedesk.core.verify.retrieval.query import Query
+from sourcedesk.core.verify.rules.fault import Fault
 
 _ROSE = any_of("rose risen climbed grew grown increased jumped gained up")
 _FELL = any_of("fell fallen dropped declined decreased shrank lost down")
@@ -17,7 +19,15 @@ _AGAINST = re.compile(rf"\W{{0,3}}(?:\([^)]{{1,12}}\) )?(?:({_MORE})|{_LESS}) ([
 _TURNS_IT_ROUND = re.compile(r"\b(?:sav\w+|discount\w*|off|refund\w*|loss|not|rank\w*|places?)\b|n['’]t", re.I)
 
 
-def reversal(query: Query, claimed: Value, derivation: Derivation) -> str | None:
+def direction(query: Query, evidence: Evidence) -> Fault | None:
+    for lookup in evidence.lookups:
+        if lookup.derivation and (opposite := _reversal(query, lookup.value, lookup.derivation)):
+            reason = f"The answer says {lookup.value.text} the other way round; the evidence gives {opposite}."
+            return Fault("contradicted", reason, lookup.value, is_decisive=True)
+    return None
+
+
+def _reversal(query: Query, claimed: Value, derivation: Derivation) -> str | None:
     """What the evidence has, where that is the opposite of the claim."""
     operands = derivation.operands
     if len(operands) != 2 or " − " not in derivation.working or _TURNS_IT_ROUND.search(query.words):

@@ -29,6 +29,11 @@ def only_claim(answer, question="", **outputs):
     return claim
 
 
+def faults_of(claim):
+    """The rules that found one, whether or not it holds the claim by itself."""
+    return set(claim.faults)
+
+
 def evidence_text(report, evidence):
     text = next(source.text for source in report.sources if source.id == evidence.source_id)
     return text[evidence.start : evidence.end]

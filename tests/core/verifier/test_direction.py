@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.core.verifier.building import only_claim
+from tests.core.verifier.building import faults_of, only_claim
 
 RESULTS = [
     {"test": "Ferritin", "value": 31, "date": "2026-01-05"},
@@ -24,7 +24,6 @@ JOBS = {"backups": [{"size": 412, "status": "done"}, {"size": 7, "status": "fail
         ("Design is $1,250 under budget.", "Design is $1,250 over budget.", BUDGETS, "19,750, which is below 21,000"),
         ("Family is $73 more than Solo.", "Family is $73 less than Solo.", PLANS, "210, which is above 137"),
         ("She takes corvex.", "She takes tavrin.", DRUGS, "says stopped"),
-        ("No backups are pending.", "No backups failed this week.", JOBS, "says failed"),
     ],
 )
 def test_the_opposite_is_held_with_what_the_evidence_has(right, wrong, output, shown):
@@ -48,3 +47,20 @@ def test_the_opposite_is_held_with_what_the_evidence_has(right, wrong, output, s
 )
 def test_words_that_only_resemble_such_a_fault_pass(answer, output):
     assert not only_claim(answer, lookup=output).held
+
+
+PODS = [{"pod": "web", "phase": "Running"}, {"pod": "api", "phase": "Pending"}, {"pod": "jobs", "phase": "Running"}]
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "output", "rule"),
+    [
+        ("No backups are pending.", "No backups failed this week.", JOBS, "quantifier"),
+        ("Some pods are running.", "All pods are running.", PODS, "quantifier"),
+        ("Her drugs are tavrin and corvex.", "Her only drug is corvex.", DRUGS, "quantifier"),
+        ("Solo has the lowest price.", "Family has the lowest price.", PLANS, "extreme"),
+    ],
+)
+def test_a_claim_about_a_whole_column_is_set_against_all_of_it(right, wrong, output, rule):
+    assert not faults_of(only_claim(right, lookup=output))
+    assert faults_of(only_claim(wrong, lookup=output)) == {rule}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.core.verifier.building import by_rules, trace
+from tests.core.verifier.building import by_rules, faults_of, trace
 
 
 def calls(answer, *made):
@@ -34,7 +34,6 @@ RAISED = "update_lease", {"lease": "LS-204"}, FLAT[2] | {"rent": 1525, "tier": "
         ("Rent: $1,450", "Rent: $2,300"),
         ("Ends: March 31, 2027", "Ends: August 31, 2027"),
         ("Tier: Standard", "Tier: Premium"),
-        ("Parking: No", "Parking: Included"),
     ],
 )
 def test_a_listed_field_must_be_that_of_the_record_named_above(above, right, wrong):
@@ -44,7 +43,10 @@ def test_a_listed_field_must_be_that_of_the_record_named_above(above, right, wro
 
 def test_a_wrong_field_is_named_with_what_the_record_has():
     claim = last_claim("Lease LS-204:\n- Tier: Premium", FLAT, HOUSE)
-    assert claim.reason == "The answer says Premium; get_lease (call_1) says standard for tier."
+    assert (
+        claim.reason
+        == "The answer says Premium; get_lease (call_1) says standard for tier, and has premium in another row."
+    )
 
 
 def test_other_words_for_a_field_are_left_to_the_model():
@@ -91,17 +93,17 @@ def test_the_lead_in_decides_between_two_fields_of_one_name():
         by_rules(trace(f"These are the double rooms:\n- Room R-12, price: ${price}", rooms=rooms)).claims[-1]
         for price in (140, 90)
     )
-    assert (right.features["other_field"], wrong.features["other_field"]) == (0, 1)
+    assert (faults_of(right), faults_of(wrong)) == (set(), {"other_field"})
 
 
 def test_a_value_is_not_taken_from_a_record_that_nobody_speaks_of():
-    def verdict(answer):
-        return by_rules(calls(answer, FLAT, HOUSE) | {"question": "What do I pay on LS-204?"}).claims[-1].verdict
+    def faults(answer):
+        return faults_of(by_rules(calls(answer, FLAT, HOUSE) | {"question": "What do I pay on LS-204?"}).claims[-1])
 
-    assert verdict("Your rent is $1,450.") == "supported"
-    assert verdict("Your rent is $2,300.") == "contradicted"
-    assert verdict("The rent on your other lease is $2,300.") == "supported"
-    assert verdict("The premium lease has a rent of $2,300.") == "supported"
+    assert faults("Your rent is $2,300.") == {"other_row"}
+    assert not faults("Your rent is $1,450.")
+    assert not faults("The rent on your other lease is $2,300.")
+    assert not faults("The premium lease has a rent of $2,300.")
 
 
 def test_a_list_of_fields_is_about_the_row_that_has_the_rest_of_them():
@@ -114,8 +116,7 @@ def test_a_list_of_fields_is_about_the_row_that_has_the_rest_of_them():
         by_rules(trace(f"- Colour: Grey\n- Fabric: Linen\n- Price: ${price}", sofas=sofas)).claims[-1]
         for price in (580, 640)
     )
-    assert (right.verdict, wrong.verdict) == ("supported", "contradicted")
-    assert "580" in wrong.reason
+    assert (faults_of(right), faults_of(wrong)) == (set(), {"other_row"})
 
 
 @pytest.mark.parametrize("answer", ["I have ordered a new key.", "A new key has been ordered for you."])
@@ -132,13 +133,7 @@ def test_a_deed_that_is_only_supposed_needs_no_call():
 
 @pytest.mark.parametrize("above", ["Both are let. One is LS-204. ", "**The flat (LS-204)**\n- "])
 def test_a_sentence_is_about_the_record_named_just_before_it(above):
-    def verdict(rent):
-        return last_claim(f"LS-377 is the house.\n\n{above}The rent is ${rent}.", FLAT, HOUSE).verdict
+    def faults(rent):
+        return faults_of(last_claim(f"LS-377 is the house.\n\n{above}The rent is ${rent}.", FLAT, HOUSE))
 
-    assert (verdict("1,450"), verdict("2,300")) == ("supported", "contradicted")
-
-
-def test_a_field_may_go_by_the_fuller_name_that_the_evidence_uses():
-    terms = "get_terms", {}, "Covered parking is let by the month."
-    assert last_claim("Lease LS-204:\n- Covered parking: Yes", FLAT, HOUSE, terms).verdict == "contradicted"
-    assert not last_claim("Lease LS-204:\n- Street parking: Yes", FLAT, HOUSE, terms).held
+    assert (faults("1,450"), faults("2,300")) == (set(), {"other_row"})

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.core.verifier.building import by_rules, evidence_text, only_claim, trace
+from tests.core.verifier.building import by_rules, evidence_text, faults_of, only_claim, trace
 
 SAME = [
     ("The balance is $4,350.00.", {"balance": 4350}),
@@ -66,8 +66,6 @@ DIFFERENT = [
     ("Bill B-1 is for 540 USD.", "bill,amount,currency\nB-1,540,EUR\nB-2,75,USD\n"),
     ("The lamp is £49.", {"currency": "EUR", "lines": [{"item": "lamp", "price": 49}, {"item": "rug", "price": 125}]}),
     ("The bill is $540.", {"amounts_in": "cents", "amount": 540, "currency": "USD"}),
-    ("The total is $17.", {"model": "Vela 7", "fee": 10}),
-    ("The total is $23.", {"seats_left": 14, "guests": 9}),
     ("Sales rose 10%, from 800 to 1,000.", {"before": 800, "after": 1000, "cost_before": 50, "cost_after": 55}),
 ]
 
@@ -146,7 +144,7 @@ def test_a_sum_is_recomputed_and_its_working_shown(right, wrong, output, working
     claim = only_claim(right, lookup=output)
     assert claim.verdict == "supported"
     assert working in claim.working[0]
-    assert only_claim(wrong, lookup=output).held
+    assert "missing_value" in faults_of(only_claim(wrong, lookup=output))
 
 
 def test_a_total_may_build_on_an_earlier_figure_that_is_held_itself():
@@ -175,13 +173,13 @@ def test_rows_are_counted():
 def test_a_chance_sum_of_many_figures_does_not_pass():
     readings = [{"reading": 11 + 7 * n % 89} for n in range(60)]
     claims = [only_claim(f"The total is {guess}.", lookup=readings) for guess in range(101, 141)]
-    assert sum(claim.held for claim in claims) >= 30
+    assert sum("missing_value" in faults_of(claim) for claim in claims) >= 30
 
 
 def test_an_unrelated_figure_is_not_said_to_contradict_a_sum():
     claim = only_claim("Selling would bring in $6,714 in total.", get_position={"shares": 650, "average_cost": 10.35})
-    assert claim.verdict == "unsupported"
-    assert claim.reason == "The answer says $6,714, which is not in get_position and could not be worked out."
+    assert faults_of(claim) == {"missing_value"}
+    assert claim.if_held.verdict == "unsupported"
 
 
 def test_a_mean_is_taken_only_of_an_average():
@@ -194,3 +192,22 @@ def test_what_a_figure_is_compared_with_is_not_its_row():
     sales = [{"quarter": "Q1", "revenue": 400}, {"quarter": "Q2", "revenue": 440}]
     assert not only_claim("Revenue was 440, up 10% from Q1.", lookup=sales).held
     assert only_claim("Revenue was 440 in Q1.", lookup=sales).held
+
+
+@pytest.mark.parametrize(
+    ("answer", "output"),
+    [
+        ("The total is $17.", {"model": "Vela 7", "fee": 10}),
+        ("The total is $23.", {"seats_left": 14, "guests": 9}),
+    ],
+)
+def test_a_total_is_not_made_of_figures_that_count_other_things(answer, output):
+    claim = only_claim(answer, lookup=output)
+    assert (claim.working, "missing_value" in faults_of(claim)) == ((), True)
+
+
+def test_a_sum_that_the_answer_writes_out_is_worked_through():
+    rates = {"meal_usd": 60, "guests": 2, "days": 3}
+    assert only_claim("Meals: $60 × 2 guests × 3 days = $360", rates=rates).working == ("60 × 2 × 3 = $360",)
+    wrong = only_claim("Meals: $60 × 2 guests × 3 days = $380", rates=rates)
+    assert (wrong.if_passed, wrong.mismatches[0].expected) == (None, "360")

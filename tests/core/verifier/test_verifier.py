@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from sourcedesk import SourcedeskError, Verifier, VerifierOptions
 from sourcedesk.core.calibration.model import shipped_calibration
+from sourcedesk.core.claims.split import has_content
 from sourcedesk.core.models.protocols import Scores
 from sourcedesk.core.verify.decision import decide
 from tests.core.verifier.building import GullibleJudge, by_rules, only_claim, trace
@@ -122,7 +123,10 @@ OUTPUT = st.recursive(
 def test_any_trace_gets_a_sound_report(answer, one, other):
     report = by_rules(trace(answer, one=one, other=other))
     texts = {source.id: source.text for source in report.sources}
-    assert report.decision == ("block" if any(claim.held for claim in report.claims) else "allow")
+    if has_content(answer):
+        assert report.decision == ("block" if any(claim.held for claim in report.claims) else "allow")
+    else:
+        assert "no answer" in report.error
     assert json.loads(report.to_json())["answer"] == answer
     for claim in report.claims:
         assert 0 <= claim.start < claim.end <= len(answer)

@@ -1,0 +1,48 @@
+"""Lines for the judge on what no excerpt can show: a whole column, and which calls were made."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from sourcedesk.core.sources import Piece
+from sourcedesk.core.text import cues
+from sourcedesk.core.text.words import humanise, shorten
+from sourcedesk.core.verify.retrieval.columns import compares_rows, is_a_figure, size_of
+from sourcedesk.core.verify.retrieval.context import naming_fields
+from sourcedesk.core.verify.retrieval.evidence import Column, Evidence
+from sourcedesk.core.verify.retrieval.query import Query
+
+_MOST_LISTED = 5
+
+
+def overviews_of(query: Query, evidence: Evidence) -> Iterator[str]:
+    yield from (_column(query, column) for column in evidence.columns)
+    if cues.tells_of_an_action(query.claim.text) and (
+        query.claim.answers_the_question or not evidence.sources[0].writes
+    ):
+        yield _calls(query)
+
+
+def _column(query: Query, column: Column) -> str:
+    pieces = column.pieces
+    label = pieces[0].label if pieces[0].label == pieces[-1].label else "value"
+    opening = f"All {len(pieces)} {pieces[0].row.name or 'rows'}"
+    if not compares_rows(query):
+        return f"({len(pieces)} {pieces[0].row.name or 'rows'} in all)"
+    if all(map(is_a_figure, pieces)) and len({piece.text for piece in pieces}) > 1:
+        low, high = (_with_its_row(query, end(pieces, key=size_of), label) for end in (min, max))
+        return f"{opening}, {label}: lowest {low}, highest {high}."
+    counts = Counter(shorten(piece.text, 4)[:40] for piece in pieces)
+    listed = [text if count == 1 else f"{text} ({count})" for text, count in counts.most_common(_MOST_LISTED)]
+    return f"{opening}, {label}: {', '.join(listed)}{', and others' * (len(counts) > _MOST_LISTED)}."
+
+
+def _with_its_row(query: Query, piece: Piece, label: str) -> str:
+    names = [field.text for field in naming_fields(query, piece.row)[:1] if field is not piece]
+    name = piece.label if piece.label != label else "".join(names)
+    return f"{piece.text} ({shorten(name, 4)[:30]})" if name else piece.text
+
+
+def _calls(query: Query) -> str:
+    calls = [source for source in query.index.sources if source.role == "tool" and not source.only_reads]
+    made = dict.fromkeys(f"{shorten(humanise(call.tool), 5)}{' (failed)' * call.is_error}" for call in calls)
+    return f"Calls made: {', '.join(list(made)[-_MOST_LISTED:]) or 'only lookups'}."

@@ -1,0 +1,77 @@
+"""The few sentences and fields that together have a claim's words and values."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+
+from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.text.words import terms_of
+from sourcedesk.core.verify.retrieval.query import Key
+from sourcedesk.core.verify.retrieval.relevance import Relevance
+
+_BUDGET = 120
+_MOST_SOURCES = 3
+_LEAST_GAIN = 0.055
+_ANOTHER_ROW, _ANOTHER_SOURCE = 0.7, 0.5
+
+
+def cover(relevance: Relevance, sources: Collection[Source], similarity: Mapping[Piece, float]) -> list[Piece]:
+    """Greedily, preferring the record that fits the claim best, and then staying in it."""
+    query, source_of = relevance.query, relevance.query.index.source_of
+    hit = (piece for source in sources for piece in relevance.candidates.get(source, ()))
+    candidates = list(dict.fromkeys([*hit, *(piece for piece in similarity if source_of[piece] in sources)]))
+    # A heading comes with the sentences under it.
+    candidates = [piece for piece in candidates if not piece.is_heading] or candidates
+    candidates = candidates or [piece for source in list(sources)[:1] for piece in source.pieces[:1]]
+    trust = {piece: relevance.trust(piece) for piece in candidates}
+    chosen: list[Piece] = []
+    covered: set[Key] = set()
+    asked: set[Key] = set()
+
+    def first_gain(piece: Piece) -> float:
+        own = query.share(query.hits.get(piece, ()))
+        closeness = similarity.get(piece, 0.0) * (0.45 if piece.is_prose else 0.3)
+        return (relevance.fit(piece) + 0.35 * own + closeness) * math.pow(trust[piece], 1.5) / (1 + piece.size / 600)
+
+    def gain(piece: Piece) -> float:
+        keys = query.own_keys & (query.hits.get(piece, set()) - covered)
+        keys = keys if source_of[piece].role == "tool" else keys - asked
+        is_a_stray_word = piece.is_prose and len(keys) == 1 and isinstance(next(iter(keys)), str)
+        if not (new := query.share(keys)) or (
+            is_a_stray_word and all(source_of[piece] is not source_of[p] for p in chosen)
+        ):
+            return 0.0
+        worth = new * (0.6 + relevance.fit(piece)) + 0.08 * similarity.get(piece, 0.0)
+        return worth * trust[piece] * _nearness(piece, chosen, source_of) / (1 + piece.is_prose * piece.size / 80)
+
+    while candidates and sum(piece.size for piece in chosen) < _BUDGET:
+        best = max(candidates, key=gain if chosen else first_gain)
+        if chosen and gain(best) < _LEAST_GAIN:
+            break
+        chosen.append(best)
+        keys = query.keys_in([best, *(piece for piece in best.row.pieces[:1] if piece.is_heading)])
+        # What the user asked for is still looked for in the records.
+        (asked if source_of[best].role == "user" else covered).update(keys)
+        used = {source_of[piece] for piece in chosen}
+        candidates = [
+            piece
+            for piece in candidates
+            if piece is not best
+            and query.own_keys & (query.hits.get(piece, set()) - covered)
+            and (len(used) < _MOST_SOURCES or source_of[piece] in used)
+            # The heading of a source is shown anyway, so its words call for no other source.
+            and (source_of[piece] in used or not _is_in_a_heading(query.hits[piece] - covered, used))
+        ]
+    return chosen
+
+
+def _nearness(piece: Piece, chosen: Sequence[Piece], source_of: Mapping[Piece, Source]) -> float:
+    if any(
+        other.row is piece.row or other.row in piece.row.lineage() or piece.row in other.row.lineage()
+        for other in chosen
+    ):
+        return 1.0
+    return _ANOTHER_ROW if any(source_of[other] is source_of[piece] for other in chosen) else _ANOTHER_SOURCE
+
+
+def _is_in_a_heading(keys: set[Key], sources: Collection[Source]) -> bool:
+    return keys <= frozenset().union(*(terms_of(source.heading) for source in sources))

@@ -1,0 +1,19 @@
+"""A value that the same field has in another row or call than the one that the claim is about."""
+
+from sourcedesk.core.text import cues
+from sourcedesk.core.verify.retrieval.evidence import Evidence
+from sourcedesk.core.verify.retrieval.query import Query
+from sourcedesk.core.verify.rules.fault import Fault, differs
+
+_CLEAR_LEAD = 0.15
+
+
+def other_row(query: Query, evidence: Evidence) -> Fault | None:
+    for lookup in sorted(evidence.lookups, key=lambda lookup: lookup.value.kind in ("identifier", "name")):
+        rival, place = lookup.rival, lookup.place
+        if rival and place and not lookup.derivation and lookup.is_of_another_row:
+            is_a_subject = lookup.value.kind in ("identifier", "name") and not rival.is_named
+            is_plain = rival.is_identified and rival.lead >= _CLEAR_LEAD and not cues.points_elsewhere(query.words)
+            more = f", and has {place.value.text} in another row"
+            return differs(query, lookup.value, rival.place, decisive=is_plain and not is_a_subject, more=more)
+    return None

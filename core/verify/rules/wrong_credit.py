@@ -1,0 +1,53 @@
+"""The answer credits one source for what another says."""
+
+from sourcedesk.core.attribution.phrases import STRONG
+from sourcedesk.core.verify.retrieval.evidence import Evidence
+from sourcedesk.core.verify.retrieval.query import Query
+from sourcedesk.core.verify.rules.fault import Fault, names_of
+
+_PLAIN_MISFIT = 0.3
+
+
+def wrong_credit(query: Query, evidence: Evidence) -> Fault | None:
+    credit, supporter = query.credit, evidence.sources[0]
+    if credit.is_exact:
+        is_wrong = not set(evidence.sources) & set(credit.cited)
+        return miscredited(query, evidence, decisive=True) if is_wrong else None
+    if credit.likely and all(supporter in named.barred for named in credit.likely):
+        return miscredited(query, evidence, decisive=all(named.phrase.names == "research" for named in credit.likely))
+    strong = [named for named in credit.likely if named.phrase.strength == STRONG]
+    names_the_unknown = bool(strong) and all(named.phrase.is_a_document and not named.sources for named in strong)
+    is_a_misfit = supporter not in query.credited() and credit_gap(query, evidence) >= _PLAIN_MISFIT
+    if credit.likely and (names_the_unknown or is_a_misfit):
+        return miscredited(
+            query, evidence, decisive=bool(strong) and is_a_misfit and _lacks_every_value(query, evidence)
+        )
+    return None
+
+
+def _lacks_every_value(query: Query, evidence: Evidence) -> bool:
+    """The credited source has none of the claim's figures, all of which another source states."""
+    credited = query.credited()
+    stated = [lookup.value for lookup in evidence.lookups if lookup.place and lookup.value.kind == "number"]
+    having = {query.index.source_of[place.piece] for value in stated for place in query.occurrences[value]}
+    return bool(credited and stated) and having.isdisjoint(credited) and not any(x.derivation for x in evidence.lookups)
+
+
+def credit_gap(query: Query, evidence: Evidence) -> float:
+    """How much better the answer's words fit another source than the evidence's main one. One that fits is enough."""
+    named = query.credit.likely or query.credit.named
+    return min((name.phrase.strength * name.gap(evidence.sources[:1]) for name in named), default=0.0)
+
+
+def miscredited(query: Query, evidence: Evidence, *, decisive: bool) -> Fault:
+    supporters, named = evidence.sources[:1], query.credit.named
+    if credited := [source for source in query.credited() if source not in supporters]:
+        credit = names_of(query, credited)
+    elif query.credit.is_exact:
+        credit = "a source that was never consulted"
+    elif named:
+        credit = f"“{named[0].text}”{'' if named[0].sources else ', which was never consulted'}"
+    else:
+        credit = "another source"
+    reason = f"The answer credits {credit}, but this comes from {names_of(query, supporters)}."
+    return Fault("wrong_source", reason, is_decisive=decisive)
