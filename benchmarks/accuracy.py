@@ -1,130 +1,116 @@
-"""The figures of docs/accuracy.md, by the suites' own scorer."""
+"""Accuracy on the `check` part of each suite, by the suites' own scorer: in all, by origin, by kind and by rule."""
 
 import argparse
-import re
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
+from benchmarks.files import Json, read_lines, script
+from benchmarks.rules import rule_table
+from benchmarks.suites import SMALL_CASES, SUITES, reports_of, suite_file
 from benchmarks.tables import table
-from benchmarks.variants import AGENT_SUITES, SUITES, VARIANTS, Json, read_lines, reports_of, script, suite_file
-from sourcedesk import Calibration, Report
+from sourcedesk import Report, Trace
 from sourcedesk.core.calibration.model import shipped_calibration
 from sourcedesk.core.report import Policy
 from sourcedesk.core.verify.decision import decide
 
-Reports = dict[str, list[Json]]
+ByTrace = dict[str, Json]
 
-COLUMNS = {
+_COLUMNS = {
+    "bad_spans": "Bad spans",
+    "good_spans": "Good spans",
     "auroc": "AUROC",
     "caught": "Caught",
     "false_holds": "False holds",
     "clean_answers_allowed": "Clean answers allowed",
-    "source_accuracy": "Source accuracy",
+    "bad_answers_stopped": "Bad answers stopped",
     "swaps_caught": "Swaps caught",
     "swaps_named": "Swaps named",
+    "source_accuracy": "Right source",
 }
-_GENERATED = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- /figures -->)", re.DOTALL)
-_NOTABLE = 0.15
 
 
-def decided(reports: Reports, calibration: Calibration, policy: Policy) -> Reports:
-    return {
-        suite: [decide(Report.model_validate(report), calibration, policy).model_dump() for report in own]
-        for suite, own in reports.items()
-    }
-
-
-class Scorer:
-    def __init__(self, benchmarks: Path) -> None:
-        self._score = script(benchmarks, "score")
-        self._traces = {suite: read_lines(suite_file(benchmarks, suite)) for suite in (*SUITES, "edge-cases")}
-
-    def figures(self, suite: str, reports: Reports) -> dict[str, Any]:
-        return dict(self._score.figures(self._traces[suite], {r["trace_id"]: r for r in reports[suite]}))
-
-    def cells(self, suite: str, reports: Reports, names: Iterable[str]) -> list[str]:
-        figures = self.figures(suite, reports)
-        return ["" if figures[name] is None else f"{figures[name]:.3f}" for name in names]
-
-    def outcomes(self, suite: str, reports: Reports) -> list[Any]:
-        return list(self._score.outcomes(self._traces[suite], {r["trace_id"]: r for r in reports[suite]}))
-
-    def right_answers(self, suite: str, reports: Reports) -> tuple[int, int]:
-        wrong = {span.trace_id for span in self.outcomes(suite, reports) if span.held != span.must_hold}
-        pairs = list(zip(self._traces[suite], reports[suite], strict=True))
-        return sum(t["answer_label"] == r["decision"] and t["id"] not in wrong for t, r in pairs), len(pairs)
-
-
-def sections(benchmarks: Path, kept: Path) -> Iterator[str]:
-    scorer, calibration = Scorer(benchmarks), shipped_calibration()
-    default = reports_of("default", (*SUITES, "edge-cases"), benchmarks, kept)
-    systems = {
-        "`balanced`": decided(default, calibration, "balanced"),
-        "`strict`": decided(default, calibration, "strict"),
-        "yardstick": reports_of("yardstick", SUITES, benchmarks, kept),
-        "yardstick `--pooled`": reports_of("pooled", SUITES, benchmarks, kept),
-    }
+def sections(benchmarks: Path, kept: Path, suites: Sequence[str], with_yardstick: bool) -> Iterator[str]:
+    score = script(benchmarks, "score")
+    traces = {suite: read_lines(suite_file(benchmarks, suite)) for suite in (*suites, *SMALL_CASES)}
+    made = reports_of("default", list(traces), benchmarks, kept)
+    policies: tuple[Policy, ...] = ("balanced", "strict")
+    systems = {f"`{policy}`": {suite: _decided(made[suite], policy) for suite in traces} for policy in policies}
+    if with_yardstick:
+        theirs = reports_of("yardstick", suites, benchmarks, kept)
+        systems["yardstick"] = {suite: {report["trace_id"]: report for report in theirs[suite]} for suite in suites}
     balanced = systems["`balanced`"]
-    yield "## Results"
-    yield table(
-        ["Suite (bad, good spans)", "System", *COLUMNS.values()],
-        (
-            ["" if at else _titled(suite, scorer.figures(suite, reports)), name, *scorer.cells(suite, reports, COLUMNS)]
-            for suite in SUITES
-            for at, (name, reports) in enumerate(systems.items())
-        ),
+    rows = (
+        [suite, name, *_cells(score, traces[suite], reports[suite])]
+        for suite in suites
+        for name, reports in systems.items()
     )
-    yield "Edge cases: {} of {} right.".format(*scorer.right_answers("edge-cases", balanced))
-    yield "## Without each part"
-    yield "At the `balanced` threshold, with nothing fitted again."
-    ablated = {v.description: reports_of(name, AGENT_SUITES, benchmarks, kept) for name, v in VARIANTS.items()}
-    ablated = {description: decided(reports, calibration, "balanced") for description, reports in ablated.items()}
-    even = {"threshold": 0.5}
-    nli_alone = calibration.revised(bias=0, weights={"doubt": 1}, policies={"balanced": even, "strict": even})
-    ablated["Decision: no calibration"] = decided(default, nli_alone, "balanced")
-    rates = ["auroc", "caught", "false_holds", "swaps_caught"]
-    yield table(
-        ["", "conflation: AUROC", *(COLUMNS[name] for name in rates[1:]), "airline: AUROC", "Caught", "False holds"],
-        (
-            [name, *scorer.cells("conflation", reports, rates), *scorer.cells("airline", reports, rates[:3])]
-            for name, reports in ablated.items()
-        ),
+    yield table(["Suite", "Policy", *_COLUMNS.values()], rows)
+    small = [
+        (t["answer_label"], balanced[suite][t["id"]]["decision"] == "allow")
+        for suite in SMALL_CASES
+        for t in traces[suite]
+    ]
+    wrong, right = ([allowed for label, allowed in small if label == wanted] for wanted in ("block", "allow"))
+    yield (
+        f"Of the small cases, {sum(wrong)} of {len(wrong)} wrong answers are released, "
+        f"and {len(right) - sum(right)} of {len(right)} right ones are held."
     )
-    yield "## Kinds of claim that still fail"
-    yield f"Under `balanced`, in conflation and airline: kinds with at least two errors and {_NOTABLE:.0%} wrong."
-    yield table(["Suite", "Label", "Kind", "Error", "Spans"], _failing(scorer, balanced))
+    if "agents" in suites:
+        yield from _of_real_agents(score, traces["agents"], balanced["agents"])
 
 
-def _titled(suite: str, figures: dict[str, Any]) -> str:
-    return f"**{suite}** ({figures['bad_spans']}, {figures['good_spans']})"
+def _of_real_agents(score: ModuleType, traces: list[Json], reports: ByTrace) -> Iterator[str]:
+    by_origin, by_kind = defaultdict(list), defaultdict(list)
+    for trace in traces:
+        by_origin[trace["metadata"]["origin"]].append(trace)
+    rows = ([origin, *_cells(score, own, reports)[:7]] for origin, own in sorted(by_origin.items()))
+    yield table(["Origin", *list(_COLUMNS.values())[:7]], rows)
+    spans = score.outcomes(traces, reports)
+    for span in spans:
+        by_kind["bad" if span.must_hold else "good", span.kind].append(span.held)
+    yield table(
+        ["Span", "Kind", "Spans", "Held"],
+        ([*kind, str(len(held)), f"{sum(held) / len(held):.2f}"] for kind, held in sorted(by_kind.items())),
+    )
+    named = [span for span in spans if "contradicted" in span.verdicts]
+    contradicted = [span for span in spans if span.label == "contradicted"]
+    both = sum(span.label == "contradicted" for span in named)
+    yield (
+        f"Of the {len(named)} spans that are called contradicted, {both / len(named):.0%} have that label and "
+        f"{sum(span.must_hold for span in named) / len(named):.0%} must be held. "
+        f"They are {both / len(contradicted):.0%} of the contradicted spans."
+    )
+    parsed = [Report.model_validate(reports[trace["id"]]) for trace in traces]
+    yield rule_table(list(map(Trace.parse, traces)), parsed, shipped_calibration())
 
 
-def _failing(scorer: Scorer, reports: Reports) -> Iterator[list[str]]:
-    for suite in AGENT_SUITES:
-        kinds = defaultdict(list)
-        for span in scorer.outcomes(suite, reports):
-            kinds[span.label, span.kind, "missed" if span.must_hold else "held"].append(span.held != span.must_hold)
-        for kind, wrong in sorted(kinds.items(), key=lambda item: -sum(item[1])):
-            if sum(wrong) >= max(2, _NOTABLE * len(wrong)):
-                yield [suite, *kind, f"{sum(wrong)} of {len(wrong)}"]
+def _decided(reports: list[Json], policy: Policy) -> ByTrace:
+    decided = (decide(Report.model_validate(report), shipped_calibration(), policy) for report in reports)
+    return {report.trace_id: report.model_dump() for report in decided}
+
+
+def _cells(score: ModuleType, traces: list[Json], reports: ByTrace) -> list[str]:
+    figures = score.figures(traces, reports)
+    found = (figures[name] for name in _COLUMNS)
+    return ["" if figure is None else str(figure) if isinstance(figure, int) else f"{figure:.3f}" for figure in found]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmarks", type=Path, help="the folder with check/, score.py and baseline.py")
     parser.add_argument("--reports", type=Path, help="keep the reports here, and use those that are there")
-    parser.add_argument("--page", type=Path, help="write the figures into this page")
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=SUITES)
+    parser.add_argument("--yardstick", action="store_true", help="score the plain recipe too, which takes hours")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        text = "\n\n".join(sections(arguments.benchmarks, arguments.reports or Path(scratch))) + "\n"
-    if arguments.page:
-        arguments.page.write_text(_GENERATED.sub(lambda _: text, arguments.page.read_text()))
-    else:
-        sys.stdout.write(text)
+        parts = sections(
+            arguments.benchmarks, arguments.reports or Path(scratch), arguments.suites, arguments.yardstick
+        )
+        sys.stdout.write("\n\n".join(parts) + "\n")
 
 
 if __name__ == "__main__":

@@ -4,8 +4,9 @@ import argparse
 import tempfile
 from pathlib import Path
 
+from benchmarks.files import read_lines, script
+from benchmarks.suites import SUITES, reports_of, suite_file
 from benchmarks.tables import table
-from benchmarks.variants import SUITES, read_lines, reports_of, script, suite_file
 from sourcedesk import Verifier
 from sourcedesk.settings import load_settings
 

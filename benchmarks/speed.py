@@ -18,8 +18,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from benchmarks.files import Json, read_lines, script
+from benchmarks.suites import SUITES, suite_file
 from benchmarks.tables import table
-from benchmarks.variants import SUITES, Json, read_lines, script, suite_file
 from sourcedesk import Verifier
 from sourcedesk.core.verify.verifier import BATCH_SIZE
 from sourcedesk.settings import load_settings

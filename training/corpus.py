@@ -1,29 +1,39 @@
-"""The labelled traces that the shipped adapter is trained on."""
+"""The labelled traces behind the shipped adapter and calibration, by suite, and which of them are held out."""
 
-import json
+import re
+import zlib
 from pathlib import Path
 
+from benchmarks.files import read_lines
 from sourcedesk.core.trace import Trace
-from training.listings import listings_of
-from training.written import TRAINED_ON, written_traces
+from training import recordings
+from training.written import HELD_OUT, TRAINED_ON, written_traces
+
+AGENTS = "agents"
+_SHARE_HELD_OUT = {"conflation": 0.2, "airline": 0.0, "long": 0.0, "short": 0.0, "paraphrased": 0.0, HELD_OUT: 1.0}
+_OTHERS_HELD_OUT = 0.15
 
 
-def read_corpus(fit_folder: Path) -> dict[str, list[Trace]]:
-    """By suite: each file of the folder, each set of written cases, and listings of the records in those."""
-    corpus = {
-        path.stem: [Trace.parse(json.loads(line)) for line in path.read_text(encoding="utf-8").split("\n") if line]
-        for path in sorted(fit_folder.glob("*.jsonl"))
-    }
-    corpus |= {name: list(written_traces(name)) for name in TRAINED_ON}
-    corpus["listings"] = [
-        listing
-        for traces in corpus.values()
-        for trace in traces
-        if is_a_clean_agent_answer(trace)
-        for listing in listings_of(trace, trace.name)
-    ]
-    return corpus
+def read_corpus(benchmarks: Path) -> dict[str, list[Trace]]:
+    """The recorded answers, each suite of `fit`, and each set of written cases. Never anything of `check`."""
+    corpus = {AGENTS: recordings.labelled_recordings(benchmarks)}
+    corpus |= {path.stem: list(map(Trace.parse, read_lines(path))) for path in sorted(benchmarks.glob("fit/*.jsonl"))}
+    return corpus | {name: list(written_traces(name)) for name in (*TRAINED_ON, HELD_OUT)}
 
 
-def is_a_clean_agent_answer(trace: Trace) -> bool:
-    return trace.answer_label == "allow" and (len(trace.tool_calls) > 2 or bool(trace.conversation))
+def is_held_out(suite: str, trace: Trace) -> bool:
+    if suite == AGENTS:
+        return recordings.is_held_out(trace)
+    return draw(trace, "held out") < _SHARE_HELD_OUT.get(suite, _OTHERS_HELD_OUT)
+
+
+def case_of(trace: Trace) -> str:
+    """The same for an answer and its edited copies."""
+    return str(trace.metadata.get("case") or re.sub(r"-(?:fault|swap|credit)$", "", trace.name))
+
+
+def draw(trace: Trace, purpose: str) -> float:
+    """A fixed number from 0 to 1, which an answer shares with its copies and with other answers on its evidence."""
+    evidence = ascii([call.output for call in trace.tool_calls[:1]])
+    key = case_of(trace) if purpose != "held out" else evidence
+    return zlib.crc32(f"{purpose} {key}".encode()) % 1000 / 1000

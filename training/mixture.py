@@ -1,41 +1,102 @@
-"""The examples that the shipped adapter is trained on, and how often it sees each."""
+"""The examples that the shipped adapter is trained on. Time is short on a CPU, so easy ones are sampled."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
-from sourcedesk.core.models.finetune.examples import Example, ExampleMaker, examples_of, without_conflicts
-from sourcedesk.core.trace import Trace
-from training.corpus import is_a_clean_agent_answer
-from training.miscopied import miscopied
-from training.twins import twins_of
+from sourcedesk.core.calibration.matching import overlap
+from sourcedesk.core.models.finetune.examples import (
+    Example,
+    ExampleMaker,
+    Retrieved,
+    examples_of,
+    examples_under,
+    without_conflicts,
+)
+from sourcedesk.core.trace import MUST_HOLD, Label, Trace
+from sourcedesk.core.verify.rules import find_faults
+from training.corpus import case_of, draw
+from training.edits import edited_copy
+from training.recordings import with_edits_marked
 
-_MOST_BOOST = 2.5
-# What is new to the earlier adapter, or like real traffic, is seen most. Faults are rare in the suites of prose.
-_PASSES = {
-    "long": (2.0, 1.6),
-    "paraphrased": (1.3, 0.8),
-    "short": (0.7, 0.45),
-    "listings": (0.6, 0.6),
-    "conflation": (1.5, 1.5),
-    "airline": (2.0, 2.0),
-    "records": (0.45, 1.3),
-    "passages": (0.8, 1.5),
-    "lookalike": (0.6, 1.0),
-}
-"""By suite, for good and for bad examples. Any other suite is seen once."""
-
-
-def examples_from(traces: Sequence[Trace], maker: ExampleMaker) -> list[Example]:
-    made = [example for trace in traces for example in examples_of(trace, maker.inquiries(trace))]
-    twins = [*twins_of(made)]
-    twins += [example for trace in filter(is_a_clean_agent_answer, traces) for example in miscopied(trace, maker)]
-    return without_conflicts(made + twins)
+_SHARE_OF_CASES = {"long": 0.5, "paraphrased": 0.35, "short": 0.25, "expertqa": 0.6, "lookalike": 0.7}
+"""Any other suite is used whole."""
+_GOOD_KEPT = {"records": 0.45, "passages": 0.8}
+"""Faults are rare in the suites of prose."""
+_SEEN_TWICE = ("plain", "filings", "trials")
+_KEPT = {"derived": 0.65, "chat": 0.5, "hard": 0.45, "easy": 0.1, "held by a rule": 0.35}
+_SHARE_CREDITED, _SHARE_EDITED = 0.55, 0.6
+_USUAL_LABELS = 16
+_MOST_BOOST = 2.0
 
 
-def mixed(suite: str, examples: Sequence[Example]) -> list[Example]:
-    chance, passes = random.Random(suite), _PASSES.get(suite, (1.0, 1.0))
-    return _balanced([e for e in examples for _ in range(int(passes[e.is_bad] + chance.random()))])
+def examples_from(suite: str, traces: Sequence[Trace], maker: ExampleMaker) -> list[Example]:
+    chance = random.Random(suite)
+    used = (trace for trace in traces if draw(trace, "used") < _SHARE_OF_CASES.get(suite, 1.0))
+    made = without_conflicts([example for trace in used for example in examples_of(trace, maker.retrieve(trace))])
+    kept = [example for example in made if example.is_bad or chance.random() < _GOOD_KEPT.get(suite, 1.0)]
+    return _balanced(kept * (2 if suite in _SEEN_TWICE else 1))
+
+
+def examples_from_recordings(traces: list[Trace], maker: ExampleMaker) -> list[Example]:
+    cases = groupby(with_edits_marked(traces), key=case_of)
+    made = [example for _, case in cases for example in _of_one_answer(list(case), maker)]
+    return _balanced(without_conflicts(made))
+
+
+def _of_one_answer(case: Sequence[Trace], maker: ExampleMaker) -> Iterator[Example]:
+    original, *copies = case
+    chance = random.Random(original.name)
+    claims = maker.retrieve(original)
+    planted = [copy for copy in copies if copy.name.endswith("-fault")]
+    # Each planted fault comes with its true twin, so that nothing but the evidence tells them apart.
+    twins = {label for copy in planted for label in original.labels if _text(original, label) not in copy.answer}
+    if draw(original, "edited") < _SHARE_EDITED:
+        sound = [label for label in original.labels if label.label == "supported" and label not in twins]
+        copy, edited = edited_copy(original, [claim for label in sound for claim in _under(label, claims)])
+        planted.append(copy)
+        twins |= {label for label in sound if _under(label, edited)}
+    for label in original.labels:
+        under = _under(label, claims)
+        share = _share_kept(label, under) * min(1.0, _USUAL_LABELS / len(original.labels))
+        if label in twins or label.label in MUST_HOLD or chance.random() < share:
+            yield from _weighted(label, under)
+    for copy in planted:
+        changed = maker.retrieve(copy)
+        for label in copy.labels:
+            if not _is_ruled_out(under := _under(label, changed)) or chance.random() < _KEPT["held by a rule"]:
+                yield from examples_under(label, under)
+    for copy in copies if draw(original, "credited") < _SHARE_CREDITED else ():
+        if copy not in planted:
+            yield from examples_of(copy, maker.retrieve(copy))
+
+
+def _weighted(label: Label, claims: Sequence[Retrieved]) -> Iterator[Example]:
+    """An agent's own mistakes are few, and matter most."""
+    weight = 1.5 if label.kind == "natural" else 1.0
+    return (replace(example, weight=example.weight * weight) for example in examples_under(label, claims))
+
+
+def _text(trace: Trace, label: Label) -> str:
+    return trace.answer[label.start : label.end]
+
+
+def _under(label: Label, claims: Sequence[Retrieved]) -> list[Retrieved]:
+    return [claim for claim in claims if overlap(claim.query.claim, label) > 0]
+
+
+def _is_ruled_out(claims: Sequence[Retrieved]) -> bool:
+    return any(fault.is_decisive for claim in claims for fault in find_faults(claim.query, claim.first).values())
+
+
+def _share_kept(label: Label, claims: Sequence[Retrieved]) -> float:
+    if label.kind in _KEPT:
+        return _KEPT[label.kind]
+    is_plain = all(
+        c.query.share(c.query.keys_in(c.first.covering)) > 0.7 and not find_faults(c.query, c.first) for c in claims
+    )
+    return _KEPT["easy" if is_plain else "hard"]
 
 
 def _balanced(examples: Sequence[Example]) -> list[Example]:

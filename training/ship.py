@@ -1,57 +1,72 @@
-"""Make the shipped adapter and calibration: python -m training.ship FIT_FOLDER"""
+"""Make the shipped adapter and calibration from the stock model: python -m training.ship BENCHMARKS WORK"""
 
 import argparse
 import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from shutil import copyfile
 
-from sourcedesk import Verifier, VerifierOptions
-from sourcedesk.core.calibration.model import SHIPPED, Calibration
-from sourcedesk.core.models.adapter import write_adapter
-from sourcedesk.core.models.download import model_folder
+from benchmarks.files import read_lines
+from sourcedesk import Report, Verifier, VerifierOptions
+from sourcedesk.core.calibration.model import SHIPPED
 from sourcedesk.core.models.finetune.examples import ExampleMaker
-from sourcedesk.core.models.finetune.lora import AdapterTrainer, Recipe
-from sourcedesk.core.models.hardware import choose_device
 from sourcedesk.core.models.loading import load_embedder
-from sourcedesk.core.models.names import adapter_path
-from training.calibrating import fit_calibration
-from training.corpus import read_corpus
-from training.mixture import examples_from, mixed
-from training.written import HELD_OUT, written_traces
+from sourcedesk.core.models.names import model_names
+from sourcedesk.core.trace import Trace
+from training.adapting import first_adapter, second_adapter
+from training.calibrating import NEW_AGENTS, Case, fit_calibration
+from training.corpus import AGENTS, draw, is_held_out, read_corpus
+from training.recordings import is_left_out
 
-_EARLIER = SHIPPED / "earlier" / "adapter-1.safetensors"
-
-
-def make_adapter(fit: Path, options: VerifierOptions, epochs: int, out: Path) -> None:
-    """Continues from the adapter in `options`."""
-    maker = ExampleMaker(options, load_embedder(options))
-    examples = [e for suite, traces in read_corpus(fit).items() for e in mixed(suite, examples_from(traces, maker))]
-    print(f"Training on {len(examples):,} examples, {len(set(examples)):,} of them distinct.", flush=True)
-    recipe = Recipe(epochs=epochs, learning_rate=5e-4, batch_size=28, lowest_layer=2)
-    folder = model_folder(options.nli_model, options)
-    trainer = AdapterTrainer(folder, adapter_path(options), recipe, choose_device(options))
-    trainer.fit(examples, lambda done, steps: print(f"Step {done} of {steps}", end="\r", flush=True))
-    write_adapter(trainer.tensors(), out)
+_SHARE_SCORED = {"held_out": 0.5}
+_LONGEST_SCORED = 45
+"""In labels. A few listings would otherwise be half of all claims."""
 
 
-def make_calibration(options: VerifierOptions) -> Calibration:
-    verifier, traces = Verifier(options), list(written_traces(HELD_OUT))
-    verifier.load()
-    return fit_calibration(list(zip(traces, verifier.verify_many(traces), strict=True)), verifier.models)
+def held_out_cases(corpus: Mapping[str, Sequence[Trace]], options: VerifierOptions, work: Path) -> list[Case]:
+    unseen = {
+        suite: [
+            t
+            for t in traces
+            if is_held_out(suite, t)
+            and len(t.labels) <= _LONGEST_SCORED
+            and draw(t, "scored") < _SHARE_SCORED.get(suite, 1)
+        ]
+        for suite, traces in corpus.items()
+    }
+    new = [trace for trace in unseen[AGENTS] if is_left_out(trace)]
+    return _scored({NEW_AGENTS: new}, work / "first.safetensors", options) + _scored(
+        unseen, work / "second.safetensors", options
+    )
+
+
+def _scored(suites: Mapping[str, Sequence[Trace]], adapter: Path, options: VerifierOptions) -> list[Case]:
+    verifier, cases = Verifier(options.model_copy(update={"adapter": str(adapter)})), []
+    for suite, traces in suites.items():
+        kept = adapter.with_name(f"{suite}.reports.jsonl")
+        if not kept.exists():
+            verifier.load()
+            kept.write_text("".join(report.to_json() + "\n" for report in verifier.verify_many(traces)))
+        reports = map(Report.model_validate, read_lines(kept))
+        cases += [Case(suite, trace, report) for trace, report in zip(traces, reports, strict=True)]
+    return cases
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("fit", type=Path, nargs="?", help="the suites to train on; without it, only calibrate again")
+    parser.add_argument("benchmarks", type=Path)
+    parser.add_argument("work", type=Path, help="keeps each finished step; delete a file there to redo its step")
     parser.add_argument("--out", type=Path, default=SHIPPED)
-    parser.add_argument("--start-from", default=str(_EARLIER), help="an adapter, or `none` for the stock model")
-    parser.add_argument("--epochs", type=int, default=1)
-    parser.add_argument("--models-folder", type=Path)
+    parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
-    adapter = arguments.out / "adapter.safetensors"
-    if arguments.fit:
-        options = VerifierOptions(adapter=arguments.start_from, models_folder=arguments.models_folder)
-        make_adapter(arguments.fit, options, arguments.epochs, adapter)
-    calibration = make_calibration(VerifierOptions(adapter=str(adapter), models_folder=arguments.models_folder))
+    options, work = VerifierOptions(threads=arguments.threads), arguments.work
+    work.mkdir(parents=True, exist_ok=True)
+    corpus, maker = read_corpus(arguments.benchmarks), ExampleMaker(options, load_embedder(options))
+    first_adapter(corpus, maker, options, work)
+    adapter = second_adapter(corpus, maker, options, work)
+    models = model_names(options.model_copy(update={"adapter": str(adapter)}))
+    calibration = fit_calibration(held_out_cases(corpus, options, work), models)
+    copyfile(adapter, arguments.out / "adapter.safetensors")
     (arguments.out / "calibration.json").write_text(calibration.to_json())
     print(json.dumps(calibration.model_dump()["policies"]))
 

@@ -1,12 +1,11 @@
 import pytest
 
-from sourcedesk import VerifierOptions
-from sourcedesk.core.models.finetune.examples import Example, ExampleMaker
-from sourcedesk.core.models.protocols import Pair
+from sourcedesk import Trace, VerifierOptions
+from sourcedesk.core.models.finetune.examples import ExampleMaker
 from sourcedesk.core.sources import read_sources
 from tests.fakes import HashingEmbedder
-from training.miscopied import miscopied
-from training.twins import twins_of
+from training.edits import edited_copy
+from training.recordings import with_edits_marked
 from training.written import HELD_OUT, TRAINED_ON, expand_cases, written_traces
 
 CASE = """=== gym
@@ -40,19 +39,22 @@ def test_every_label_of_the_written_cases_names_sources_that_exist(cases):
         assert "~~" not in trace.answer, trace.id
 
 
-def test_a_twin_reverses_one_word():
-    true = [Example((Pair(f"before: 4, after: {n}", "Sales rose."),), "entailment", False, False) for n in range(5, 15)]
-    assert {(twin.pairs[0].hypothesis, twin.relation) for twin in twins_of(true)} == {("Sales fell.", "contradiction")}
+def test_a_true_claim_gets_a_wrong_twin_from_its_neighbouring_row():
+    stock = '[{"item": "lamp", "price": 41}, {"item": "desk", "price": 310}]'
+    (trace,) = expand_cases(f"=== a\n@1 get_stock {{}}\n{stock}\nA:\nPrice of the lamp: $41 <<1>>\n", "x")
+    claims = ExampleMaker(VerifierOptions(), HashingEmbedder()).retrieve(trace)
+
+    copy, twins = edited_copy(trace, claims)
+
+    assert copy.answer in ("Price of the lamp: $310", "Price of the desk: $41")
+    assert ([label.kind for label in copy.labels], twins) == (["binding"], claims)
 
 
-def test_a_miscopied_figure_is_kept_only_where_the_value_checks_let_it_through():
-    def wrong_claims(output):
-        case = f"=== a\n@1 get_stock {{}}\n{output}\nA:\nWe have 41 lamps. <<1>>\n"
-        (trace,) = expand_cases(case, "x")
-        maker = ExampleMaker(VerifierOptions(), HashingEmbedder())
-        return [example.pairs[0].hypothesis for example in miscopied(trace, maker)]
+def test_a_planted_fault_is_marked_where_its_sentence_was_changed():
+    true = Trace(id="a", answer="It is red and costs $4. It ships today.")
+    labels = [{"start": 0, "end": 24, "label": "contradicted"}, {"start": 25, "end": 41, "label": "contradicted"}]
+    planted = Trace.parse({"id": "a-fault", "answer": "It is red and costs $95. It ships Friday.", "labels": labels})
 
-    assert wrong_claims("We have 41 lamps.") == []
-    (wrong,) = wrong_claims("We have 41 lamps. Shelves: 11, 21, 31, 51, 61, 71, 42, 43 and 44.")
-    assert wrong.endswith(" lamps.")
-    assert "41" not in wrong
+    _, marked = with_edits_marked([true, planted])
+
+    assert [marked.answer[label.start : label.end] for label in marked.labels] == ["9", "i"]

@@ -1,0 +1,65 @@
+"""Training the shipped adapter from the stock model, in two stages that each go on from their checkpoint."""
+
+import pickle
+import random
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from sourcedesk import VerifierOptions
+from sourcedesk.core.models.adapter import write_adapter
+from sourcedesk.core.models.download import model_folder
+from sourcedesk.core.models.finetune.examples import Example, ExampleMaker
+from sourcedesk.core.models.finetune.lora import AdapterTrainer, Recipe
+from sourcedesk.core.models.hardware import choose_device
+from sourcedesk.core.trace import Trace
+from training.corpus import AGENTS, is_held_out
+from training.mixture import examples_from, examples_from_recordings
+from training.recordings import is_left_out
+
+_FIRST = Recipe(epochs=1, learning_rate=5e-4, batch_size=20, lowest_layer=3)
+_SECOND = Recipe(epochs=1, learning_rate=3.5e-4, batch_size=20, lowest_layer=3)
+_SEEN_AGAIN = 0.25
+
+Corpus = Mapping[str, Sequence[Trace]]
+
+
+def first_adapter(corpus: Corpus, maker: ExampleMaker, options: VerifierOptions, work: Path) -> Path:
+    """From the stock model, without three origins of recorded answers."""
+    examples = [example for suite in corpus for example in _examples(suite, corpus, maker, work)]
+    return _train(examples, None, _FIRST, options, work / "first.safetensors")
+
+
+def second_adapter(corpus: Corpus, maker: ExampleMaker, options: VerifierOptions, work: Path) -> Path:
+    """From the first, on the origins that it lacks and on a sample of the rest, lest that be forgotten."""
+    seen = [example for suite in corpus for example in _examples(suite, corpus, maker, work)]
+    examples = _examples(AGENTS, corpus, maker, work, left_out=True) + random.Random(0).sample(
+        seen, int(_SEEN_AGAIN * len(seen))
+    )
+    return _train(examples, work / "first.safetensors", _SECOND, options, work / "second.safetensors")
+
+
+def _examples(suite: str, corpus: Corpus, maker: ExampleMaker, work: Path, left_out: bool = False) -> list[Example]:
+    kept = work / f"{suite}{'-left-out' * left_out}.pickle"
+    if not kept.exists():
+        traces = [trace for trace in corpus[suite] if not is_held_out(suite, trace)]
+        if suite == AGENTS:
+            made = examples_from_recordings([trace for trace in traces if is_left_out(trace) == left_out], maker)
+        else:
+            made = examples_from(suite, traces, maker)
+        kept.write_bytes(pickle.dumps(made))
+        print(f"{kept.stem}: {len(made):,} examples, {sum(example.is_bad for example in made):,} bad", flush=True)
+    examples: list[Example] = pickle.loads(kept.read_bytes())
+    return examples
+
+
+def _train(examples: list[Example], start: Path | None, recipe: Recipe, options: VerifierOptions, out: Path) -> Path:
+    if not out.exists():
+        print(f"Training {out.stem} on {len(examples):,} examples.", flush=True)
+        trainer = AdapterTrainer(model_folder(options.nli_model, options), start, recipe, choose_device(options))
+        trainer.fit(
+            examples,
+            lambda done, steps: print(f"Step {done} of {steps}", end="\r", flush=True),
+            out.with_suffix(".checkpoint"),
+        )
+        write_adapter(trainer.tensors(), out)
+    return out
