@@ -9,6 +9,7 @@ from sourcedesk.db.engine.schema import open_database
 from tests.fakes import light_verifier
 from tests.postgres import PostgresServer, postgres_programs
 from tests.processes import Desk
+from tests.scope_guard import ScopeGuard
 
 
 def pytest_collection_modifyitems(items):
@@ -26,6 +27,19 @@ def _own_home(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("SOURCEDESK_HOME", str(tmp_path_factory.getbasetemp() / "default-home"))
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _scope_guard():
+    with ScopeGuard() as guard:
+        yield guard
+
+
+@pytest.fixture(autouse=True)
+def _no_query_escapes_its_project(_scope_guard):
+    yield
+    escapes, _scope_guard.escapes = sorted(set(_scope_guard.escapes)), []
+    assert not escapes, "\n".join(escapes)
 
 
 @pytest.fixture(scope="session")

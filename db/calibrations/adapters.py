@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.models.names import options_under
@@ -20,7 +21,7 @@ def options_in_force(database: Database, options: VerifierOptions, force: InForc
     path = home / "adapters" / f"{hashlib.sha256(force.adapter.encode()).hexdigest()[:16]}.safetensors"
     if not path.exists():
         with database.read() as session:
-            weights = session.get_one(AdapterRow, force.adapter).weights
+            weights = session.scalars(select(AdapterRow.weights).filter_by(name=force.adapter)).one()
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Workers share the folder, so none may see a file that is half written.
         with NamedTemporaryFile(dir=path.parent, delete=False) as partial:
@@ -30,5 +31,4 @@ def options_in_force(database: Database, options: VerifierOptions, force: InForc
 
 
 def trained_on(session: Session, adapter: str | None) -> frozenset[str]:
-    row = session.get(AdapterRow, adapter) if adapter else None
-    return frozenset(row.trained_on if row else ())
+    return frozenset(session.scalar(select(AdapterRow.trained_on).filter_by(name=adapter)) or ())

@@ -22,6 +22,7 @@ from sourcedesk.db.export.labelled_traces import labelled_traces
 from sourcedesk.db.export.selection import ExportFilter, selected
 from sourcedesk.db.reviews.blind import is_blind
 from sourcedesk.db.tables.calibrations import AdapterRow, CalibrationRow, Origin
+from sourcedesk.db.tables.scope import project_of
 from sourcedesk.db.tables.traces import TraceRow, TraceTextRow
 
 
@@ -99,8 +100,8 @@ def save_candidate(
     )
     with database.transaction() as session:
         if adapter:
-            name = calibration.models["adapter"]
-            session.merge(AdapterRow(name=name, weights=adapter.weights, trained_on=sorted(adapter.trained_on)))
+            key = {"name": calibration.models["adapter"], "project_id": project_of(session)}
+            session.merge(AdapterRow(**key, weights=adapter.weights, trained_on=sorted(adapter.trained_on)))
         session.add(row)
         record_event(session, actor, "calibration_saved", details={"calibration": row.name, "origin": origin})
     return row.id

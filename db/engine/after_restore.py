@@ -1,5 +1,6 @@
 """Doing again, in a database that was put back from a backup, what must not be taken back."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from sourcedesk.db.engine.move import continue_numbering
 from sourcedesk.db.engine.safety_record import (
     SafetyRecord,
     TraceStanding,
+    entry_key,
     has_reached,
     lasting_tables,
     latest_record_path,
@@ -26,12 +28,15 @@ from sourcedesk.db.engine.safety_record import (
 from sourcedesk.db.engine.scrub import scrub
 from sourcedesk.db.events.log import RESTORED, record_event
 from sourcedesk.db.outbound.announcing import resume_after_restore
+from sourcedesk.db.projects.registry import all_projects
 from sourcedesk.db.tables.access import AccountRow, SessionRow
 from sourcedesk.db.tables.base import UTCDateTime
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.jobs import WorkerRow
+from sourcedesk.db.tables.projects import ProjectRow
 from sourcedesk.db.tables.reviews import ReviewRow
 from sourcedesk.db.tables.safety import KeptHoldRow
+from sourcedesk.db.tables.scope import project_of, within
 from sourcedesk.db.tables.traces import TraceRow, UploadRow
 from sourcedesk.db.traces.erasure import add_erased, erase_rows, erase_uploads
 from sourcedesk.db.traces.lookup import in_batches, trace_ids, trace_key
@@ -56,7 +61,7 @@ class Restored:
 def finish_restore(database: Database, actor: Actor, home: Path, replaced_record: Path | None = None) -> Restored:
     """Safe to repeat. `replaced_record` is that of the database whose place this one takes."""
     actor.require("admin")
-    result = Restored()
+    database, result = database.across_projects(), Restored()
     with database.read() as session:
         # A backup from before the first event cannot say which install it is of.
         path = record_path(session, home) or replaced_record or latest_record_path(home)
@@ -95,26 +100,35 @@ def _knows_the_latest(database: Database, record: SafetyRecord) -> bool:
 
 
 def _withhold_and_erase(database: Database, actor: Actor, record: SafetyRecord, result: Restored) -> None:
-    to_erase: dict[bool, list[int]] = {True: [], False: []}
+    to_erase: dict[tuple[int, bool], list[int]] = defaultdict(list)
     corrections, present = [], set()
     everything = trace_ids(database, None)
     with database.transaction(may_idle=True) as session:
+        # A lost trace may be of a project that was added after the backup.
+        _put_back(session, record, [table for table in lasting_tables() if table is ProjectRow.__table__])
         for trace, then, latest in _compared(session, record, everything):
-            present.add(trace_key(trace))
-            if trace.erased_at is None and (event := _withhold(session, actor, trace, then, latest)):
-                corrections.append(event)
+            present.add(entry_key(trace))
+            with within(session, trace.project_id):
+                if trace.erased_at is None and (event := _withhold(session, actor, trace, then, latest)):
+                    corrections.append(event)
             if (latest.erased, latest.id_erased) > (then.erased, then.id_erased):
-                to_erase[latest.id_erased].append(trace.id)
+                to_erase[trace.project_id, latest.id_erased].append(trace.id)
         for key, entry in record.items("trace"):
             if key not in present:
-                result.lost += _remember_lost(session, actor, key, TraceStanding.model_validate(entry))
+                project_id, lost = key.split()
+                with within(session, int(project_id)):
+                    result.lost += _remember_lost(session, actor, lost, TraceStanding.model_validate(entry))
         position = record.position
         resume_after_restore(session, corrections, position.cursor if position else 0)
     result.withheld = len(corrections)
-    result.erased = sum(erase_rows(database, actor, ids, with_ids=with_ids) for with_ids, ids in to_erase.items())
-    with database.transaction() as session:
-        for times in in_batches([datetime.fromisoformat(key) for key, _ in record.items("upload")]):
-            erase_uploads(session, actor, UploadRow.created_at.in_(times))
+    erased_uploads = [datetime.fromisoformat(key) for key, _ in record.items("upload")]
+    for project in all_projects(database):
+        in_project = database.within(project)
+        for with_ids in (True, False):
+            result.erased += erase_rows(in_project, actor, to_erase[project.id, with_ids], with_ids=with_ids)
+        with in_project.transaction() as session:
+            for times in in_batches(erased_uploads):
+                erase_uploads(session, actor, UploadRow.created_at.in_(times))
 
 
 def _compared(
@@ -123,7 +137,7 @@ def _compared(
     """Each trace that the record knows, with its standing in the backup and its latest."""
     for batch in in_batches(ids):
         for trace, then in standings(session, batch):
-            if entry := record.get("trace", trace_key(trace)):
+            if entry := record.get("trace", entry_key(trace)):
                 yield trace, then, TraceStanding.model_validate(entry)
 
 
@@ -136,7 +150,7 @@ def _withhold(
     details = {"was_released": latest.last_release not in (None, then.last_release)}
     if trace.state in ("queued", "failed"):
         if latest.needs_person:
-            session.merge(KeptHoldRow(key=trace_key(trace)))
+            session.merge(KeptHoldRow(key=trace_key(trace), project_id=trace.project_id))
         if not details["was_released"]:
             return None
         return record_event(session, actor, _TAKEN_BACK, trace.id, details=details)
@@ -155,7 +169,7 @@ def _remember_lost(session: Session, actor: Actor, key: str, latest: TraceStandi
     if latest.erased:
         add_erased(session, actor, key, latest.fingerprint, latest.erased_turn)
     elif latest.needs_person:
-        session.merge(KeptHoldRow(key=key))
+        session.merge(KeptHoldRow(key=key, project_id=project_of(session)))
     return not latest.erased
 
 

@@ -76,7 +76,7 @@ def _set_aside(path: Path, actor: Actor, home: Path) -> tuple[Path, Path | None]
             with suppress(UnfinishedRestoreError):
                 update_record(database, home)
             back_up(database, actor, kept := new_copy_path(path))
-            with database.read() as session:
+            with database.across_projects().read() as session:
                 return kept, record_path(session, home)
     except (DamagedError, NewerSchemaError) as error:
         rename_files(path, kept := new_copy_path(path, damaged=isinstance(error, DamagedError)))

@@ -1,5 +1,6 @@
 """Opening the database, and the two kinds of transaction on it."""
 
+import copy
 import sqlite3
 import threading
 import time
@@ -13,6 +14,8 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
 from sourcedesk.db.engine.failures import StorageError, explain
+from sourcedesk.db.projects.project import DEFAULT_PROJECT, Project
+from sourcedesk.db.tables.scope import ScopedSession, set_project
 
 WRITE_LOCK = 0x736F757263656465
 """The PostgreSQL advisory lock that writers share: "sourcede" in ASCII."""
@@ -26,6 +29,8 @@ class Database:
 
     Write transactions run one at a time, on PostgreSQL as on SQLite. The event log's hash chain needs a single
     order of commits anyway, and so no read-then-write can race and no two writers can deadlock. Readers never wait.
+
+    It sees one project: the default one, unless it came from `within` or `across_projects`.
     """
 
     def __init__(self, url: str | URL) -> None:
@@ -33,6 +38,17 @@ class Database:
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
         self._this_thread = threading.local()
+        self.project: Project | None = DEFAULT_PROJECT
+
+    def within(self, project: Project | None) -> Self:
+        """The same database and connections, as this project sees them."""
+        scoped = copy.copy(self)
+        scoped.project = project
+        return scoped
+
+    def across_projects(self) -> Self:
+        """For the desk's own upkeep. It sees every project's rows, and can insert none that needs a project."""
+        return self.within(None)
 
     @property
     def where(self) -> str:
@@ -79,7 +95,9 @@ class Database:
 
     @contextmanager
     def _session(self, begin: str) -> Iterator[Session]:
-        with self.explained(), Session(self.engine, expire_on_commit=False, info={"database": self}) as session:
+        project_id = self.project.id if self.project else None
+        with self.explained(), ScopedSession(self.engine, expire_on_commit=False, info={"database": self}) as session:
+            set_project(session, project_id)
             session.connection().exec_driver_sql(begin)
             yield session
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sqlalchemy import Table, func, insert, select
+from sqlalchemy import Table, delete, func, insert, select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.errors import InputError
@@ -14,6 +14,7 @@ from sourcedesk.db.queue import jobs
 from sourcedesk.db.queue.workers import live_workers
 from sourcedesk.db.tables.base import Base
 from sourcedesk.db.tables.jobs import JobRow, WorkerRow
+from sourcedesk.db.tables.projects import ProjectRow
 
 _ROWS_AT_ONCE = 200
 
@@ -31,9 +32,11 @@ def move(
         raise StorageError("A worker is using the SQLite database. Stop Sourcedesk, then move.")
     tables = [table for table in Base.metadata.sorted_tables if table is not WorkerRow.__table__]
     # The source's write lock is held too, so that no decision can land there unseen while the copy is made.
-    with source.transaction() as old, target.transaction(may_idle=True) as new:
-        if used := [table.name for table in tables if _count(new, table)]:
+    with source.across_projects().transaction() as old, target.across_projects().transaction(may_idle=True) as new:
+        # A new database has the default project, whose place the source's takes.
+        if used := [table.name for table in tables if _count(new, table) > (table is ProjectRow.__table__)]:
             raise InputError(f"The database at {target.where} is not empty (it has {used[0]}). Nothing was changed.")
+        new.execute(delete(ProjectRow))
         sizes = {table.name: _count(old, table) for table in tables}
         done = 0
         for table in tables:

@@ -121,6 +121,7 @@ def open_record(path: Path) -> Iterator[SafetyRecord]:
 
 def update_record(database: Database, home: Path) -> None:
     """Any number of processes may call this at once. It raises if the database is older than the record."""
+    database = database.across_projects()
     with database.read() as session:
         path = record_path(session, home)
     is_whole = path is None
@@ -128,6 +129,11 @@ def update_record(database: Database, home: Path) -> None:
         # The record is locked before the snapshot is taken, so the snapshot is never the older of the two.
         with open_record(path) as record, database.read() as session:
             is_whole = _take_in(record, session, _start(session, record.position, database.where))
+
+
+def entry_key(trace: TraceRow) -> str:
+    """Its project's id and its `trace_key`, with a space between."""
+    return f"{trace.project_id} {trace_key(trace)}"
 
 
 def has_reached(session: Session, position: Position) -> bool:
@@ -148,13 +154,13 @@ def standings(session: Session, ids: Sequence[int]) -> Iterator[tuple[TraceRow, 
     traces = traces.outerjoin(AnswerVersionRow, AnswerVersionRow.id == TraceRow.released_version_id)
     rows = session.execute(traces).all()
     keys = [trace_key(trace) for trace, *_ in rows]
-    kept_holds = set(session.scalars(select(KeptHoldRow.key).where(KeptHoldRow.key.in_(keys))))
+    kept_holds = set(session.execute(select(KeptHoldRow.project_id, KeptHoldRow.key).where(KeptHoldRow.key.in_(keys))))
     for trace, released, release in rows:
         standing = TraceStanding(
             fingerprint=trace.fingerprint,
             state=trace.state,
             decided_by=trace.decided_by,
-            needs_person=trace.decided_by is not None or trace_key(trace) in kept_holds,
+            needs_person=trace.decided_by is not None or (trace.project_id, trace_key(trace)) in kept_holds,
             released=released,
             last_release=release,
             erased=trace.erased_at is not None,
@@ -185,7 +191,7 @@ def _take_in(record: SafetyRecord, session: Session, after: int) -> bool:
     changed = select(EventRow.trace_id).where(unread, EventRow.state_after != "queued").distinct()
     for ids in in_batches([trace_id for trace_id in session.scalars(changed) if trace_id]):
         for trace, standing in standings(session, ids):
-            record.put("trace", trace_key(trace), standing.model_dump())
+            record.put("trace", entry_key(trace), standing.model_dump())
     for details in session.scalars(select(EventRow.details).where(unread, EventRow.kind == UPLOAD_ERASED)).all():
         created_at = session.get_one(UploadRow, details["upload_id"]).created_at
         record.put("upload", created_at.isoformat(), None)

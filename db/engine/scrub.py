@@ -26,6 +26,7 @@ def scrub(database: Database, *, at_once: bool = True) -> None:
 
     Writers wait while SQLite rewrites its file, so without `at_once` a large database is left alone for a day.
     """
+    database = database.across_projects()
     with database.read() as session:
         erased, scrubbed = latest_event(session, *ERASURES), latest_event(session, SCRUBBED)
     if erased is None or (scrubbed and scrubbed.details["through"] >= erased.id):

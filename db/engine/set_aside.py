@@ -11,6 +11,7 @@ from sqlalchemy import URL
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import DamagedError, NewerSchemaError
 from sourcedesk.db.engine.schema import open_database
+from sourcedesk.db.projects.registry import all_projects
 from sourcedesk.db.tables.base import now
 
 log = logging.getLogger(__name__)
@@ -28,6 +29,7 @@ def open_file(path: Path) -> Database:
 
 
 def readable_copies(database: Database) -> Iterator[Database]:
+    """Those that have this database's project, each within it."""
     for path in _copies(database):
         try:
             copy = open_file(path)
@@ -39,7 +41,9 @@ def readable_copies(database: Database) -> Iterator[Database]:
                 f"{path} was made by a newer Sourcedesk, so nothing can be erased from it. Delete it, then erase again."
             ) from None
         with copy:
-            yield copy
+            for project in all_projects(copy):
+                if database.project and project.name == database.project.name:
+                    yield copy.within(project)
 
 
 def delete_damaged_copies(database: Database, older_than: timedelta) -> None:

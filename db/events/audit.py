@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
@@ -54,7 +54,7 @@ def list_events(
 ) -> list[LoggedEvent]:
     """Newest first. For the next page, pass the last one's id as `before_id`."""
     actor.require("admin")
-    events = select(*EventRow.__table__.columns, TraceRow.name.label("trace_name")).outerjoin(TraceRow)
+    events = select(EventRow, TraceRow.name).outerjoin(TraceRow)
     if trace:
         events = events.where(TraceRow.name.in_((trace, pseudonym(trace))))
     for column, wanted in ((EventRow.kind, kind), (EventRow.actor, by)):
@@ -64,7 +64,7 @@ def list_events(
         events = events.where(EventRow.id < before_id)
     with database.read() as session:
         rows = session.execute(events.order_by(EventRow.id.desc()).limit(limit))
-        return [LoggedEvent(**row._asdict()) for row in rows]
+        return [_logged(event, name) for event, name in rows]
 
 
 def event_kinds(database: Database, actor: Actor) -> list[str]:
@@ -76,6 +76,7 @@ def event_kinds(database: Database, actor: Actor) -> list[str]:
 def export_events(database: Database, actor: Actor) -> Iterator[str]:
     """JSON Lines, oldest first, with all that is needed to check the chain elsewhere."""
     actor.require("admin")
+    database = database.across_projects()
     return (
         json.dumps(hashed_fields(event) | {"trace_name": name, "hash": event.hash}) + "\n"
         for event, name in _in_order(database)
@@ -88,6 +89,7 @@ def check_events(database: Database, actor: Actor, *, anchor: str | None = None)
     `anchor` is a head from an earlier check, which must still be in the chain.
     """
     actor.require("admin")
+    database = database.across_projects()
     count, head = 0, FIRST_LINK
     anchored = anchor in (None, FIRST_LINK)
     try:
@@ -103,6 +105,11 @@ def check_events(database: Database, actor: Actor, *, anchor: str | None = None)
     if not anchored:
         return ChainCheck(count, head, "The anchor is not in the chain: the log was cut short or written anew.")
     return ChainCheck(count, head, _state_without_its_event(database) or broken_seal(database))
+
+
+def _logged(event: EventRow, trace_name: str | None) -> LoggedEvent:
+    stored = {field.name: getattr(event, field.name) for field in fields(LoggedEvent) if field.name != "trace_name"}
+    return LoggedEvent(**stored, trace_name=trace_name)
 
 
 def _state_without_its_event(database: Database) -> str | None:

@@ -1,4 +1,4 @@
-"""Writing to the event log. Each event's hash covers its content and the hash before it."""
+"""Writing to the event log. Each event's hash covers its content and the hash before it, whatever its project."""
 
 import hashlib
 import json
@@ -9,9 +9,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.projects.project import DEFAULT_PROJECT
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.events import EventRow
-from sourcedesk.db.tables.traces import State
+from sourcedesk.db.tables.scope import project_of
+from sourcedesk.db.tables.traces import State, TraceRow
 
 FIRST_LINK = "0" * 64
 
@@ -35,6 +37,7 @@ def record_event(
     last_id, last_hash = _head(session)
     event = EventRow(
         id=last_id + 1,
+        project_id=_project(session, trace_id),
         at=now(),
         actor=actor.name,
         kind=kind,
@@ -55,7 +58,10 @@ def latest_event(session: Session, *kinds: str) -> EventRow | None:
 
 
 def hashed_fields(event: EventRow) -> dict[str, Any]:
+    # Events from before there were projects have no such field, and all are of the default one or of the desk.
+    project = {} if event.project_id in (None, DEFAULT_PROJECT.id) else {"project": event.project_id}
     return {
+        **project,
         "id": event.id,
         "at": event.at.isoformat(timespec="microseconds"),
         "actor": event.actor,
@@ -72,10 +78,16 @@ def chain_hash(previous: str, event: EventRow) -> str:
     return hashlib.sha256((previous + content).encode()).hexdigest()
 
 
+def _project(session: Session, trace_id: int | None) -> int | None:
+    project_id = project_of(session)
+    return session.get_one(TraceRow, trace_id).project_id if project_id is None and trace_id else project_id
+
+
 def _head(session: Session) -> tuple[int, str]:
     # Nobody else writes during this transaction, so its own last event is the head unless that was rolled back.
     last: EventRow | None = session.info.get("last_event")
     if last is not None and last in session:
         return last.id, last.hash
-    head = session.execute(select(EventRow.id, EventRow.hash).order_by(EventRow.id.desc()).limit(1)).first()
+    newest = select(EventRow.id, EventRow.hash).order_by(EventRow.id.desc()).limit(1)
+    head = session.execute(newest.execution_options(all_projects=True)).first()
     return (head.id, head.hash) if head else (0, FIRST_LINK)

@@ -57,7 +57,8 @@ def feed_position(session: Session) -> int:
 
 
 def announce_due(database: Database, options: AccessOptions) -> None:
-    """Bring the feed up to date. Any number of processes may call this at once."""
+    """Bring every project's feed up to date. Any number of processes may call this at once."""
+    database = database.across_projects()
     window = timedelta(seconds=options.undo_window_seconds)
     while _is_behind(database):
         with database.transaction() as session:
@@ -123,7 +124,11 @@ def _follow(session: Session, event: EventRow, window: timedelta) -> None:
         session.flush()
     if is_persons_decision(event):
         if standing not in (told, waiting):
-            session.add(PendingAnnouncementRow(trace_id=event.trace_id, event_id=event.id, due_at=event.at + window))
+            session.add(
+                PendingAnnouncementRow(
+                    project_id=event.project_id, trace_id=event.trace_id, event_id=event.id, due_at=event.at + window
+                )
+            )
     elif "decision" in event.details or standing not in (told, waiting):
         # A new verdict inside the undo window must not give away the decision that is waiting there.
         _announce(session, event, "verdict", told, told if standing == waiting else standing)
@@ -150,6 +155,7 @@ def _add(session: Session, event: EventRow, kind: AnnouncementType, version_id: 
     session.add(
         AnnouncementRow(
             id=session.scalar(_NEXT_CURSOR),
+            project_id=event.project_id,
             event_id=event.id,
             trace_id=event.trace_id,
             type=kind,

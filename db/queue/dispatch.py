@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from sqlalchemy import Engine
 from sqlalchemy.orm import Session
 
 from sourcedesk.db.engine.database import STALLED_WRITER_SECONDS, Database, database_of
@@ -50,15 +51,15 @@ def send(session: Session, delivery: Delivery, lane: Lane) -> None:
         "app_version": _VERSION,
         "serialization_type": WorkflowSerializationFormat.PORTABLE,
     }
-    _client(database_of(session)).enqueue_in_transaction(session.connection(), options, *delivery)
+    _client(database_of(session).engine).enqueue_in_transaction(session.connection(), options, *delivery)
 
 
 @lru_cache(maxsize=4)
-def _client(database: Database) -> "DBOSClient":
+def _client(engine: Engine) -> "DBOSClient":
     from dbos import DBOSClient, DBOSPortableJSONSerializer
 
     return DBOSClient(
-        system_database_engine=database.engine,
+        system_database_engine=engine,
         serializer=DBOSPortableJSONSerializer(),
         application_name=_APPLICATION,
         lazy=True,
@@ -124,7 +125,7 @@ def open_lanes(database: Database, room: dict[Lane, int]) -> None:
 def holders(database: Database) -> set[str]:
     """The workers that hold deliveries."""
     with database.explained():
-        held = _client(database).list_workflows(status="PENDING", load_input=False, load_output=False)
+        held = _client(database.engine).list_workflows(status="PENDING", load_input=False, load_output=False)
     return {workflow.executor_id for workflow in held if workflow.executor_id}
 
 
@@ -136,11 +137,12 @@ def recover(worker_ids: Collection[str]) -> None:
 
 
 def finished(database: Database, limit: int) -> list[Delivery]:
+    client = _client(database.engine)
     with database.explained():
-        found = _client(database).list_workflows(status=_FINISHED, limit=limit, load_input=False, load_output=False)
+        found = client.list_workflows(status=_FINISHED, limit=limit, load_input=False, load_output=False)
     return [Delivery.of(workflow.workflow_id) for workflow in found]
 
 
 def forget(database: Database, deliveries: Iterable[Delivery]) -> None:
     with database.explained():
-        _client(database).delete_workflows([delivery.workflow_id for delivery in deliveries])
+        _client(database.engine).delete_workflows([delivery.workflow_id for delivery in deliveries])

@@ -22,8 +22,8 @@ def count_outcome(session: Session, group: SpanGroupRow, outcome: SpanOutcome, c
     if group.outcome in (outcome, "stored"):
         return
     if group.outcome:
-        session.get_one(SpanTallyRow, group.outcome).traces -= 1
-    tally = session.get(SpanTallyRow, outcome) or SpanTallyRow(outcome=outcome, traces=0)
+        session.get_one(SpanTallyRow, (group.outcome, group.project_id)).traces -= 1
+    tally = session.get(SpanTallyRow, (outcome, group.project_id)) or SpanTallyRow(outcome=outcome, traces=0)
     if outcome in _FAULTS and (not tally.traces or now() - tally.last_at > timedelta(minutes=10)):
         log.warning("an OpenTelemetry trace cannot be verified", extra={"otel_trace": group.name, "cause": cause})
     tally.traces, tally.last_at, tally.last_cause = tally.traces + 1, now(), cause

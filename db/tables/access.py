@@ -7,9 +7,10 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from sourcedesk.db.access.actors import ROLES, Role
 from sourcedesk.db.tables.base import Base, KeptJSON, KeptText, now
+from sourcedesk.db.tables.scope import DeskWide, InProject
 
 
-class AccountRow(Base):
+class AccountRow(DeskWide, Base):
     """Disabled but never deleted: reviews carry its name, and a desk that has had accounts never opens up again."""
 
     __tablename__ = "accounts"
@@ -27,7 +28,7 @@ class AccountRow(Base):
     signed_in_at: Mapped[datetime | None]
 
 
-class SessionRow(Base):
+class SessionRow(DeskWide, Base):
     __tablename__ = "sessions"
 
     secret_hash: Mapped[str] = mapped_column(KeptText, primary_key=True)
@@ -35,7 +36,7 @@ class SessionRow(Base):
     expires_at: Mapped[datetime]
 
 
-class SignInAttemptRow(Base):
+class SignInAttemptRow(DeskWide, Base):
     """A recent attempt that has not succeeded. The name is hashed, since people type passwords into that field."""
 
     __tablename__ = "sign_in_attempts"
@@ -46,7 +47,7 @@ class SignInAttemptRow(Base):
     at: Mapped[datetime] = mapped_column(default=now)
 
 
-class TokenRow(Base):
+class TokenRow(InProject, Base):
     __tablename__ = "api_tokens"
     outlives_restore = True
 

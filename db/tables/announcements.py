@@ -2,16 +2,18 @@
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from sourcedesk.core.outcomes import AnnouncementType, State
 from sourcedesk.core.report import Decision
 from sourcedesk.db.tables.base import Base, KeptJSON, KeptText, now
+from sourcedesk.db.tables.scope import DeskWide, InProject
 
 
-class AnnouncementRow(Base):
+class AnnouncementRow(InProject, Base):
     __tablename__ = "announcements"
+    __table_args__ = (Index(None, "project_id", "id"),)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     """The feed's cursor. Writers run one at a time, so ids rise in the order of commits."""
@@ -26,7 +28,7 @@ class AnnouncementRow(Base):
     """With `state`, where the answer stands for the outside from here on."""
 
 
-class PendingAnnouncementRow(Base):
+class PendingAnnouncementRow(InProject, Base):
     """A person's decision that is still inside its undo window."""
 
     __tablename__ = "pending_announcements"
@@ -36,7 +38,7 @@ class PendingAnnouncementRow(Base):
     due_at: Mapped[datetime] = mapped_column(index=True)
 
 
-class FeedPositionRow(Base):
+class FeedPositionRow(DeskWide, Base):
     """One row: how far the event log has been read."""
 
     __tablename__ = "feed_position"
@@ -47,7 +49,7 @@ class FeedPositionRow(Base):
     """Set by a restore, above every cursor that may have been given out since the backup."""
 
 
-class WebhookRow(Base):
+class WebhookRow(InProject, Base):
     """A follower of the feed. Its cursor passes an announcement only once the receiver has accepted it."""
 
     __tablename__ = "webhooks"

@@ -3,29 +3,31 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ForeignKey, LargeBinary
+from sqlalchemy import ForeignKey, LargeBinary, PrimaryKeyConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from sourcedesk.core.report import Policy
 from sourcedesk.db.tables.base import Base, KeptJSON, KeptText, now
+from sourcedesk.db.tables.scope import InProject
 
 Origin = Literal["labels", "training", "file"]
 Action = Literal["calibration_activated", "calibration_rolled_back", "policy_switched"]
 
 
-class AdapterRow(Base):
+class AdapterRow(InProject, Base):
     """Kept in the database so that workers on other machines can load it."""
 
     __tablename__ = "adapters"
+    __table_args__ = (PrimaryKeyConstraint("name", "project_id"),)
 
-    name: Mapped[str] = mapped_column(KeptText, primary_key=True)
+    name: Mapped[str] = mapped_column(KeptText)
     """As it appears in a calibration's models."""
     weights: Mapped[bytes] = mapped_column(LargeBinary, deferred=True)
     trained_on: Mapped[list[str]] = mapped_column(KeptJSON, deferred=True)
     """Fingerprints of the traces that it or its forerunners were trained on, which can no longer measure it."""
 
 
-class CalibrationRow(Base):
+class CalibrationRow(InProject, Base):
     """Never changed: a new threshold is a new row."""
 
     __tablename__ = "calibrations"
@@ -42,7 +44,7 @@ class CalibrationRow(Base):
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 
-class ActivationRow(Base):
+class ActivationRow(InProject, Base):
     """Only ever added. The last one is in force; where it leaves something None, the settings decide."""
 
     __tablename__ = "activations"

@@ -7,6 +7,7 @@ from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from sourcedesk.db.tables.base import Base, ErasableJSON, KeptJSON, KeptText, now
+from sourcedesk.db.tables.scope import DeskWide, InProject
 
 JobStatus = Literal["queued", "running", "done", "failed", "cancelled"]
 WorkerStatus = Literal["loading", "ready", "broken"]
@@ -18,9 +19,9 @@ the worker's verifier.
 """
 
 
-class JobRow(Base):
+class JobRow(InProject, Base):
     __tablename__ = "jobs"
-    __table_args__ = (Index(None, "status", "id"), Index(None, "kind", "id"))
+    __table_args__ = (Index(None, "status", "id"), Index(None, "kind", "id"), Index(None, "project_id", "status", "id"))
 
     id: Mapped[int] = mapped_column(primary_key=True)
     kind: Mapped[str] = mapped_column(KeptText)
@@ -44,7 +45,7 @@ class JobRow(Base):
     error: Mapped[str | None]
 
 
-class WorkerRow(Base):
+class WorkerRow(DeskWide, Base):
     __tablename__ = "workers"
 
     id: Mapped[str] = mapped_column(KeptText, primary_key=True)

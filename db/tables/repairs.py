@@ -8,6 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from sourcedesk.core.repair.result import Outcome
 from sourcedesk.db.tables.base import Base, ErasableJSON, KeptJSON, KeptText, now
+from sourcedesk.db.tables.scope import InProject
 
 RepairStatus = Literal["queued", "verifying", "ready", "failed", "approved", "rejected"]
 OPEN_STATUSES: tuple[RepairStatus, ...] = ("queued", "verifying", "ready", "failed")
@@ -15,7 +16,7 @@ OPEN_STATUSES: tuple[RepairStatus, ...] = ("queued", "verifying", "ready", "fail
 VersionAction = Literal["repair", "revert", "edit", "restore"]
 
 
-class RepairRow(Base):
+class RepairRow(InProject, Base):
     """A trace has at most one that is open."""
 
     __tablename__ = "repairs"
@@ -45,7 +46,7 @@ class RepairRow(Base):
     """The standing of the answer that undoing an approval restores."""
 
 
-class RepairVersionRow(Base):
+class RepairVersionRow(InProject, Base):
     """How a version of an answer was made. Its text, author and verifications hang on the answer version."""
 
     __tablename__ = "repair_versions"

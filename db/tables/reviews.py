@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from sourcedesk.core.report import Decision
 from sourcedesk.core.trace import LabelName
 from sourcedesk.db.tables.base import Base, ErasableJSON, KeptJSON, KeptText, now
+from sourcedesk.db.tables.scope import InProject
 
 Round = Literal["first", "second", "adjudication", "repair"]
 """A `repair` review is of released repaired text that a later run would hold. It says nothing of the original."""
@@ -26,7 +27,7 @@ OVERRIDE_REASONS = {
 }
 
 
-class ReviewRow(Base):
+class ReviewRow(InProject, Base):
     """One person's decision on the original answer. Taking it back changes its status, and nothing else."""
 
     __tablename__ = "reviews"
@@ -56,7 +57,7 @@ class ReviewRow(Base):
     """The standing that an undo restores."""
 
 
-class ClaimLabelRow(Base):
+class ClaimLabelRow(InProject, Base):
     """A label on a span of the original answer, so that it outlives the run whose claim it was given on."""
 
     __tablename__ = "claim_labels"
@@ -79,7 +80,7 @@ class ClaimLabelRow(Base):
     undone: Mapped[bool] = mapped_column(default=False)
 
 
-class QueueEntryRow(Base):
+class QueueEntryRow(InProject, Base):
     """Whatever is special about an answer's place in the queue. An ordinary hold has no row until it is opened."""
 
     __tablename__ = "queue_entries"
@@ -100,7 +101,7 @@ class QueueEntryRow(Base):
     reserved_until: Mapped[datetime | None]
 
 
-class DraftRow(Base):
+class DraftRow(InProject, Base):
     """One reviewer's place in one answer."""
 
     __tablename__ = "drafts"

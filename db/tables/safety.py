@@ -1,12 +1,13 @@
 """What keeps a release provable, and an erasure or a hold in force."""
 
-from sqlalchemy import ForeignKey, LargeBinary
+from sqlalchemy import ForeignKey, LargeBinary, PrimaryKeyConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from sourcedesk.db.tables.base import Base, KeptText
+from sourcedesk.db.tables.scope import InProject
 
 
-class SealRow(Base):
+class SealRow(InProject, Base):
     """The salts of the hashes in a release's event. Without them, those hashes say nothing about any text."""
 
     __tablename__ = "seals"
@@ -19,7 +20,7 @@ class SealRow(Base):
     """None once the evidence has changed, and a later event has sealed it anew."""
 
 
-class ErasedTurnRow(Base):
+class ErasedTurnRow(InProject, Base):
     """Hashes by which an erased turn is known when a later turn repeats it."""
 
     __tablename__ = "erased_turns"
@@ -31,10 +32,11 @@ class ErasedTurnRow(Base):
     trace_id: Mapped[int] = mapped_column(ForeignKey("traces.id"), primary_key=True, index=True)
 
 
-class KeptHoldRow(Base):
+class KeptHoldRow(InProject, Base):
     """An answer that a person had held or rejected, and that a restore lost or put back in the queue."""
 
     __tablename__ = "kept_holds"
+    __table_args__ = (PrimaryKeyConstraint("key", "project_id"),)
 
-    key: Mapped[str] = mapped_column(KeptText, primary_key=True)
+    key: Mapped[str] = mapped_column(KeptText)
     """Its `trace_key`."""

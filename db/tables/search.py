@@ -5,12 +5,13 @@ from sqlalchemy.dialects.postgresql import TSVECTOR
 from sqlalchemy.orm import Mapped, mapped_column
 
 from sourcedesk.db.tables.base import Base, ErasableText
+from sourcedesk.db.tables.scope import InProject
 
 SEARCH_INDEX = "trace_search"
 """An FTS5 table with triggers on SQLite, and a GIN index on PostgreSQL. Only the migration declares it."""
 
 
-class TraceWordsRow(Base):
+class TraceWordsRow(InProject, Base):
     __tablename__ = "trace_words"
     deleted_on_erasure = True
 

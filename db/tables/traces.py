@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from sourcedesk.core.report import Decision
 from sourcedesk.core.trace import LabelName
 from sourcedesk.db.tables.base import Base, ErasableJSON, KeptText, now
+from sourcedesk.db.tables.scope import InProject
 
 State = Literal["queued", "failed", "held", "released", "rejected"]
 STATES: tuple[State, ...] = get_args(State)
@@ -19,7 +20,7 @@ INDEXED_CHARACTERS = 180
 """How much of a metadata key, metadata value or tool name filters see. PostgreSQL cannot index long text."""
 
 
-class UploadRow(Base):
+class UploadRow(InProject, Base):
     """One file, or one request. Its bytes are not kept: each trace keeps its own record."""
 
     __tablename__ = "uploads"
@@ -36,7 +37,7 @@ class UploadRow(Base):
     refused: Mapped[int] = mapped_column(default=0)
 
 
-class RefusalRow(Base):
+class RefusalRow(InProject, Base):
     __tablename__ = "refusals"
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -46,17 +47,18 @@ class RefusalRow(Base):
     cause: Mapped[str]
 
 
-class TraceRow(Base):
+class TraceRow(InProject, Base):
     """Narrow on purpose: the queue sorts and counts these rows. Only `db.states` changes their standing."""
 
     __tablename__ = "traces"
     __table_args__ = (
         CheckConstraint(f"state IN {STATES}", name="state"),
         CheckConstraint("(state = 'released') = (released_version_id IS NOT NULL)", name="release_has_text"),
+        UniqueConstraint("name", "project_id"),
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)
-    name: Mapped[str] = mapped_column(KeptText, unique=True)
+    name: Mapped[str] = mapped_column(KeptText)
     """The id that users know it by."""
     fingerprint: Mapped[str] = mapped_column(KeptText)
     upload_id: Mapped[int | None] = mapped_column(ForeignKey("uploads.id"), index=True)
@@ -84,12 +86,12 @@ class TraceRow(Base):
     erased_at: Mapped[datetime | None] = mapped_column(index=True)
 
 
-Index("ix_traces_by_state", TraceRow.state, TraceRow.risk.desc(), TraceRow.id)
-Index("ix_traces_for_review", TraceRow.needs_review, TraceRow.risk.desc(), TraceRow.id)
-Index("ix_traces_by_risk", TraceRow.risk.desc(), TraceRow.id)
+Index("ix_traces_by_state", TraceRow.project_id, TraceRow.state, TraceRow.risk.desc(), TraceRow.id)
+Index("ix_traces_for_review", TraceRow.project_id, TraceRow.needs_review, TraceRow.risk.desc(), TraceRow.id)
+Index("ix_traces_by_risk", TraceRow.project_id, TraceRow.risk.desc(), TraceRow.id)
 
 
-class TraceInputRow(Base):
+class TraceInputRow(InProject, Base):
     __tablename__ = "trace_inputs"
     deleted_on_erasure = True
 
@@ -107,7 +109,7 @@ class TraceInputRow(Base):
     """What the install that exported this trace knew about it, as last imported."""
 
 
-class TraceTextRow(Base):
+class TraceTextRow(InProject, Base):
     """What the queue lists and searches, apart from the bulky input."""
 
     __tablename__ = "trace_texts"
@@ -118,19 +120,19 @@ class TraceTextRow(Base):
     answer: Mapped[str]
 
 
-class TraceToolRow(Base):
+class TraceToolRow(InProject, Base):
     __tablename__ = "trace_tools"
-    __table_args__ = (Index(None, "tool", "trace_id"),)
+    __table_args__ = (Index(None, "project_id", "tool", "trace_id"),)
 
     trace_id: Mapped[int] = mapped_column(ForeignKey("traces.id"), primary_key=True)
     tool: Mapped[str] = mapped_column(KeptText, primary_key=True)
 
 
-class TraceMetadataRow(Base):
+class TraceMetadataRow(InProject, Base):
     """Metadata flattened for filters: nested keys are joined with dots, and a list gives a row for each item."""
 
     __tablename__ = "trace_metadata"
-    __table_args__ = (Index(None, "key", "value", "trace_id"),)
+    __table_args__ = (Index(None, "project_id", "key", "value", "trace_id"),)
     deleted_on_erasure = True
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -139,7 +141,7 @@ class TraceMetadataRow(Base):
     value: Mapped[str]
 
 
-class AnswerVersionRow(Base):
+class AnswerVersionRow(InProject, Base):
     """Number 1 is the agent's own answer. A version's text never changes."""
 
     __tablename__ = "answer_versions"
@@ -154,7 +156,7 @@ class AnswerVersionRow(Base):
     text: Mapped[str]
 
 
-class ImportedLabelRow(Base):
+class ImportedLabelRow(InProject, Base):
     """A label that came in with the trace, over the original answer."""
 
     __tablename__ = "imported_labels"

@@ -8,9 +8,10 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from sourcedesk.core.report import Decision, Policy, Verdict
 from sourcedesk.db.tables.base import Base, ErasableJSON, KeptJSON, KeptText, now
+from sourcedesk.db.tables.scope import InProject
 
 
-class RunRow(Base):
+class RunRow(InProject, Base):
     """One verification of one version of an answer."""
 
     __tablename__ = "runs"
@@ -32,7 +33,7 @@ class RunRow(Base):
     threshold: Mapped[float]
 
 
-class ClaimRow(Base):
+class ClaimRow(InProject, Base):
     __tablename__ = "claims"
     __table_args__ = (UniqueConstraint("run_id", "position"),)
 
@@ -50,11 +51,14 @@ class ClaimRow(Base):
     """The remaining fields of its `ClaimReport`, which no query needs: evidence spans, mismatches and so on."""
 
 
-class VerdictRow(Base):
+class VerdictRow(InProject, Base):
     """Free of text, so that it is quick to aggregate and outlives an erasure."""
 
     __tablename__ = "verdicts"
-    __table_args__ = (Index(None, "verdict", "run_id"), Index(None, "run_id", "verdict", "held"))
+    __table_args__ = (
+        Index(None, "verdict", "run_id", "project_id"),
+        Index(None, "run_id", "verdict", "held", "project_id"),
+    )
 
     claim_id: Mapped[int] = mapped_column(ForeignKey("claims.id"), primary_key=True)
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"))
@@ -67,7 +71,7 @@ class VerdictRow(Base):
     """The tool behind the first source that the answer credits."""
 
 
-class CandidateRow(Base):
+class CandidateRow(InProject, Base):
     __tablename__ = "candidates"
 
     claim_id: Mapped[int] = mapped_column(ForeignKey("claims.id"), primary_key=True)

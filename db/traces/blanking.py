@@ -11,11 +11,20 @@ from sqlalchemy import ColumnElement, Table, delete, select, update
 from sqlalchemy.orm import Session
 
 from sourcedesk.db.tables.base import Base, ErasableJSON, ErasableText
+from sourcedesk.db.tables.scope import within
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.traces.contents import delete_unused, list_columns
 
 
 def blank(session: Session, ids: Sequence[int]) -> None:
+    """The tables are walked bare, which no project limits, so the ids must be ones that the session has found."""
+    with within(session, None):
+        lists = _blank_rows(session, ids)
+    delete_unused(session, lists)
+
+
+def _blank_rows(session: Session, ids: Sequence[int]) -> set[int]:
+    """Returns the lists that they pointed to."""
     deleted = {mapper.local_table for mapper in Base.registry.mappers if mapper.class_.deleted_on_erasure}
     lists: set[int] = set()
     for table in reversed(Base.metadata.sorted_tables):
@@ -27,7 +36,7 @@ def blank(session: Session, ids: Sequence[int]) -> None:
             session.execute(delete(table).where(rows))
         elif blanks := erasable_columns(table) | {column.name: None for column in list_columns(table)}:
             session.execute(update(table).where(rows).values(blanks))
-    delete_unused(session, lists)
+    return lists
 
 
 def erasable_columns(table: Table) -> dict[str, Any]:

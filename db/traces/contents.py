@@ -48,7 +48,7 @@ class Contents:
             known = select(ContentRow.digest, ContentRow.id).where(ContentRow.digest.in_(digests))
             ids.update((digest, row_id) for digest, row_id in session.execute(known))
         # Writers run one at a time, so ids can be given out here, and all rows inserted in one statement.
-        last_id = session.scalar(select(func.max(ContentRow.id))) or 0
+        last_id = session.scalar(select(func.max(ContentRow.id)).execution_options(all_projects=True)) or 0
         rows = []
         for digest, item in self._items.items():
             if digest not in ids:
@@ -70,7 +70,7 @@ def load_list(session: Session, list_id: int | None, bulky: str) -> list[dict[st
     """The records as they were given to `Contents.add`."""
     if list_id is None:
         return []
-    wanted = select(*ContentRow.__table__.c["id", "previous_id", "body_id", "value"])
+    wanted = select(ContentRow.id, ContentRow.previous_id, ContentRow.body_id, ContentRow.value)
     rows = {row.id: row for row in session.execute(wanted.where(ContentRow.id.in_(beginnings_of(list_id))))}
 
     def items(last_id: int | None) -> list[Any]:
@@ -134,7 +134,8 @@ def delete_unused(session: Session, list_ids: Collection[int]) -> None:
                     users = session.execute(select(ContentRow.id, column).where(column.in_(ids)))
                     used.update(target for user, target in users if user not in links)
                 else:
-                    used.update(session.scalars(select(column).where(column.in_(ids)).distinct()))
+                    targets = select(column).where(column.in_(ids)).distinct()
+                    used.update(session.scalars(targets.execution_options(all_projects=True)))
     unused = []
     for row_id in sorted(links, reverse=True):
         if row_id in used:

@@ -107,7 +107,7 @@ def expired(database: Database, days: float) -> list[int]:
 
 def latest_erasure(database: Database) -> int:
     """A number that changes with each erasure, by which a process knows to empty its caches."""
-    with database.read() as session:
+    with database.across_projects().read() as session:
         event = latest_event(session, ERASED)
     return event.id if event else 0
 

@@ -29,7 +29,7 @@ def touched() -> ColumnElement[bool]:
 
 
 def is_touched(session: Session, trace: TraceRow) -> bool:
-    if session.get(KeptHoldRow, trace_key(trace)):
+    if session.get(KeptHoldRow, (trace_key(trace), trace.project_id)):
         return True
     # Nobody can work on an answer before its first report.
     return trace.state != "queued" and bool(session.scalar(select(touched()).where(TraceRow.id == trace.id)))
