@@ -85,7 +85,11 @@ def _changes(original: str, version: Version) -> Iterator[dict[str, Any]]:
 
 
 def _edit(opened: OpenedRepair, edit: Edit, names: dict[str, str]) -> dict[str, Any]:
-    shown = quotes(opened.sources, edit.evidence)[:_MOST_QUOTES]
+    # A value and the field around it quote the same line, and the value comes first.
+    lines: dict[str, dict[str, str]] = {}
+    for quote in quotes(opened.sources, edit.evidence):
+        lines.setdefault(quote["before"] + quote["words"] + quote["after"], quote)
+    shown = list(lines.values())[:_MOST_QUOTES]
     return {
         "title": STRATEGY_NAMES[edit.strategy],
         "reason": with_names(edit.reason, list(opened.sources.values()), names),

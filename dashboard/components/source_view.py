@@ -41,7 +41,7 @@ def _differing_arguments(calls: Sequence[SourceReport]) -> list[str]:
     given = [call.arguments if isinstance(call.arguments, dict) else {"": call.arguments} for call in calls]
     shown: list[list[str]] = [[] for _ in calls]
     for key in dict.fromkeys(key for arguments in given for key in arguments):
-        values = [_as_text(arguments.get(key)) for arguments in given]
+        values = [_as_text(key, arguments.get(key)) for arguments in given]
         # Long arguments, such as queries, often differ only near their end.
         shared = _shared_words(values) if max(map(len, values)) > _LONGEST_ARGUMENT else 0
         for parts, value in zip(shown, values, strict=True):
@@ -56,8 +56,11 @@ def _shared_words(texts: Sequence[str]) -> int:
     return "".join(letters[0] for letters in same).rfind(" ") + 1
 
 
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+def _as_text(key: str, value: object) -> str:
+    """A number or a `true` says nothing without its key."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return f"{key} {json.dumps(value, ensure_ascii=False)}".strip()
 
 
 def with_names(reason: str, sources: Sequence[SourceReport], names: Mapping[str, str]) -> str:
@@ -118,7 +121,10 @@ def _tables(text: str, records: Sequence[Record]) -> Iterator[dict[str, Any]]:
     for table, positions in groupby(range(1, len(records)), table_of):
         rows = [records[position] for position in positions]
         columns = list(dict.fromkeys(field.name for row in rows for field in row.fields))
-        if table is None or len(rows) < 2 or len(columns) > _MOST_COLUMNS:
+        if table is None or len(columns) > _MOST_COLUMNS:
+            continue
+        # A record on its own reads well as fields, unless it is one line under the head of a table.
+        if len(rows) == 1 and "\n" in text[rows[0].fields[0].start : rows[0].fields[-1].end]:
             continue
         for first in range(0, len(rows), _ROWS_UNDER_ONE_HEAD):
             if drawn := _table(text, columns, rows[first : first + _ROWS_UNDER_ONE_HEAD]):

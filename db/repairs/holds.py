@@ -9,7 +9,7 @@ from sourcedesk.core.repair.labelled import labelled_claims, unmended
 from sourcedesk.core.report import Report
 from sourcedesk.core.trace import Label
 from sourcedesk.db.access.actors import Actor
-from sourcedesk.db.reviews.labels import by_reviewer, claims_of, standing_labels
+from sourcedesk.db.reviews.labels import GivenLabel, by_reviewer, claims_of, standing_labels
 from sourcedesk.db.tables.reviews import Round
 from sourcedesk.db.tables.traces import TraceRow
 
@@ -18,7 +18,8 @@ _WEAKEST_FIRST: tuple[Round, ...] = ("first", "adjudication")
 
 def labels_to_follow(session: Session, actor: Actor, trace: TraceRow) -> list[Label]:
     """One for each labelled claim or span: an adjudicator's, else the actor's own, else a colleague's."""
-    claims, chosen = claims_of(session, trace), {}
+    claims = claims_of(session, trace)
+    chosen: dict[object, GivenLabel] = {}
     for round in _WEAKEST_FIRST:
         given = by_reviewer(standing_labels(session, trace.id, round), claims)
         chosen |= {label.place: label for _, label in sorted(given, key=lambda pair: pair[0] == actor.name)}

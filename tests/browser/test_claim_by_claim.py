@@ -23,7 +23,9 @@ def test_two_false_holds_take_three_keys_and_u_takes_back_just_the_last(served, 
     desk.shows("t")
     desk.press("Enter")
     expect(desk.toast).to_contain_text("2 claims still to label")
-    desk.press("d", "u")
+    desk.finding.get_by_role("button", name="Wrong").dblclick()
+    expect(page.locator(".progress")).to_have_text("1 of 2 left")
+    desk.press("u")
     expect(desk.toast).to_contain_text("Undone: Wrong")
 
     desk.press("g", "g", "Enter")
@@ -117,7 +119,7 @@ def test_the_deciding_field_is_in_view_sums_show_their_working_and_search_covers
     desk.press("/")
     page.keyboard.type("overdue")
     expect(desk.sheet.locator("mark.current")).to_have_text("overdue")
-    expect(desk.sheet.locator("[aria-current=true] b")).to_have_text("list_invoices · 2026")
+    expect(desk.sheet.locator("[aria-current=true] b")).to_have_text("list_invoices · year 2026")
 
 
 def test_an_answer_sent_for_repair_stays_away_and_q_goes_back_to_the_same_list(served, page):

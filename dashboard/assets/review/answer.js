@@ -1,7 +1,7 @@
 // The question and the whole answer, as its reader would see it, with each claim marked.
-import { fill, h, kbd, reveal } from "../shared/dom.js";
+import { fill, h, reveal } from "../shared/dom.js";
 import { drawMarkdown } from "../shared/markdown.js";
-import { questionBox, rawHint } from "../shared/repair.js";
+import { questionBox, rawHint, scrollHint } from "../shared/repair.js";
 import { marked, offsetsOf, pieces } from "../shared/spans.js";
 import { isWrong, toneOf, VERDICTS } from "../shared/words.js";
 
@@ -17,7 +17,7 @@ export class AnswerPane {
   constructor(desk) {
     this.desk = desk;
     this.offsets = offsetsOf(desk.answer.text);
-    const head = h("header", h("h3", "Answer"), h("span.hint.more", "Scroll for the rest", kbd("Space")), this.hints);
+    const head = h("header", h("h3", "Answer"), scrollHint(), this.hints);
     this.root = h(
       "section.card.answer",
       { "aria-label": "Answer" },

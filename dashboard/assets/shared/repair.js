@@ -12,6 +12,8 @@ export const isBusy = (repair) => repair.status in WAITING;
 export const questionBox = (question) =>
   question && h(".question", h("h3", "Question"), h("p", { dir: "auto" }, question));
 
+export const scrollHint = () => h("span.hint.more", "Scroll for the rest", kbd("Space"));
+
 export const rawHint = (raw) => h("span.hint", raw ? "As drawn" : "Raw text", kbd("M"));
 
 /**
@@ -53,7 +55,7 @@ export function resultCard(repair, raw) {
   return h(
     "section.card.answer.result",
     { "aria-label": "Repaired text" },
-    h("header", h("h3", title)),
+    h("header", h("h3", title), scrollHint()),
     h(
       ".answer-pane",
       version ? drawMarkdown(version, raw) : h("p.sd-muted", WAITING[repair.status] ?? "There is none."),
@@ -97,4 +99,5 @@ export function revealChanges(columns) {
   const [diff, result] = columns.querySelectorAll(".answer-pane");
   reveal(diff, diff.querySelector("del, ins"));
   result.scrollTop = diff.scrollTop;
+  result.parentElement.classList.toggle("scrolling", result.scrollHeight > result.clientHeight);
 }

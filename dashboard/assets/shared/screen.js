@@ -66,7 +66,9 @@ export class Screen {
   /** The button for a key, where that key applies. */
   keyButton(text, key, options) {
     const name = key === "Esc" ? "escape" : key.toLowerCase();
-    return this.commands()[name] && button(text, key, () => this.run(name), options);
+    const action = this.commands()[name];
+    // The second click of a double click would land on whatever the first one brought up.
+    return action && button(text, key, (event) => (event.detail < 2 || action.repeats) && this.run(name), options);
   }
 
   get ready() {
