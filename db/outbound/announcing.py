@@ -8,7 +8,7 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import func, select, union_all
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.outcomes import AnnouncementType, State
@@ -22,7 +22,8 @@ from sourcedesk.db.tables.traces import TraceRow
 # Other writers wait while a batch is written.
 _BATCH = 200
 
-_GIVEN_OUT = union_all(select(func.max(AnnouncementRow.id).label("cursor")), select(FeedPositionRow.cursor_floor))
+_LAST_CURSOR = select(func.max(AnnouncementRow.id).label("cursor"))
+_GIVEN_OUT = _LAST_CURSOR.union_all(select(FeedPositionRow.cursor_floor))
 _NEXT_CURSOR = select(func.coalesce(func.max(_GIVEN_OUT.subquery().c.cursor), 0) + 1)
 
 

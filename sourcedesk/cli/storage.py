@@ -99,9 +99,13 @@ def status(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON 
         extra = {"jobs": asdict(jobs), "workers": len(alive), "worker_problems": problems, "latest_failures": causes}
         typer.echo(json.dumps(asdict(traces) | extra))
         return
-    for name, number in asdict(traces).items():
+    shown = asdict(traces)
+    erased = shown.pop("erased_unverified")
+    for name, number in shown.items():
         indent = {"traces": "", "needs_review": "", "queued": "  ", "verified": "  ", "failed": "  "}.get(name, "    ")
         typer.echo(f"{indent + name.replace('_', ' '):<14}{number:>10,}")
+        if name == "failed" and erased:
+            typer.echo(f"{'    erased':<14}{erased:>10,}")
     typer.echo(f"{'open jobs':<14}{jobs.queued + jobs.running:>10,}\n{'workers':<14}{len(alive):>10,}")
     for trace in failed:
         typer.echo(printable(f"{trace.name} failed: {trace.failure}"))

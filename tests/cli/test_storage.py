@@ -122,6 +122,17 @@ def test_erase_by_age(run, sqlite_database):
     assert run("erase", "--older-than", 0, "--yes").stdout == "Erased 1 trace.\n"
 
 
+def test_erase_by_metadata_asks_first_and_its_traces_are_not_called_failed(run, sqlite_database):
+    add_trace(sqlite_database, make_trace(metadata={"customer": "C-1"}))
+
+    with pytest.raises(InputError, match="Erase 1 trace for good"):
+        run("erase", "--where", "customer=C-1")
+    assert run("erase", "--where", "customer=C-1", "--yes").stdout == "Erased 1 trace.\n"
+
+    assert ["erased", "1"] in [line.split() for line in run("status").stdout.splitlines()]
+    assert "1 erased before they were verified" in run("doctor", "--no-models").stdout
+
+
 def test_the_event_log_is_listed_exported_and_checked(run, sqlite_database):
     add_verified(sqlite_database, make_trace("t"))
 
