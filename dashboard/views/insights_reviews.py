@@ -82,7 +82,7 @@ def repairs(counts: list[RepairCount]) -> Panel:
     names = [_OUTCOMES[outcome] for outcome in outcomes]
     longest = max(sum(row.answers for row in counts if row.outcome == outcome) for outcome in outcomes)
     axes = {"xaxis": count_axis(longest), "yaxis": named_axis(names, autorange="reversed")}
-    chart = figure(barmode="stack", bargap=0.4, showlegend=True, **axes)
+    chart = figure(260, barmode="stack", bargap=0.4, showlegend=True, **axes)
     repaired, approved = sum(row.answers for row in counts), sum(r.answers for r in counts if r.stage == "approved")
     summary = f"{counted(repaired, 'answer')} repaired, and {approved:,} approved. Each counts by its latest repair."
     panel = Panel(title, summary, chart, {"has": "repair"})

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Double, SQLColumnExpression, cast, extract, func, select
+from sqlalchemy import ColumnElement, Double, Select, SQLColumnExpression, cast, extract, func, select
 
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
@@ -102,7 +102,7 @@ def _daily_median(
     seconds: SQLColumnExpression[float | None],
     *among: ColumnElement[bool],
 ) -> list[DailyTime]:
-    reviews = (
+    reviews: Select[date, float | None, int, int] = (
         select(
             DAY_RECEIVED.label("day"),
             seconds.label("seconds"),

@@ -119,24 +119,24 @@ class QueueFilter(BaseModel):
         if self.verdict:
             yield VerdictRow.verdict == self.verdict
         if self.credited_tool:
-            yield self.credited_tool == facts.CREDITED_TOOL
+            yield facts.CREDITED_TOOL.in_([self.credited_tool])
         if self.tool:
-            yield self.tool == facts.CLAIM_TOOL
+            yield facts.CLAIM_TOOL.in_([self.tool])
 
     def _about_reviews(self) -> Iterator[ColumnElement[bool]]:
         if self.reviewer:
             yield self._by_reviewer(self.reviewer)
         if self.reason:
-            yield with_row(ReviewRow.trace_id, facts.IS_OVERRIDE, self.reason == facts.OVERRIDE_REASON)
+            yield with_row(ReviewRow.trace_id, facts.IS_OVERRIDE, facts.OVERRIDE_REASON.in_([self.reason]))
         if self.sampling:
             counts = facts.IS_FIRST_REVIEW if self.sampling == "queue" else facts.IS_SAMPLE_REVIEW
             yield with_row(ReviewRow.trace_id, counts, ReviewRow.sampling == self.sampling)
         if self.second:
             yield facts.with_pairing(self.second)
         if self.repair:
-            yield with_row(RepairRow.trace_id, facts.IS_LATEST_REPAIR, self.repair == facts.REPAIR_OUTCOME)
+            yield with_row(RepairRow.trace_id, facts.IS_LATEST_REPAIR, facts.REPAIR_OUTCOME.in_([self.repair]))
         if self.repair_stage:
-            yield with_row(RepairRow.trace_id, facts.IS_LATEST_REPAIR, self.repair_stage == facts.REPAIR_STAGE)
+            yield with_row(RepairRow.trace_id, facts.IS_LATEST_REPAIR, facts.REPAIR_STAGE.in_([self.repair_stage]))
 
     def _by_reviewer(self, name: str) -> ColumnElement[bool]:
         reviewed = with_row(ReviewRow.trace_id, ReviewRow.status == "standing", ReviewRow.reviewer == name)

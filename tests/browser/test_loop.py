@@ -77,7 +77,7 @@ def test_a_candidate_is_previewed_activated_and_rolled_back(served, page):
     expect(page.get_by_text(re.compile(r"At least \d+ more labelled bad claims are needed"))).to_be_visible()
     expect(button(page, "Activate")).to_have_count(0)
     slider.press("End")
-    button(page, "Activate").click()
+    button(page, "Activate").dblclick()
     expect(page.get_by_text("Promises at most 50% of bad claims missed, on average.")).to_be_visible()
     name = Calibration.load(download(page, button(page, "Download"))).id
     expect(page.get_by_role("heading", name=f"In force: {name}")).to_be_visible()

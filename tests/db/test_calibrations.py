@@ -60,6 +60,13 @@ def test_a_second_click_on_roll_back_undoes_nothing_more(sqlite_database):
     assert now_on(sqlite_database)[0] == one
 
 
+def test_activating_a_second_copy_of_what_is_in_force_changes_nothing(sqlite_database):
+    for _ in range(2):
+        activation.activate(sqlite_database, ADMIN, OPTIONS, save(sqlite_database, 0.6))
+    activation.roll_back(sqlite_database, ADMIN)
+    assert now_on(sqlite_database)[0] == SHIPPED.id
+
+
 def test_only_an_admin_changes_anything(sqlite_database):
     name = save(sqlite_database, 0.6)
     for attempt in (
