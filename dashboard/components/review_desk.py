@@ -13,6 +13,7 @@ from sourcedesk.dashboard.components.repair_view import repair_view
 from sourcedesk.dashboard.components.scores import show_scores
 from sourcedesk.dashboard.components.wording import describe_action, describe_event, describe_labels, short_outcome
 from sourcedesk.dashboard.context import Context
+from sourcedesk.dashboard.links import address
 from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.repairs import start_repair
 from sourcedesk.db.repairs.in_review import release_repaired, repair_as_labelled
@@ -58,7 +59,7 @@ class ReviewDesk:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.database, self.actor, self.settings = context.database, context.actor, context.settings
-        self.filters = QueueFilter.parse(st.query_params.to_dict())
+        self.filters = QueueFilter.parse(address())
 
     def first_view(self) -> Reply:
         name = st.query_params.get("trace")

@@ -40,18 +40,18 @@ def indexed_words(*texts: str) -> str:
 
 def mentions(text: str, is_sqlite: bool) -> ColumnElement[bool]:
     """Each word of the text begins a word of the trace, in any order. An erased trace is still found by its id."""
-    named = aliased(TraceRow)
-    by_name = select(named.id).where(named.name == text)
     words = {_word(parts, start) for parts in _terms(text) for start in range(max(1, len(parts) - _JOINED_PARTS + 1))}
     if not words:
-        return TraceRow.id.in_(by_name)
+        return TraceRow.name == text
     if is_sqlite:
         index = table(SEARCH_INDEX, column("rowid"), column(SEARCH_INDEX))
         found = select(index.c.rowid).where(index.c[SEARCH_INDEX].match(" ".join(f'"{word}"*' for word in words)))
-    else:
-        query = cast(literal(" & ".join(f"'{word}':*" for word in words), Text), TSQUERY)
-        found = select(TraceWordsRow.trace_id).where(TraceWordsRow.words.bool_op("@@")(query))
-    return TraceRow.id.in_(by_name.union_all(found))
+        named = aliased(TraceRow)
+        return TraceRow.id.in_(select(named.id).where(named.name == text).union_all(found))
+    query = cast(literal(" & ".join(f"'{word}':*" for word in words), Text), TSQUERY)
+    found = select(TraceWordsRow.trace_id).where(TraceWordsRow.words.bool_op("@@")(query))
+    # Under OR, PostgreSQL reads the matches once into a hash table. With a union it may loop over them.
+    return TraceRow.id.in_(found) | (TraceRow.name == text)
 
 
 def _terms(text: str) -> Iterator[list[str]]:
