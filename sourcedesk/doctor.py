@@ -12,6 +12,7 @@ import httpx
 
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.limits import GIB
+from sourcedesk.core.models.language import check_language_model, load_language_model
 from sourcedesk.core.version import VERSION
 from sourcedesk.db.access.accounts import has_admin, needs_sign_in
 from sourcedesk.db.access.actors import SYSTEM
@@ -65,6 +66,8 @@ def examine(*, with_models: bool) -> Iterator[Finding]:
     yield _run("privacy", partial(_privacy, settings))
     if with_models:
         yield _run("models", partial(_models, settings))
+        if settings.language_model:
+            yield _run("language model", partial(_language_model, settings))
 
 
 def server_is_ready(port: int) -> bool:
@@ -170,6 +173,13 @@ def _privacy(settings: Settings) -> _Result:
     endpoints = " and ".join(filter(None, (settings.endpoint_url, settings.embedding_endpoint_url)))
     sent = f"may be sent to {endpoints}" if endpoints else "is sent to no model endpoint"
     return "ok", f"Trace text is kept {kept}, and {sent}."
+
+
+def _language_model(settings: Settings) -> _Result:
+    check_language_model(settings)
+    if (model := load_language_model(settings)) and not model.complete("Reply with one word.", "Say yes.", 16):
+        return "failed", f"{settings.language_model} gave no whole reply to a plain question."
+    return "ok", f"{settings.language_model} answers."
 
 
 def _models(settings: Settings) -> _Result:

@@ -4,15 +4,11 @@ The verifier checks the model's statements and not the sentence, so a statement 
 something would let the sentence through unchecked.
 """
 
-import logging
 import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from sourcedesk.core.errors import ModelError
 from sourcedesk.core.models.protocols import LanguageModel
-
-logger = logging.getLogger(__name__)
 
 _INSTRUCTIONS = """Split the sentence into simple statements, one fact in each, one on each line, in the same order.
 Keep the sentence's own words and numbers. Repeat the subject in every statement. Add nothing.
@@ -53,11 +49,7 @@ def split_sentence(model: LanguageModel, sentence: str, context: str) -> list[tu
         return None
     context = context[-_LONGEST_CONTEXT:]
     prompt = (f"Context: {context}\n" if context else "") + f"Sentence: {sentence}\nStatements:"
-    try:
-        reply = model.complete(_INSTRUCTIONS, prompt, max_tokens=32 + len(sentence))
-    except ModelError as error:
-        logger.warning("Claims are split by rule instead: %s", error)
-        return None
+    reply = model.complete(_INSTRUCTIONS, prompt, max_tokens=32 + len(sentence))
     # A small model may repeat itself, or run on into examples of its own.
     reply = reply.strip().removeprefix("Statements:").partition("\nSentence:")[0]
     lines = dict.fromkeys(_BULLET.sub("", line).strip() for line in reply.splitlines())

@@ -14,7 +14,7 @@ def load_language_model(options: VerifierOptions) -> LanguageModel | None:
     if name is None:
         return None
     if name.startswith("endpoint:"):
-        from sourcedesk.core.models.endpoint.models import EndpointLanguageModel
+        from sourcedesk.core.models.endpoint.chat import EndpointLanguageModel
 
         return EndpointLanguageModel(options, name.removeprefix("endpoint:"))
     if name.startswith("python:"):
@@ -26,3 +26,12 @@ def load_language_model(options: VerifierOptions) -> LanguageModel | None:
     from sourcedesk.core.models.language_local import local_language_model
 
     return local_language_model(name, options.models_folder, options.device, options.threads)
+
+
+def check_language_model(options: VerifierOptions) -> None:
+    """Raises `ModelError` where the language model is at an endpoint that cannot do the job."""
+    name = options.language_model or ""
+    if name.startswith("endpoint:"):
+        from sourcedesk.core.models.endpoint.chat import EndpointLanguageModel
+
+        EndpointLanguageModel(options, name.removeprefix("endpoint:")).check()

@@ -1,5 +1,6 @@
 """Settings of language models and endpoints."""
 
+import re
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, SecretStr, field_validator
@@ -38,9 +39,9 @@ class LanguageOptions(BaseModel):
         if not usable:
             raise ValueError("give an http or https address, such as http://localhost:11434/v1")
         # Addresses appear in logs and error messages, so they must not be able to hold a key.
-        if "@" in parts.netloc or parts.query or parts.fragment:
-            raise ValueError("leave the user name, password and query out of the address, and use the key setting")
-        return url.rstrip("/")
+        if "@" in parts.netloc or parts.fragment or not re.fullmatch(r"(api-version=[\w.-]+)?", parts.query):
+            raise ValueError("an address takes no user name, password or query but `api-version`; use the key setting")
+        return parts._replace(path=parts.path.rstrip("/")).geturl()
 
     @field_validator("endpoint_key", "embedding_endpoint_key")
     @classmethod

@@ -23,7 +23,9 @@ def load_embedder(options: VerifierOptions) -> Embedder:
         if name.startswith("endpoint:"):
             from sourcedesk.core.models.endpoint.models import EndpointEmbedder
 
-            return EndpointEmbedder(options, name.removeprefix("endpoint:"))
+            embedder = EndpointEmbedder(options, name.removeprefix("endpoint:"))
+            embedder.check()
+            return embedder
         folder = model_folder(name, options)
         prepare_torch(options)
         from sourcedesk.core.models.embedding import load_local_embedder
@@ -39,7 +41,9 @@ def load_judge(options: VerifierOptions) -> Judge:
         if name.startswith("endpoint:"):
             from sourcedesk.core.models.endpoint.models import EndpointJudge
 
-            return EndpointJudge(options, name.removeprefix("endpoint:"))
+            served = EndpointJudge(options, name.removeprefix("endpoint:"))
+            served.check()
+            return served
         folder = model_folder(name, options)
         prepare_torch(options)
         from sourcedesk.core.models.nli import NliJudge

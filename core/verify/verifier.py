@@ -12,7 +12,7 @@ from sourcedesk.core.calibration.model import Calibration, shipped_calibration
 from sourcedesk.core.claims.model_split import split_sentence
 from sourcedesk.core.claims.split import SentenceSplitter
 from sourcedesk.core.errors import InputError, ModelError, SourcedeskError
-from sourcedesk.core.models.language import load_language_model
+from sourcedesk.core.models.language import check_language_model, load_language_model
 from sourcedesk.core.models.loading import load_embedder, load_judge
 from sourcedesk.core.models.names import adapter_path, model_names, options_under
 from sourcedesk.core.models.protocols import Embedder, Judge
@@ -90,6 +90,7 @@ class Verifier:
                 model = load_language_model(self.options)
                 if model is None:
                     raise ModelError("claim_splitter is `language_model`, but no language_model is set.")
+                check_language_model(self.options)
                 self._splitter = partial(split_sentence, model)
             if is_first_load and self.warning:
                 log.warning(self.warning)

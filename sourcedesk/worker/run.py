@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, get_args
 
 from sourcedesk.core.errors import SourcedeskError
+from sourcedesk.core.models.language import check_language_model
 from sourcedesk.db.engine import schema
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import StorageError, StorageUnavailableError
@@ -86,6 +87,7 @@ class Worker:
             _run_periodic_once(self._executor)
 
     def _work(self) -> None:
+        self._spawn(self._check_language_model)
         if not self._load_models():
             return
         switch_threads_quickly()
@@ -106,6 +108,13 @@ class Worker:
                 self._line_up(deliveries)
             elif self._until_idle and not self._executor.patiently(partial(jobs.has_open_jobs, self._database)):
                 return
+
+    def _check_language_model(self) -> None:
+        """Verifying does not wait for a model that only repairs use."""
+        try:
+            check_language_model(self._settings)
+        except SourcedeskError as error:
+            log.error("repairs cannot use the language model", extra={"cause": str(error)})
 
     def _load_models(self) -> bool:
         """A worker that cannot load them takes no job, so the backlog waits unharmed. It keeps trying."""

@@ -1,7 +1,6 @@
 import pytest
 
 from sourcedesk.core.claims.model_split import split_sentence
-from sourcedesk.core.errors import ModelError
 from sourcedesk.core.options import VerifierOptions
 from tests.core.repair.cases import Replying
 from tests.factories import make_trace
@@ -42,7 +41,6 @@ def test_a_pronoun_may_be_resolved_from_the_context():
         ("According to the chart, the dose is 5 mg.", "The dose is 5 mg."),
         ("The dose is 45 mg.", "Sure! Here are the statements."),
         ("The dose is 45 mg.", ""),
-        ("The dose is 45 mg.", ModelError("The endpoint is down.")),
     ],
 )
 def test_a_reply_that_drops_adds_or_moves_something_is_unusable(sentence, reply):

@@ -1,9 +1,8 @@
-"""A language model, an embedder and a judge of support, each served by an OpenAI-compatible endpoint."""
+"""An embedder and a judge of support, each served by an OpenAI-compatible endpoint."""
 
 import json
 import math
 import re
-import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -12,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sourcedesk.core.errors import ModelError
-from sourcedesk.core.models.endpoint.client import EndpointClient, RefusedRequestError, UnreachableError
+from sourcedesk.core.models.endpoint.chat import EndpointLanguageModel
+from sourcedesk.core.models.endpoint.client import EndpointClient, RefusedRequestError, quoting_the_server
 from sourcedesk.core.models.language_options import LanguageOptions
 from sourcedesk.core.models.protocols import Pair, Scores
 
-_TEXTS_PER_REQUEST = 64
-_REST_SECONDS = 60
-_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+# The default limit of Text Embeddings Inference.
+_TEXTS_PER_REQUEST = 32
 _MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError)
 
 _JUDGE_INSTRUCTIONS = (
@@ -30,34 +29,8 @@ _JUDGE_QUESTION = "Answer with one word, Yes or No or Unknown. Is the statement 
 _REPLIES = ("yes", "unknown", "no")
 _DOUBT = 0.02
 """The probability given to each other reply when a server reports none of its own."""
-
-
-class EndpointLanguageModel:
-    def __init__(self, options: LanguageOptions, model: str) -> None:
-        self._client = EndpointClient(options, options.endpoint_url, options.endpoint_key)
-        self._model = model
-        self._rests_until = 0.0
-
-    def complete(self, instructions: str, prompt: str, max_tokens: int) -> str:
-        """Callers can do without a reply, so they are not made to wait for a dead server at every sentence."""
-        if time.monotonic() < self._rests_until:
-            raise UnreachableError(f"The endpoint {self._client.url} failed a moment ago, and is not asked yet.")
-        try:
-            return self.ask(instructions, prompt, max_tokens)[0]
-        except UnreachableError:
-            self._rests_until = time.monotonic() + _REST_SECONDS
-            raise
-
-    def ask(self, instructions: str, prompt: str, max_tokens: int, **extra: Any) -> tuple[str, dict[str, Any]]:
-        """The reply's text without any visible reasoning, and the whole choice that it came in."""
-        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": prompt}]
-        body = {"model": self._model, "messages": messages, "max_tokens": max_tokens, "temperature": 0, **extra}
-        reply = self._client.post("chat/completions", body)
-        try:
-            choice = reply["choices"][0]
-            return _THINKING.sub("", choice["message"]["content"]).strip(), choice
-        except _MALFORMED:
-            raise ModelError(f"The endpoint {self._client.url} gave no chat completion.") from None
+_LEAST_SHARE = 0.1
+"""Where the three replies together are less likely, the first token was reasoning or markup, and says nothing."""
 
 
 class EndpointEmbedder:
@@ -67,13 +40,18 @@ class EndpointEmbedder:
         else:
             self._client = EndpointClient(options, options.endpoint_url, options.endpoint_key)
         self._model = model
+        self._texts_per_request = _TEXTS_PER_REQUEST
+
+    def check(self) -> None:
+        """Raises `ModelError`, with the server's own words, unless the model embeds."""
+        with quoting_the_server():
+            self.embed(["Snow is white."])
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         if not texts:
             return np.zeros((0, 0), dtype=np.float32)
-        batches = [texts[at : at + _TEXTS_PER_REQUEST] for at in range(0, len(texts), _TEXTS_PER_REQUEST)]
         try:
-            vectors = np.array([row for batch in batches for row in self._rows(batch)], dtype=np.float32)
+            vectors = np.array(self._in_batches(texts, self._texts_per_request), dtype=np.float32)
             lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
             usable = vectors.ndim == 2 and np.isfinite(lengths).all() and lengths.all()
         except _MALFORMED:
@@ -81,6 +59,22 @@ class EndpointEmbedder:
         if not usable:
             raise ModelError(f"The endpoint {self._client.url} did not give one embedding for each text.")
         return np.asarray(vectors / lengths, dtype=np.float32)
+
+    def _in_batches(self, texts: Sequence[str], size: int) -> list[Any]:
+        rows: list[Any] = []
+        for at in range(0, len(texts), size):
+            batch = texts[at : at + size]
+            try:
+                rows += self._rows(batch)
+            except RefusedRequestError:
+                if len(batch) == 1:
+                    raise
+                half = (len(batch) + 1) // 2
+                rows += self._in_batches(texts[at:], half)
+                # Smaller batches went through, so it was the size that was refused and not a text.
+                self._texts_per_request = min(self._texts_per_request, half)
+                break
+        return rows
 
     def _rows(self, texts: Sequence[str]) -> list[Any]:
         # Servers refuse an empty text.
@@ -96,7 +90,11 @@ class EndpointJudge:
         self._chat = EndpointLanguageModel(options, model)
         self._model = model
         self._concurrency = options.endpoint_concurrency
-        self._offers_probabilities = True
+
+    def check(self) -> None:
+        """Raises `ModelError`, with the server's own words, unless the model gives a verdict."""
+        with quoting_the_server():
+            self._scores("The snow is white.", "The snow is white.")
 
     def judge(self, pairs: Sequence[Pair]) -> list[Scores]:
         with ThreadPoolExecutor(self._concurrency) as pool:
@@ -113,24 +111,17 @@ class EndpointJudge:
 
     def _scores(self, premise: str, hypothesis: str) -> Scores:
         evidence, statement = (json.dumps(text, ensure_ascii=False) for text in (premise, hypothesis))
-        text, choice = self._ask(f"Evidence: {evidence}\nStatement: {statement}\n\n{_JUDGE_QUESTION}")
-        word = _first_word(text)
+        prompt = f"Evidence: {evidence}\nStatement: {statement}\n\n{_JUDGE_QUESTION}"
+        reply = self._chat.ask(
+            _JUDGE_INSTRUCTIONS, prompt, 16, with_logprobs=True, suffices=lambda text: _first_word(text) in _REPLIES
+        )
+        word = _first_word(reply.text)
         if word not in _REPLIES:
             raise ModelError(f"The model {self._model} did not reply Yes, No or Unknown when asked to judge a claim.")
-        weights = _first_token_probabilities(choice)
-        if weights[word] == 0:
+        weights = _first_token_probabilities(reply.logprobs)
+        if weights[word] == 0 or sum(weights.values()) < _LEAST_SHARE:
             weights = dict.fromkeys(_REPLIES, _DOUBT) | {word: 1 - 2 * _DOUBT}
-        return Scores(*(weights[reply] / sum(weights.values()) for reply in _REPLIES))
-
-    def _ask(self, prompt: str) -> tuple[str, dict[str, Any]]:
-        if self._offers_probabilities:
-            try:
-                return self._chat.ask(_JUDGE_INSTRUCTIONS, prompt, 16, logprobs=True, top_logprobs=5)
-            except RefusedRequestError:
-                answer = self._chat.ask(_JUDGE_INSTRUCTIONS, prompt, 16)
-                self._offers_probabilities = False
-                return answer
-        return self._chat.ask(_JUDGE_INSTRUCTIONS, prompt, 16)
+        return Scores(*(weights[each] / sum(weights.values()) for each in _REPLIES))
 
 
 def _first_word(text: str) -> str:
@@ -138,10 +129,10 @@ def _first_word(text: str) -> str:
     return word[0] if word else ""
 
 
-def _first_token_probabilities(choice: dict[str, Any]) -> dict[str, float]:
+def _first_token_probabilities(logprobs: Any) -> dict[str, float]:
     weights = dict.fromkeys(_REPLIES, 0.0)
     try:
-        for option in choice["logprobs"]["content"][0]["top_logprobs"]:
+        for option in logprobs["content"][0]["top_logprobs"]:
             if (word := _first_word(option["token"])) in weights and option["logprob"] <= 0:
                 weights[word] += math.exp(option["logprob"])
     except _MALFORMED:

@@ -10,6 +10,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.path, self.headers.get("Authorization"), body))
+        self.server.last_headers = self.headers
         status, headers, reply = self.server.respond(body)
         if status is None:
             return
@@ -21,6 +22,15 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+def saying(text, **choice):
+    return 200, {}, {"choices": [{"message": {"content": text}, **choice}]}
+
+
+def in_turn(*responses):
+    remaining = iter(responses)
+    return lambda body: next(remaining)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from sourcedesk.core.models.language import load_language_model
 from sourcedesk.core.models.protocols import Pair
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.verify.verifier import Verifier
-from tests.core.models.scripted_endpoint import scripted_endpoint
+from tests.core.models.scripted_endpoint import in_turn, saying, scripted_endpoint
 from tests.factories import make_trace
 from tests.fakes import HashingEmbedder
 
@@ -34,15 +34,6 @@ def options_for(server, **more):
 def client_for(server, pauses, **more):
     options = options_for(server, **more)
     return EndpointClient(options, options.endpoint_url, options.endpoint_key, sleep=pauses.append)
-
-
-def saying(text, **choice):
-    return 200, {}, {"choices": [{"message": {"content": text}, **choice}]}
-
-
-def in_turn(*responses):
-    remaining = iter(responses)
-    return lambda body: next(remaining)
 
 
 def test_no_language_model_is_the_default():
@@ -87,6 +78,13 @@ def test_retries_are_bounded_and_the_key_is_never_shown(server, caplog, response
     assert KEY not in f"{failure.value} {caplog.text} {options!r} {options.model_dump()}"
 
 
+def test_a_rate_limit_that_names_no_wait_is_waited_out_for_a_minute(server):
+    server.respond = in_turn(*[(429, {}, {})] * 3, (200, {}, [1]))
+    pauses = []
+    assert client_for(server, pauses).post("x", {}) == [1]
+    assert sum(pauses) > 60
+
+
 def test_a_silent_server_times_out(server):
     finished = threading.Event()
     server.respond = lambda body: (finished.wait(30), (None, {}, {}))[1]
@@ -95,7 +93,15 @@ def test_a_silent_server_times_out(server):
     finished.set()
 
 
-@pytest.mark.parametrize("url", ["localhost:11434", "https://me:secret@host.example", "https://host.example?key=x"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        "localhost:11434",
+        "https://me:secret@host.example",
+        "https://host.example?key=x",
+        "https://host.example?api-version=1&key=x",
+    ],
+)
 def test_an_address_cannot_hold_a_key(url):
     with pytest.raises(ValidationError):
         VerifierOptions(endpoint_url=url)
