@@ -2,11 +2,17 @@
 
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 from sourcedesk.core.errors import ModelError
-from sourcedesk.core.options import VerifierOptions
+from sourcedesk.core.options import DEFAULT_EMBEDDING_MODEL, DEFAULT_NLI_MODEL, VerifierOptions
 
+# A hub model's main branch can change, and the shipped adapter and calibration fit these weights alone.
+REVISIONS = {
+    DEFAULT_EMBEDDING_MODEL: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    DEFAULT_NLI_MODEL: "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+}
 _FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "runs/*"]
 
@@ -36,19 +42,26 @@ def model_folder(name: str, options: VerifierOptions) -> Path:
 
 
 def _from_hub(name: str) -> Path:
+    """`name` may end in `@REVISION`."""
     from huggingface_hub import snapshot_download
 
+    repository, _, revision = name.partition("@")
+    snapshot = partial(
+        snapshot_download,
+        repository,
+        revision=revision or REVISIONS.get(repository),
+        allow_patterns=_FILES,
+        ignore_patterns=_OTHER_FORMATS,
+    )
     try:
-        cached = Path(
-            snapshot_download(name, allow_patterns=_FILES, ignore_patterns=_OTHER_FORMATS, local_files_only=True)
-        )
+        cached = Path(snapshot(local_files_only=True))
     except (OSError, ValueError):
         cached = None
     if cached and _is_complete(cached):
         return cached
     print(f"Downloading the model {name} from Hugging Face. This happens once.", file=sys.stderr, flush=True)
     try:
-        return Path(snapshot_download(name, allow_patterns=_FILES, ignore_patterns=_OTHER_FORMATS))
+        return Path(snapshot())
     except Exception as error:
         raise ModelError(
             f"The model {name} is no folder here and could not be downloaded ({type(error).__name__}). "
@@ -70,7 +83,7 @@ def _copied(name: str, folder: Path) -> Path:
     target = _in_models_folder(name, folder)
     if not _is_complete(target):
         # Under another name first, so that an interrupted copy never looks complete.
-        partial = shutil.copytree(_from_hub(name), target.with_name(f"{target.name}.partial"), dirs_exist_ok=True)
+        unfinished = shutil.copytree(_from_hub(name), target.with_name(f"{target.name}.partial"), dirs_exist_ok=True)
         shutil.rmtree(target, ignore_errors=True)
-        partial.rename(target)
+        unfinished.rename(target)
     return target

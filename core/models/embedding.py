@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from transformers import AutoModel, AutoTokenizer
 
 from sourcedesk.core.models.hardware import choose_device, choose_dtype
+from sourcedesk.core.models.kernels.check import checked
 from sourcedesk.core.models.kernels.packing import PackedLayer, batches, bounds, padded
+from sourcedesk.core.models.kernels.typical import TYPICAL_PAIRS
 from sourcedesk.core.models.protocols import Embedder
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.text.words import encodable
@@ -22,9 +24,23 @@ _MOST_TOKENS = 256
 
 def load_local_embedder(folder: Path, options: VerifierOptions) -> Embedder:
     device = choose_device(options)
-    if options.shortcuts and _is_mean_pooled_bert(folder):
-        return PackedBertEmbedder(folder, device, choose_dtype(options, device))
-    return SentenceEmbedder(folder, device)
+    can_pack = options.shortcuts and _is_mean_pooled_bert(folder)
+    packed = _pack(folder, device, choose_dtype(options, device)) if can_pack else None
+    return packed or SentenceEmbedder(folder, device)
+
+
+def _pack(folder: Path, device: torch.device, dtype: torch.dtype) -> Embedder | None:
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    model = AutoModel.from_pretrained(folder, dtype=torch.float32, use_safetensors=True).eval().to(device)
+    text = TYPICAL_PAIRS[0].hypothesis
+    with torch.inference_mode():
+        mean = model(**tokenizer(text, return_tensors="pt").to(device)).last_hidden_state.mean(1)
+    return checked(
+        "embedding",
+        lambda: PackedBertEmbedder(tokenizer, model, dtype),
+        lambda packed: torch.from_numpy(packed.embed([text])),
+        torch.nn.functional.normalize(mean),
+    )
 
 
 def _is_mean_pooled_bert(folder: Path) -> bool:
@@ -59,10 +75,9 @@ class SentenceEmbedder:
 class PackedBertEmbedder:
     """The same vectors for MiniLM and its kind, with no padding. Integers would change which evidence is chosen."""
 
-    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype) -> None:
-        self._tokenizer = AutoTokenizer.from_pretrained(folder)
-        model: Any = AutoModel.from_pretrained(folder, dtype=torch.float32, use_safetensors=True).eval().to(device)
-        self._device, self._dtype = device, dtype
+    def __init__(self, tokenizer: Any, model: Any, dtype: torch.dtype) -> None:
+        self._tokenizer = tokenizer
+        self._device, self._dtype = model.device, dtype
         self._heads = model.config.num_attention_heads
         self._embeddings = model.embeddings
         self._layers = [PackedLayer(layer, ("query", "key", "value"), dtype) for layer in model.encoder.layer]

@@ -35,8 +35,11 @@ def choose_dtype(options: VerifierOptions, device: torch.device) -> torch.dtype:
 
 def fastest_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 only where the hardware computes in it: elsewhere it is emulated, many times slower than float32."""
-    is_native = {"cpu": torch.cpu._is_avx512_bf16_supported, "cuda": torch.cuda.is_bf16_supported}.get(device.type)
-    return torch.bfloat16 if is_native and is_native() else torch.float32
+    if device.type == "cuda":
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.bfloat16 if is_native else torch.float32
 
 
 def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:

@@ -10,9 +10,10 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.models.adapter import merge_adapter, read_adapter
 from sourcedesk.core.models.hardware import choose_device, choose_dtype, uses_integers
+from sourcedesk.core.models.kernels.check import checked
 from sourcedesk.core.models.kernels.deberta import PackedDeberta, can_pack_deberta
 from sourcedesk.core.models.kernels.packing import batches
-from sourcedesk.core.models.kernels.quantised import sample_inputs
+from sourcedesk.core.models.kernels.quantised import sample_run
 from sourcedesk.core.models.kernels.typical import TYPICAL_PAIRS
 from sourcedesk.core.models.protocols import Pair, Scores
 from sourcedesk.core.options import VerifierOptions
@@ -45,20 +46,34 @@ class NliJudge:
         self._device = choose_device(options)
         dtype = choose_dtype(options, self._device)
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
-        model = AutoModelForSequenceClassification.from_pretrained(
-            folder, dtype=torch.float32, use_safetensors=True
-        ).eval()
+        model = self._stock_model(folder, adapter)
         self._order = None if adapter else label_order(model.config)
-        if adapter:
-            merge_adapter(model, read_adapter(adapter))
-        model.to(self._device)
         self._packed = None
         if options.shortcuts and can_pack_deberta(model.config):
-            typical = self._tokenizer.pad(encode_pairs(self._tokenizer, TYPICAL_PAIRS), return_tensors="pt")
-            samples = sample_inputs(model, typical) if uses_integers(options, self._device) else None
-            self._packed = PackedDeberta(model, dtype, samples)
+            self._packed = self._pack(model, dtype, uses_integers(options, self._device))
+            if self._packed is None:
+                # Packing takes the model apart.
+                model = self._stock_model(folder, adapter)
         # Stock code keeps its sums in the type of its weights, so it is rounded only when that is asked for.
         self._model = None if self._packed else model.to(torch.float32 if options.precision == "auto" else dtype)
+
+    def _stock_model(self, folder: Path, adapter: Path | None) -> Any:
+        model = AutoModelForSequenceClassification.from_pretrained(folder, dtype=torch.float32, use_safetensors=True)
+        if adapter:
+            merge_adapter(model, read_adapter(adapter))
+        return model.eval().to(self._device)
+
+    def _pack(self, model: Any, dtype: torch.dtype, in_integers: bool) -> PackedDeberta | None:
+        encoded = encode_pairs(self._tokenizer, TYPICAL_PAIRS)
+        tokens = list(encoded["input_ids"])
+        # The one stock run serves both quantisation and the check.
+        samples, logits = sample_run(model, self._tokenizer.pad(encoded, return_tensors="pt").to(self._device))
+        return checked(
+            "NLI",
+            lambda: PackedDeberta(model, dtype, samples if in_integers else None),
+            lambda packed: packed.logits(tokens),
+            logits,
+        )
 
     @torch.inference_mode()
     def judge(self, pairs: Sequence[Pair]) -> list[Scores]:

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from sourcedesk.core.models.download import REVISIONS
+from sourcedesk.core.options import DEFAULT_EMBEDDING_MODEL
 from tests.factories import make_trace
 from tests.processes import Desk
 from tests.web import LoopbackServer, QuietHandler
@@ -51,3 +53,10 @@ def test_a_first_run_says_what_it_downloads_and_what_to_do_if_it_cannot(isolated
     assert "Downloading the model sentence-transformers/all-MiniLM-L6-v2" in result.stderr
     assert "on a machine that has one" in result.stderr
     assert hub.asked
+    assert all(REVISIONS[DEFAULT_EMBEDDING_MODEL] in path for path in hub.asked if DEFAULT_EMBEDDING_MODEL in path)
+    assert any(DEFAULT_EMBEDDING_MODEL in path for path in hub.asked)
+
+
+def test_any_model_can_be_named_with_a_revision(isolated, hub):
+    isolated.run("download-models", env={"SOURCEDESK_EMBEDDING_MODEL": "team/embedder@v2"})
+    assert any("team/embedder/" in path and "/v2" in path for path in hub.asked)

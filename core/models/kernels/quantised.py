@@ -16,17 +16,19 @@ Samples = Mapping[torch.nn.Module, torch.Tensor]
 
 _TOP_WEIGHT = 127
 # A CPU without VNNI adds pairs of products in 16 bits, which inputs of more than 7 bits would overflow.
-_TOP_INPUT = 255 if torch.cpu._is_vnni_supported() else 127
+_TOP_INPUT = 255 if torch.cpu.get_capabilities().get("avx512_vnni") else 127
 _LEAST_GELU = -0.17
 
 
 def has_cpu_kernels(device: torch.device) -> bool:
     """oneDNN's, which both packed and integer weights need."""
-    return device.type == "cpu" and torch._C._has_mkldnn and torch.cpu._is_avx2_supported()
+    has_avx2 = bool(torch.cpu.get_capabilities().get("avx2"))
+    return device.type == "cpu" and has_avx2 and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
 
 
 @torch.no_grad()
-def sample_inputs(model: torch.nn.Module, batch: Mapping[str, Any]) -> Samples:
+def sample_run(model: torch.nn.Module, batch: Mapping[str, Any]) -> tuple[Samples, torch.Tensor]:
+    """What the stock model's layers are given on this batch, and its logits."""
     samples: dict[torch.nn.Module, torch.Tensor] = {}
     is_token = batch["attention_mask"].bool()
 
@@ -35,10 +37,10 @@ def sample_inputs(model: torch.nn.Module, batch: Mapping[str, Any]) -> Samples:
             samples.setdefault(layer, inputs[0][is_token])
 
     hooks = [layer.register_forward_pre_hook(keep) for layer in model.modules() if isinstance(layer, torch.nn.Linear)]
-    model(**batch)
+    logits = model(**batch).logits
     for hook in hooks:
         hook.remove()
-    return samples
+    return samples, logits
 
 
 class Int8Linear:

@@ -1,4 +1,4 @@
-"""Text of the kinds that the models read. Quantisation measures each channel's range on it."""
+"""Text of the kinds that the models read. Quantisation measures ranges on it, and the kernels are checked on it."""
 
 from sourcedesk.core.models.protocols import Pair
 
