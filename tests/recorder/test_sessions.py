@@ -4,7 +4,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 import uvicorn
-from mcp import Client, MCPError
+from mcp import Client, ClientSessionGroup, MCPError, types
+from mcp.client.session_group import StreamableHttpParameters
+from mcp.server import MCPServer
 
 from sourcedesk.recorder import Recorder
 from tests.fakes import light_verifier
@@ -52,6 +54,45 @@ def test_a_session_over_http(monkeypatch):
     recorder = Recorder()
     asyncio.run(run())
     assert_errands_recorded(recorder.trace("Done."))
+
+
+def test_calls_through_a_clients_own_session_are_collected():
+    assert_errands_recorded(recorded(lambda client: run_errands(client.session)).trace("Done."))
+
+
+def test_a_call_sent_as_a_bare_request_is_collected_from_a_client_wrapped_before_it_connects():
+    async def run():
+        async with recorder.wrap(Client(server)) as client:
+            request = types.CallToolRequest(params=types.CallToolRequestParams(name="get_policy"))
+            await client.session.send_request(request, types.CallToolResult)
+            await client.session.send_request(types.ListToolsRequest(), types.ListToolsResult)
+
+    recorder = Recorder()
+    asyncio.run(run())
+    assert [(call.server, call.tool) for call in recorder.trace("Done.").tool_calls] == [("shop", "get_policy")]
+
+
+def test_a_group_credits_each_call_to_its_own_server(monkeypatch):
+    bank = MCPServer("bank")
+    bank.tool(name="get_policy")(lambda: "Overdrafts cost $5.")
+
+    async def run():
+        renaming = ClientSessionGroup(component_name_hook=lambda name, info: f"{info.name}_{name}")
+        async with served_over_http() as url, Client(bank) as client, recorder.wrap(renaming) as group:
+            shop = await group.connect_to_server(StreamableHttpParameters(url=url))
+            await group.connect_with_session(client.server_info, recorder.wrap(client).session)
+            await group.call_tool("bank_get_policy")
+            await group.call_tool("shop_get_policy")
+            await shop.call_tool("get_account", {"account": "A-1"})
+            await group.disconnect_from_server(shop)
+            [remaining] = group.sessions
+            await remaining.call_tool("get_policy")
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    recorder = Recorder()
+    asyncio.run(run())
+    calls = [f"{call.server}.{call.tool}" for call in recorder.trace("Done.").tool_calls]
+    assert calls == ["bank.get_policy", "shop.get_policy", "shop.get_account", "bank.get_policy"]
 
 
 def test_parallel_calls_keep_their_own_results():
