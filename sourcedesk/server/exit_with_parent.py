@@ -10,11 +10,19 @@ import sys
 import threading
 
 
-def _stop_when_orphaned() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _take_standard_input() -> int:
+    """On Windows, libraries that inspect standard input as they load would wait for our read of it to end."""
+    pipe = os.dup(sys.stdin.fileno())
+    with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+    return pipe
+
+
+def _stop_when_orphaned(pipe: int) -> None:
+    os.read(pipe, 1)
     os.kill(os.getpid(), signal.SIGTERM)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_stop_when_orphaned, name="tether", daemon=True).start()
+    threading.Thread(target=_stop_when_orphaned, args=[_take_standard_input()], name="parent", daemon=True).start()
     runpy.run_module("sourcedesk", run_name="__main__")
