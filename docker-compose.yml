@@ -9,7 +9,6 @@ x-environment: &environment
 x-sourcedesk: &sourcedesk
   image: sourcedesk:local
   pull_policy: never
-  build: .
   init: true
   # Any other setting, such as SOURCEDESK_RETENTION_DAYS, goes in .env too.
   env_file:
@@ -26,9 +25,9 @@ services:
     image: postgres:15
     restart: unless-stopped
     environment:
-      POSTGRES_USER: sourcedesk
-      POSTGRES_DB: sourcedesk
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
+    configs:
+      - {source: first-start, target: /docker-entrypoint-initdb.d/sourcedesk.sql}
     # PostgreSQL would otherwise write the statement and row of a failed write, trace text included, to its log.
     command: [postgres, -c, log_min_error_statement=panic, -c, log_error_verbosity=terse]
     volumes:
@@ -41,6 +40,8 @@ services:
 
   migrate:
     <<: *sourcedesk
+    # The others use this image too. Services that build one tag at the same time fail.
+    build: .
     command: [sourcedesk, migrate]
     depends_on:
       database: {condition: service_healthy}
@@ -81,6 +82,15 @@ services:
       interval: 30s
       timeout: 20s
       start_period: 120s
+
+configs:
+  first-start:
+    # Sourcedesk owns its database and nothing else. The superuser is left with the container's own socket.
+    content: |
+      \getenv password POSTGRES_PASSWORD
+      CREATE ROLE sourcedesk LOGIN PASSWORD :'password';
+      CREATE DATABASE sourcedesk OWNER sourcedesk;
+      ALTER ROLE postgres PASSWORD NULL;
 
 volumes:
   database:

@@ -28,10 +28,10 @@ def free_port():
 class PostgresServer:
     """`durable=False` turns off fsync, which loses nothing unless the machine itself goes down."""
 
-    def __init__(self, *, durable=False, parent=None):
+    def __init__(self, *, durable=False, parent=None, superuser="sourcedesk"):
         self.folder = Path(tempfile.mkdtemp(prefix="sourcedesk-postgres-", dir=parent))
         self.port = free_port()
-        self._durable = durable
+        self._durable, self._superuser = durable, superuser
         self._numbers = itertools.count(1)
         self._has_template = False
         # PostgreSQL refuses to run as root.
@@ -40,7 +40,7 @@ class PostgresServer:
     def __enter__(self):
         if self.user:
             shutil.chown(self.folder, self.user)
-        self._run("initdb", "-U", "sourcedesk", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        self._run("initdb", "-U", self._superuser, "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
         with (self.folder / "data" / "postgresql.conf").open("a") as settings:
             settings.write(f"port = {self.port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n")
             settings.write(f"max_connections = 200\nfsync = {'on' if self._durable else 'off'}\n")
@@ -74,7 +74,7 @@ class PostgresServer:
         self.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
     def execute(self, statement):
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+        with psycopg.connect(self.url("postgres"), user=self._superuser, autocommit=True) as connection:
             connection.execute(statement)
 
     def _run(self, program, *arguments, check=True):

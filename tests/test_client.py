@@ -1,6 +1,8 @@
 """How the client takes a server that misbehaves. tests/server/test_serve.py runs it against the real one."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -30,6 +32,12 @@ def submit(server, *replies):
     server.replies = list(replies)
     with Client(server.url, "sd_token") as client:
         return client.submit(make_trace("t"))
+
+
+def test_the_client_imports_no_model_database_or_web_framework():
+    program = [sys.executable, "-c", "import sys, sourcedesk.client; print(*sys.modules)"]
+    imported = subprocess.run(program, capture_output=True, text=True, check=True).stdout.split()
+    assert not {"torch", "numpy", "sqlalchemy", "streamlit", "starlette", "cryptography"} & set(imported)
 
 
 def test_a_busy_server_is_asked_again(server):

@@ -8,6 +8,7 @@ import signal
 import subprocess
 
 import httpx
+import psycopg
 import pytest
 import yaml
 
@@ -21,7 +22,8 @@ from tests.processes import ROOT, Desk, wait_for
 from tests.web import PASSWORD, Receiver
 
 SECRETS = {"POSTGRES_PASSWORD": "p@ss/w:rd?#%", "SOURCEDESK_ADMIN_PASSWORD": PASSWORD}
-SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())
+SERVICES = COMPOSE["services"]
 
 
 @pytest.fixture
@@ -53,6 +55,7 @@ def test_compose_accepts_the_file_and_publishes_only_the_server_on_loopback(comp
     }
     assert published == {"server": ["127.0.0.1"]}
     assert all("healthcheck" in services[name] for name in ("database", "server", "worker"))
+    assert [name for name, each in services.items() if "build" in each] == ["migrate"], "one tag is built once"
     assert "container_name" not in services["worker"], "a named container cannot be scaled"
     assert services["worker"]["environment"]["SOURCEDESK_RETENTION_DAYS"] == "30"
 
@@ -74,21 +77,34 @@ def environment(service):
     }
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def database_service():
-    """PostgreSQL as its image would set it up from the file: that user, password, database and those options."""
+    """PostgreSQL as its image would set it up from the file: that password, first script and those options."""
     if postgres_programs() is None:
         pytest.skip("PostgreSQL's server programs are not installed")
     given = environment("database")
-    with PostgresServer() as server:
-        server.execute(f"ALTER ROLE {given['POSTGRES_USER']} PASSWORD '{given['POSTGRES_PASSWORD']}'")
-        server.execute(f"CREATE DATABASE {given['POSTGRES_DB']}")
+    [config] = SERVICES["database"]["configs"]
+    assert re.fullmatch(r"/docker-entrypoint-initdb\.d/\w+\.sql", config["target"])
+    with PostgresServer(superuser="postgres") as server:
+        server.execute(f"ALTER ROLE postgres PASSWORD '{given['POSTGRES_PASSWORD']}'")
+        psql = [postgres_programs() / "psql", "-X", "-v", "ON_ERROR_STOP=1", f"{server.url('postgres')}?user=postgres"]
+        subprocess.run(psql, input=COMPOSE["configs"][config["source"]]["content"], env=given, text=True, check=True)
         for option in SERVICES["database"]["command"][2::2]:
             server.execute(f"ALTER SYSTEM SET {option}")
         server.stop("fast")
         (server.folder / "data" / "pg_hba.conf").write_text("host all all 127.0.0.1/32 scram-sha-256\n")
         server.start()
         yield server
+
+
+@pytest.mark.postgres
+def test_the_password_gives_no_rights_beyond_its_own_database(database_service):
+    url, password = database_service.url("sourcedesk"), SECRETS["POSTGRES_PASSWORD"]
+    with psycopg.connect(url, password=password) as connection:
+        rights = "SELECT rolsuper, rolcreaterole, rolcreatedb FROM pg_roles WHERE rolname = current_user"
+        assert connection.execute(rights).fetchone() == (False, False, False)
+    with pytest.raises(psycopg.OperationalError, match="password"):
+        psycopg.connect(url, user="postgres", password=password)
 
 
 @pytest.mark.postgres
@@ -145,4 +161,6 @@ def test_its_commands_make_a_working_team_install(database_service, tmp_path, mo
         call(desk.start, "worker")
         wait_for(lambda: len(receiver.accepted) == 2)
         assert [read_webhook(secret, *request).type for request in receiver.accepted] == ["verdict", "released"]
+        erased = call(desk.run, "server", "sourcedesk", "erase", "t", "--yes")
+        assert erased.returncode == 0, erased.stderr
         assert desk.tracebacks() == []

@@ -1,13 +1,13 @@
-"""Installs from a wheel and from a git URL, away from the checkout. The libraries are those of this environment."""
+"""Installs from a wheel and from a git URL, away from the checkout. This environment lends the libraries."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tomllib
 import venv
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
@@ -20,7 +20,7 @@ from tests.processes import ROOT, wait_for
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 FOLDERS = PROJECT["tool"]["setuptools"]["package-dir"]
 FILES = ("pyproject.toml", "README.md", "LICENSE")
-PIP_INSTALL = (sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation")
+PIP = (sys.executable, "-m", "pip")
 
 
 def run(*command, cwd):
@@ -35,6 +35,28 @@ def files_in(folder):
         for name in names
         if (path := Path(parent, name)).suffix != ".pyc"
     }
+
+
+def libraries_needed(requirements):
+    """The names of these libraries and of all that they require."""
+    found, waiting = set(), [(Requirement(line), "") for line in requirements]
+    while waiting:
+        requirement, asked_with = waiting.pop()
+        if requirement.marker is None or requirement.marker.evaluate({"extra": asked_with}):
+            for name, extra in {(canonicalize_name(requirement.name), e) for e in ("", *requirement.extras)} - found:
+                found.add((name, extra))
+                waiting += [(Requirement(line), extra) for line in distribution(name).requires or []]
+    return {name for name, _ in found}
+
+
+def lend(name, packages):
+    """Link an installed library into `packages`. A shared folder, such as `google`, is not linked whole."""
+    library = distribution(name)
+    files = {Path(file) for file in library.files if file.parts[0] != ".." and file.suffix != ".pyc"}
+    whole = {file.parent for file in files if file.name in ("__init__.py", "METADATA")}
+    for path in {next((folder for folder in reversed(file.parents) if folder in whole), file) for file in files}:
+        (packages / path).parent.mkdir(parents=True, exist_ok=True)
+        (packages / path).symlink_to(library.locate_file(path))
 
 
 @pytest.fixture(scope="module")
@@ -61,40 +83,44 @@ def expected(source):
 
 
 def test_a_git_url_installs_every_file(source, expected, tmp_path):
-    run(*PIP_INSTALL, "--no-compile", "--target", tmp_path, f"git+{source.as_uri()}", cwd=tmp_path)
+    options = ("--no-index", "--no-deps", "--no-build-isolation", "--no-compile", "--target", tmp_path)
+    run(*PIP, "install", *options, f"git+{source.as_uri()}", cwd=tmp_path)
     assert files_in(tmp_path / "sourcedesk") == expected
 
 
-def test_a_wheel_installs_every_file_and_runs_the_main_job(source, expected, tmp_path):
+@pytest.mark.models
+def test_a_wheel_with_only_the_libraries_that_it_asks_for_runs_the_main_job(source, expected, tmp_path):
     # A clone made without symlinks has plain files in their place.
     run("git", "clone", "--config", "core.symlinks=false", source, "clone", cwd=tmp_path)
     run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", ".", "clone", cwd=tmp_path)
     shutil.rmtree(tmp_path / "clone")
     venv.create(tmp_path / "venv", symlinks=True)
     [packages] = (tmp_path / "venv").glob("lib/*/site-packages")
-    run(*PIP_INSTALL, "--target", packages, *tmp_path.glob("*.whl"), cwd=tmp_path)
+    for name in libraries_needed(PROJECT["project"]["dependencies"]):
+        lend(name, packages)
+    lent, python = set(packages.iterdir()), tmp_path / "venv" / "bin" / "python"
+    # pip resolves the wheel's requirements against what was lent, and fails if anything is lacking or does not fit.
+    pinned = ("--no-index", "--constraint", ROOT / "constraints.txt")
+    run(*PIP, "--isolated", "--python", python, "install", *pinned, *tmp_path.glob("*.whl"), cwd=tmp_path)
     assert files_in(packages / "sourcedesk") == expected
-    assert {path.name.partition("-")[0] for path in packages.iterdir()} == {"sourcedesk", "bin"}
-    assert (packages / "bin" / "sourcedesk").exists()
-
-    # A plain path is not searched for .pth files, so the checkout's editable install stays out of reach.
-    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    (packages / "tests").mkdir()
-    shutil.copy(ROOT / "tests" / "fakes.py", packages / "tests")
+    assert {path.name.partition("-")[0] for path in set(packages.iterdir()) - lent} == {"sourcedesk"}
+    assert subprocess.run([python, "-c", "import pytest"], env={}, capture_output=True).returncode != 0
 
     class Installed(ServedDesk):
         @staticmethod
         def _command(arguments):
-            return [tmp_path / "venv" / "bin" / "python", "-m", "sourcedesk", *map(str, arguments)]
+            return [python.with_name("sourcedesk"), *map(str, arguments)]
 
     examples = packages / "sourcedesk" / "examples" / "traces.jsonl"
-    with Installed(tmp_path / "home") as desk:
+    with Installed(tmp_path / "home", real_models=True) as desk:
         del desk.env["PYTHONPATH"]
         assert desk.run("ingest", examples).returncode == 0
         desk.serve()
         wait_for(lambda: desk.status()["verified"] == len(examples.read_text().splitlines()), timeout=180)
         exported = desk.run("export", "--all").stdout.splitlines()
         assert {json.loads(line)["id"] for line in exported} == {json.loads(line)["id"] for line in examples.open()}
+        assert 0 < desk.status()["held"] < len(exported)
+        assert "failed its self-check" not in desk.output(desk.process)
         assert desk.tracebacks() == []
 
 
