@@ -14,7 +14,7 @@ from contextlib import closing, contextmanager
 from itertools import count
 from tempfile import TemporaryDirectory
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from sqlalchemy import func, select
 
 from benchmarks.large_desk import as_records, fill, synthetic_trace
@@ -180,6 +180,7 @@ def main():
         with closing(launch_chromium(playwright)) as browser, arriving_traces(desk, arguments.arrivals) as pace:
             page = browser.new_page(viewport={"width": 1366, "height": 768})
             page.set_default_timeout(_PATIENCE_MS)
+            expect.set_options(timeout=_PATIENCE_MS)
             times = measure(desk, page, arguments.rounds)
             print(f"{size}; the worker wrote {pace():.1f} reports a second.\n")
     rows = [
