@@ -8,7 +8,8 @@ from sourcedesk.core.sources.pieces import Pieces, Span
 _LINE = re.compile(r"^([^\S\n]*+)(.*)", re.MULTILINE)
 _FIELD = re.compile(r"(?:[^\w\s]{1,3} )?\**+([^\W\d_][^:*|,;!?\"]{0,48}?)\**:\**\s++(\S.*)")
 _RULE = re.compile(r"[\s|:+=_─-]+")
-_MOST_KEY_WORDS = 5
+_KEY_ALONG = re.compile(r"(?:^(?:[-*] |\d{1,3}\. )?|[,;] | \| )([^\W\d_][\w-]{0,24}(?: [\w-]{1,24}){0,3}): ")
+_MOST_KEY_WORDS, _LEAST_KEYS, _LONGEST_RECORD = 5, 3, 2000
 
 
 class Line(NamedTuple):
@@ -39,6 +40,15 @@ def lines_in(pieces: Pieces, span: Span) -> list[Line]:
         for part in pieces.readable(span)
         for line in _LINE.finditer(pieces.at(part))
     ]
+
+
+def fields_along(line: Line) -> list[tuple[str, Span]]:
+    """The keys and values of a line that is a whole record: `Room: 4, Floor: 2, Rate: 90`. Fewer may be a sentence."""
+    keys = list(_KEY_ALONG.finditer(line.text)) if len(line.text) < _LONGEST_RECORD else []
+    if len(keys) < _LEAST_KEYS or keys[0].start() or len({key[1] for key in keys}) < len(keys):
+        return []
+    ends = [*(key.start() for key in keys[1:]), len(line.text)]
+    return [(key[1], (line.start + key.end(), line.start + end)) for key, end in zip(keys, ends, strict=True)]
 
 
 def field_in(line: Line) -> tuple[str, Span] | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from sourcedesk.core.sources.cells import Table
-from sourcedesk.core.sources.lines import Line, field_in, lines_in
+from sourcedesk.core.sources.lines import Line, field_in, fields_along, lines_in
 from sourcedesk.core.sources.pieces import Pieces, Span
 from sourcedesk.core.sources.sections import LEAD_IN, Heading, end_of_references, heading_at
 from sourcedesk.core.sources.source import Row
@@ -70,11 +70,17 @@ def _ends(section: _Section, line: Line, heading: Heading | None, after_blank: b
         return heading is not None and heading.level <= section.heading.level
     if line.indent > section.indent and not (heading and heading.level < LEAD_IN):
         return False
-    return heading is not None or (bool(section.parts) and (section.is_indented or after_blank))
+    # YAML does not indent a list, so the next key ends it.
+    is_a_list = bool(section.parts) and isinstance(section.parts[-1], Line) and section.parts[-1].text.startswith("- ")
+    is_next_key = is_a_list and not line.text.startswith("- ") and field_in(line) is not None
+    return heading is not None or is_next_key or (bool(section.parts) and (section.is_indented or after_blank))
 
 
 def _add_line(section: _Section, line: Line, after_gap: bool) -> None:
     last = section.parts[-1] if section.parts and not after_gap else None
+    if fields_along(line):
+        section.parts.append(line)
+        return
     key = found[0].lower() if (found := field_in(line)) else None
     if not isinstance(last, _Fields) or key in last.keys:
         last = _Fields() if key else None
@@ -88,7 +94,11 @@ def _read_section(pieces: Pieces, section: _Section, row: Row, label: str, group
     """`label` is the key that the whole text lies under, and `group` that of the section."""
     records = sum(isinstance(part, _Fields) and len(part.keys) > 1 for part in section.parts)
     for part in section.parts:
-        if isinstance(part, Line):
+        if isinstance(part, Line) and (along := fields_along(part)):
+            record = row.add_child(label)
+            for key, span in along:
+                pieces.add_field(span, record, humanise(key))
+        elif isinstance(part, Line):
             pieces.add_sentences(part.span, row, label)
         elif isinstance(part, Table):
             _read_table(pieces, part, row, label)
