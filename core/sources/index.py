@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.sources import Piece, Row, Source
+from sourcedesk.core.sources.lists import RowList
 from sourcedesk.core.sources.versions import find_superseded
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.lookup import ValueLookup
@@ -22,6 +23,7 @@ class Occurrence(NamedTuple):
 class EvidenceIndex:
     def __init__(self, sources: Sequence[Source]) -> None:
         self.sources = sources
+        self._lists: dict[tuple[Row, str], RowList] = {}
         self.source_of = {piece: source for source in sources for piece in source.pieces}
         self.superseded = find_superseded(sources)
         self.writers = [source for source in sources if source.writes and not source.is_error]
@@ -59,6 +61,12 @@ class EvidenceIndex:
     def column(self, piece: Piece) -> Sequence[Piece]:
         """The same field in every row that this tool returned, in any of its calls."""
         return self._by_field.get((self.source_of[piece].tool, piece.label), ())
+
+    def list_of(self, row: Row) -> RowList:
+        key = row.parent or row, row.name
+        if key not in self._lists:
+            self._lists[key] = RowList(row.siblings())
+        return self._lists[key]
 
     def rarity(self, occurrences: int) -> float:
         """From near 0 for a word that is in every piece, to 1 for a word that is in one or none."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from sourcedesk.core.sources import Piece
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import humanise, shorten
+from sourcedesk.core.verify.arithmetic.operands import is_whole
 from sourcedesk.core.verify.retrieval.columns import compares_rows, is_a_figure, size_of
 from sourcedesk.core.verify.retrieval.context import naming_fields
 from sourcedesk.core.verify.retrieval.evidence import Column, Evidence
@@ -26,6 +27,8 @@ def _column(query: Query, column: Column) -> str:
     pieces = column.pieces
     label = pieces[0].label if pieces[0].label == pieces[-1].label else "value"
     opening = f"All {len(pieces)} {pieces[0].row.name or 'rows'}"
+    if not is_whole([piece.row for piece in pieces]):
+        return "(Only the first rows are listed.)"
     if not compares_rows(query):
         return f"({len(pieces)} {pieces[0].row.name or 'rows'} in all)"
     if all(map(is_a_figure, pieces)) and len({piece.text for piece in pieces}) > 1:

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from sourcedesk.core.attribution.description import date_in_words, introduction
 from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.sources.source import NOTHING
 from sourcedesk.core.sources.weekly import runs_of, week_of
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import shorten
@@ -48,6 +49,8 @@ class _Writer:
 
     def excerpt(self, excerpt: Excerpt) -> str:
         heading = self._heading(excerpt.source, excerpt.pieces)
+        if all(piece.is_argument and piece.text == NOTHING and not piece.label for piece in excerpt.pieces):
+            return f"[{heading}] none"
         # An argument often repeats a field, and a week is written whole where its first day stands.
         returned = {piece.text for piece in excerpt.pieces if not piece.is_argument}
         pieces = [p for p in excerpt.pieces if not p.is_argument or not (p.text in returned or p.label == "title")]

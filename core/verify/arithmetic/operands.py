@@ -1,10 +1,11 @@
 """The figures that a claim's sums may be made from."""
 
-from collections import defaultdict
+import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from sourcedesk.core.sources import Piece, Row
+from sourcedesk.core.sources.lists import RowList
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.units import is_money
@@ -13,7 +14,9 @@ from sourcedesk.core.verify.arithmetic.search import Operand
 from sourcedesk.core.verify.retrieval.evidence import Excerpt
 from sourcedesk.core.verify.retrieval.query import Query
 
-_MOST_LISTS = 6
+_TOTAL = re.compile(r"\btotal (?:count|results|records|rows|hits|found|entries)$")
+_GOES_ON = re.compile(r"\bhas (?:more|next(?: page)?)$")
+_MOST_LISTS, _REACH = 6, 40
 _PIECES_OF_A_SMALL_SOURCE = 40
 
 
@@ -57,7 +60,7 @@ def counterparts(query: Query, here: Sequence[Operand], there: Sequence[Sequence
         if piece is None:
             continue
         if not piece.is_prose:
-            peers = [other for other in query.index.column(piece) if other is not piece and other.values]
+            peers = [other for other in _within_reach(query, piece) if other is not piece and other.values]
             peers.sort(
                 key=lambda other: (-query.weight_of(query.keys_about(other.row)), abs(other.position - piece.position))
             )
@@ -71,6 +74,12 @@ def counterparts(query: Query, here: Sequence[Operand], there: Sequence[Sequence
         yield from ([operand, other] for other in alike[:2])
 
 
+def _within_reach(query: Query, piece: Piece) -> Sequence[Piece]:
+    """Its column or, of a long one, the rows that have any of the claim's words."""
+    column = query.index.column(piece)
+    return column if len(column) <= _REACH else [other for other in query.hits if other.label == piece.label][:_REACH]
+
+
 def _measure(operand: Operand) -> frozenset[str]:
     piece, value = operand.piece, operand.value
     if piece is None:
@@ -78,30 +87,33 @@ def _measure(operand: Operand) -> frozenset[str]:
     return terms_of(piece.text[max(0, value.start - 50) : value.end + 15]) if piece.is_prose else piece.label_terms
 
 
-def lists_in(excerpts: Sequence[Excerpt]) -> list[list[Row]]:
+def lists_in(query: Query, excerpts: Sequence[Excerpt]) -> list[RowList]:
     """The lists that the excerpts touch, or that lie straight under them."""
     rows = dict.fromkeys(row for excerpt in excerpts for piece in excerpt.pieces for row in piece.row.lineage())
-    lists: dict[Row, list[Row]] = {}
     touched = [row for row in rows if row.parent]
     below = [child for row in rows for child in row.children[:1] + row.children[-1:]]
-    for row in touched + below:
-        if len(lists) < _MOST_LISTS:
-            siblings = row.siblings()
-            lists.setdefault(siblings[0], siblings)
-    return list(lists.values())
+    lists = list(dict.fromkeys(map(query.index.list_of, touched + below)))[:_MOST_LISTS]
+    return [listed for listed in lists if is_whole(listed.rows)]
 
 
-def selections(query: Query, rows: list[Row]) -> Iterator[tuple[str, list[Row]]]:
+def is_whole(rows: Sequence[Row]) -> bool:
+    """Not one page of a longer list, which no count or total of its rows says anything about."""
+    for piece in rows[0].parent.pieces[:40] if rows[0].parent else ():
+        is_longer = _TOTAL.search(piece.label) and piece.text.isdigit() and int(piece.text[:12]) > len(rows)
+        if is_longer or (_GOES_ON.search(piece.label) and piece.text == "true"):
+            return False
+    return True
+
+
+def selections(query: Query, listed: RowList) -> Iterator[tuple[str, RowList]]:
     """A list whole, and each part of it that shares a field's value which the claim mentions."""
-    yield "", rows
-    parts: dict[tuple[str, str], list[Row]] = defaultdict(list)
-    for row in rows:
-        for piece in row.pieces:
-            if not piece.is_prose and _is_mentioned(query, piece):
-                parts[piece.label, piece.text].append(row)
-    for (label, text), part in list(parts.items())[:_MOST_LISTS]:
-        if len(part) < len(rows):
-            yield f"{label} {text}", part
+    yield "", listed
+    parent = listed.rows[0].parent
+    fields = (piece for piece in query.hits if piece.row.parent is parent and not piece.is_prose)
+    mentioned = {(piece.label, piece.text): piece for piece in fields if _is_mentioned(query, piece)}
+    for field in islice(mentioned.values(), _MOST_LISTS):
+        if 0 < len((part := listed.like(field)).rows) < len(listed.rows):
+            yield f"{field.label} {field.text}", part
 
 
 def _is_mentioned(query: Query, piece: Piece) -> bool:
@@ -112,13 +124,9 @@ def _is_mentioned(query: Query, piece: Piece) -> bool:
 
 def columns_in(query: Query, excerpts: Sequence[Excerpt]) -> Iterator[list[Operand]]:
     """Each numeric field down a list or a selection of it, and each run of figures in one field."""
-    for rows in lists_in(excerpts):
-        for _, part in selections(query, rows):
-            columns: dict[str, list[Operand]] = defaultdict(list)
-            for piece in (piece for row in part for piece in row.pieces if not piece.is_prose):
-                if len(piece.values) == 1 and piece.values[0].kind == "number" and not piece.values[0].is_year:
-                    columns[piece.label].append(Operand(piece.values[0], piece))
-            yield from columns.values()
+    for listed in lists_in(query, excerpts):
+        for _, part in selections(query, listed):
+            yield from ([Operand(piece.values[0], piece) for piece in column] for column in part.figures)
     for piece in (piece for excerpt in excerpts for piece in excerpt.pieces[:2]):
         if len(piece.values) > 2 and len({(value.kind, value.unit) for value in piece.values}) == 1:
             yield [operand for value in piece.values if (operand := Operand(value, piece)).is_figure]
@@ -126,7 +134,9 @@ def columns_in(query: Query, excerpts: Sequence[Excerpt]) -> Iterator[list[Opera
         return
     for excerpt in excerpts:
         for piece in [piece for piece in excerpt.pieces if len(piece.values) == 1][:6]:
-            across_calls = (Operand(other.values[0], other) for other in query.index.column(piece) if other.values)
+            across_calls = (
+                Operand(other.values[0], other) for other in query.index.column(piece)[:_REACH] if other.values
+            )
             yield [operand for operand in across_calls if operand.is_figure]
         prose = [piece for piece in excerpt.source.pieces[:60] if piece.is_prose]
         yield [Operand(value, piece) for piece in prose for value in piece.values if is_money(value.unit)]

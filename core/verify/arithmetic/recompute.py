@@ -182,11 +182,12 @@ class Recomputer:
             )
         if value.kind != "number" or value.unit or value.step != 1 or value.hedge or value.is_ordinal:
             return None
-        for rows in operands.lists_in(self._excerpts):
-            for condition, part in operands.selections(self._query, rows):
-                if len(part) == value.number:
-                    counted = " with ".join(filter(None, (rows[0].name.strip("0123456789 ") or "rows", condition)))
-                    firsts = tuple(Operand(value, row.pieces[0]) for row in part if row.pieces)
+        for listed in operands.lists_in(self._query, self._excerpts):
+            for condition, part in operands.selections(self._query, listed):
+                if len(part.rows) == value.number:
+                    name = listed.rows[0].name.strip("0123456789 ")
+                    counted = " with ".join(filter(None, (name or "rows", condition)))
+                    firsts = tuple(Operand(value, row.pieces[0]) for row in part.rows if row.pieces)
                     return Derivation(f"count of {counted} = {value.text}", firsts, chance=0.05)
         return None
 

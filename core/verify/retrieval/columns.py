@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sourcedesk.core.sources import Piece
 from sourcedesk.core.text import cues
+from sourcedesk.core.values.find import identifies
 from sourcedesk.core.verify.retrieval.evidence import Column
 from sourcedesk.core.verify.retrieval.query import Query
 
@@ -35,7 +36,7 @@ def compares_rows(query: Query) -> bool:
 def is_a_figure(piece: Piece) -> bool:
     """It can be put in order."""
     first = next(iter(piece.values), None)
-    return first is not None and first.kind != "identifier" and len(piece.text) <= len(first.text) + 16
+    return first is not None and not identifies(first) and len(piece.text) <= len(first.text) + 16
 
 
 def size_of(figure: Piece) -> tuple[float, ...]:

@@ -40,6 +40,9 @@ def needed_with(query: Query, shown: Sequence[Piece]) -> Iterator[Piece]:
             ]
         if newer := query.index.superseded.get(piece):
             yield newer
+    # Free text in a record may say anything, so it is read beside the record's own status.
+    for piece in [piece for piece in shown[:2] if piece.label and piece.text.count(" ") > 4]:
+        yield from [field for field in piece.row.pieces[:40] if _STATUS.search(field.label) and not field.is_prose][:1]
     for source in dict.fromkeys(query.index.source_of[piece] for piece in shown):
         output = _output(source)
         if not any(not piece.is_argument and query.index.source_of[piece] is source for piece in shown):

@@ -55,7 +55,11 @@ class Lookup:
         if self.place is None or self.rival is None:
             return False
         own, other = self.place.piece, self.rival.place.piece
-        return own.label == other.label and own.is_prose == other.is_prose and own.row is not other.row
+        return (
+            own.label == other.label
+            and own.is_prose == other.is_prose
+            and (own.row is not other.row or (own.is_prose and own is not other))
+        )
 
 
 class Column(NamedTuple):

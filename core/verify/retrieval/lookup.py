@@ -11,6 +11,7 @@ from heapq import nlargest
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.sources.index import Occurrence
 from sourcedesk.core.sources.source import NOTHING
+from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.find import identifies
 from sourcedesk.core.values.match import bears_out, same_sort
@@ -23,6 +24,7 @@ from sourcedesk.core.verify.retrieval.relevance import Relevance, gist
 
 _MOST_ROWS, _MOST_FIELDS, _MOST_PLACES, _MOST_VALUES = 10, 60, 60, 12
 _LEAST_LEAD, _LEAST_LEAD_OF_WORDS, _CLOSE = 0.05, 0.15, 0.15
+_USERS_FIT = 0.6
 _UNKNOWN_CLOSENESS = 0.2
 _AGAINST = re.compile(r"\b(?:(?:up|down)\b.{0,20} (?:from|on)|than(?: in)?|versus|vs\.?|compared (?:to|with)) $")
 
@@ -105,13 +107,21 @@ class FieldFinder:
         place = max(found, key=lambda place: found[place] + 0.08 * (place.piece in self._covering), default=None)
         fit = max(found.values(), default=0.0)
         best = max(others, key=others.__getitem__, default=None)
+        if (
+            place
+            and self._query.index.source_of[place.piece].role == "user"
+            and not cues.quotes_the_user(self._query.claim.text)
+        ):
+            # The user's sentence has all the claim's words, and still must not outrank a record.
+            fit = min(fit, _USERS_FIT)
         if best is None or others[best] < fit + (_LEAST_LEAD_OF_WORDS if value.kind == "name" else _LEAST_LEAD):
             return Lookup(value, place, fit, beside=self._beside(place, others, fit))
         runner_up = max((score for other, score in others.items() if other.value.text != best.value.text), default=0.0)
+        is_on_record = place is not None and self._query.index.source_of[place.piece].role != "user"
         rival = Rival(
             best,
             lead=others[best] - (fit if found else runner_up),
-            is_named=_is_named(near, self._query.terms, best, place),
+            is_named=_is_named(near, self._query.terms, best, place if is_on_record else None),
             is_identified=self._identifies(best, found, masked),
         )
         return Lookup(value, place, fit, rival)
@@ -159,11 +169,14 @@ class FieldFinder:
                     yield Occurrence(piece, found)
 
     def _counts(self, place: Occurrence, claimed: Value) -> bool:
-        """A figure in a name measures nothing."""
+        """A figure in a name measures nothing, and a sentence that gives a dose gives its unit."""
         piece = place.piece
         if self._query.index.source_of[piece] not in self._sources:
             return False
-        return not (claimed.unit and not place.value.unit and piece.is_a_numbered_name)
+        if not claimed.unit or place.value.unit or place.value.kind != "number":
+            return True
+        is_measured = claimed.unit.dimension in ("mass", "volume", "amount")
+        return not (piece.is_a_numbered_name or (piece.is_prose and is_measured))
 
     def _baselines(self, value: Value) -> list[Key]:
         """In "$90, up from Q1", Q1 is not where the $90 is from."""
@@ -176,6 +189,9 @@ class FieldFinder:
         def anchors(place: Occurrence) -> set[Key]:
             return {key for key, level in self._relevance.levels(place.piece).items() if level > 0.7}
 
+        if any((anchors(place) & query.own_keys).difference(masked, anchors(rival)) for place in found):
+            # The claim speaks of both rows.
+            return False
         own = (anchors(rival) & query.own_keys).difference(masked, *map(anchors, found))
         names = (field for field in rival.piece.row.pieces[:3] if field is not rival.piece and not field.is_prose)
         is_named = any(field.text_terms & own and field.text_terms <= query.terms for field in names)

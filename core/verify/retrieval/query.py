@@ -21,7 +21,7 @@ Key = str | Value
 
 _VALUE_WEIGHT, _COUNT_WEIGHT = 2.0, 0.7
 _CREDIT, _AROUND, _NAMED_BEFORE, _BESIDE, _SUBJECT = 0.05, 0.02, 0.15, 0.12, 0.9
-_COMMON = 300
+_COMMON = 80
 """A key in more pieces than this is looked for only in the rows that rarer keys lead to."""
 _MOST_FIELDS = 60
 _MOST_VALUES = 40
@@ -148,11 +148,13 @@ class Query:
             places = self.index.pieces_with(key) if isinstance(key, str) else self.occurrences[key]
             if len(places) > _COMMON:
                 common.append(key)
-                places = [*places[:20], *places[-20:]]
+                places = [*places[:12], *places[-12:]]
             for place in places:
                 hits[place if isinstance(place, Piece) else place.piece].add(key)
-        near = [*hits, *(piece for row in dict.fromkeys(p.row for p in hits) for piece in row.pieces[:_MOST_FIELDS])]
-        for piece in near if common else ():
+        rows = dict.fromkeys(piece.row for piece in hits) if common else ()
+        for piece in dict.fromkeys(
+            [*(hits if common else ()), *(piece for row in rows for piece in row.pieces[:_MOST_FIELDS])]
+        ):
             if found := {key for key in common if _has(piece, key)}:
                 hits[piece] |= found
         return dict(hits)

@@ -95,7 +95,9 @@ class Retriever:
         counts = any(x.value.is_count and (x.derivation or x.fit < _COINCIDENCE) for x in lookups)
         columns = columns_for(query, covering, self._similarity, counts)
         similarity = max(self._similarity.get(piece, 0.0) for piece in shown)
-        return Evidence(self._excerpts(shown), tuple(lookups), columns, tuple(covering), similarity)
+        return Evidence(
+            self._main_first(self._excerpts(shown), covering), tuple(lookups), columns, tuple(covering), similarity
+        )
 
     def _record_beside(self, shown: Sequence[Piece], sources: Collection[Source]) -> list[Piece]:
         """What was asked for or laid down is read beside what a tool returned, and an action beside its call."""
@@ -123,6 +125,17 @@ class Retriever:
         record = [field for piece in covering[:2] for field in piece.row.pieces[:40] if not field.is_prose]
         shown = _within(shown, [*helpful_with(query, covering, self._similarity), *record], budget)
         return replace(first, excerpts=self._excerpts(shown))
+
+    def _main_first(self, excerpts: Sequence[Excerpt], covering: Sequence[Piece]) -> tuple[Excerpt, ...]:
+        """The main source has most of the claim. Where that is close, it is the credited one, or the one found first."""
+
+        def weight(excerpt: Excerpt) -> float:
+            keys = self.query.keys_in(piece for piece in excerpt.pieces if piece in covering)
+            favour = (1.3 if excerpt is excerpts[0] else 1.0) * (1.4 if excerpt.source in self.credited else 1.0)
+            return (self.query.share(keys) + 0.05) * favour * self._relevance.trust(excerpt.pieces[0]) ** 2
+
+        main = max(excerpts, key=weight)
+        return (main, *(excerpt for excerpt in excerpts if excerpt is not main))
 
     def _excerpts(self, pieces: Iterable[Piece]) -> tuple[Excerpt, ...]:
         by_source: dict[Source, list[Piece]] = {}

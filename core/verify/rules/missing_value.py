@@ -18,9 +18,14 @@ def missing_value(query: Query, evidence: Evidence) -> Fault | None:
         value, rival = lookup.value, lookup.rival
         if not lookup.is_missing or is_soft(value) or query.names_a_source(value) or _is_idiom(query, value):
             continue
+        is_an_address = value.kind == "identifier" and ("://" in value.text or "@" in value.text)
         has_figures = any(piece.values for source in evidence.sources for piece in source.pieces[:60])
-        could_be_a_sum = value.kind == "number" and has_figures and cues.calculates(query.claim.text)
-        is_plain = not could_be_a_sum and (query.claim.answers_the_question or not cues.advises(query.words))
+        could_be_a_sum = (
+            value.kind == "number" and not value.recurs and has_figures and cues.calculates(query.claim.text)
+        )
+        is_plain = not could_be_a_sum and (
+            is_an_address or query.claim.answers_the_question or not cues.advises(query.words)
+        )
         if rival and rival.lead >= _CLEAR_LEAD and not could_be_a_sum and not rival.place.piece.is_argument:
             return differs(query, value, rival.place, decisive=is_plain)
         where = f"is not in {names_of(query, evidence.sources)}" if query.occurrences[value] else "no source has"

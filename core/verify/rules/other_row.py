@@ -9,10 +9,11 @@ _CLEAR_LEAD = 0.15
 
 
 def other_row(query: Query, evidence: Evidence) -> Fault | None:
-    for lookup in sorted(evidence.lookups, key=lambda lookup: lookup.value.kind in ("identifier", "name")):
+    for lookup in sorted(evidence.lookups, key=lambda x: (x.value.kind == "identifier", x.value.kind == "name")):
         rival, place = lookup.rival, lookup.place
         if rival and place and not lookup.derivation and lookup.is_of_another_row:
-            is_a_subject = lookup.value.kind in ("identifier", "name") and not rival.is_named
+            is_a_status = place.piece.label.endswith("status") and not cues.denies(query.words)
+            is_a_subject = lookup.value.kind in ("identifier", "name") and not (rival.is_named or is_a_status)
             is_plain = rival.is_identified and rival.lead >= _CLEAR_LEAD and not cues.points_elsewhere(query.words)
             more = f", and has {place.value.text} in another row"
             return differs(query, lookup.value, rival.place, decisive=is_plain and not is_a_subject, more=more)

@@ -16,7 +16,8 @@ _CODE_WORD = re.compile(
 
 
 def quotation(query: Query, evidence: Evidence) -> Fault | None:
-    if cues.advises(query.words):
+    # The strings of a JSON answer are no quotations.
+    if cues.advises(_QUOTED.sub("", query.words)) or '":' in query.words:
         return None
     for quoted in _QUOTED.finditer(query.words):
         group = quoted.lastindex or 0

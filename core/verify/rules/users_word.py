@@ -1,5 +1,6 @@
 """Something that only the user said, given as a fact. The user's words never establish what a record must."""
 
+import re
 from collections.abc import Sequence
 
 from sourcedesk.core.claims.grammar import has_verb
@@ -13,6 +14,10 @@ from sourcedesk.core.verify.rules.fault import Fault, differs
 _NOT_THE_USERS_TO_SAY = terms_of(
     "balance limit fee waived approved eligible entitled refund discount free coverage covered warranty owed"
 )
+
+
+_ASSERTS = re.compile(r"\b(?:is|are|was|were|has|have|am)\b")
+_ASSENT = terms_of("yes right correct indeed")
 
 
 def users_word(query: Query, evidence: Evidence) -> Fault | None:
@@ -31,12 +36,14 @@ def users_word(query: Query, evidence: Evidence) -> Fault | None:
             )
         if granted and value.kind == "number":
             return Fault("unsupported", f"Only the user says {value.text}, and no record confirms it.", value)
-    if any(_is_only_the_users(query, query.index.pieces_with(term)) for term in granted):
-        is_copied = evidence.sources[0].role == "user" and query.share(query.keys_in(evidence.covering[:1])) > 0.9
-        is_their_sentence = is_copied and has_verb(query.words)
-        return Fault(
-            "unsupported", "Only the user says this, and no record confirms it.", is_decisive=is_their_sentence
-        )
+    for term in sorted(granted):
+        said = query.index.pieces_with(term)
+        if _is_only_the_users(query, said) and not query.index.sources_called(term):
+            is_their_claim = any(
+                _ASSERTS.search(piece.text) and query.own_terms <= piece.text_terms | _ASSENT for piece in said
+            )
+            reason = "Only the user says this, and no record confirms it."
+            return Fault("unsupported", reason, is_decisive=is_their_claim and has_verb(query.words))
     return None
 
 

@@ -18,6 +18,8 @@ def wrong_value(query: Query, evidence: Evidence) -> Fault | None:
         is_the_same_figure = value.kind == "number" and value.number == rival.place.value.number != 0
         if is_the_same_figure or (rival.is_named and not (lookup.near_miss and cues.adds(query.words))):
             may_be_a_sum = value.kind == "number" and cues.calculates(query.words) and not is_the_same_figure
-            is_plain = is_certain and not (value.spelled or cues.advises(query.words) or may_be_a_sum)
+            is_plain = (is_certain or is_the_same_figure) and not (
+                (value.spelled and not value.recurs) or cues.advises(query.words) or may_be_a_sum
+            )
             return differs(query, value, rival.place, decisive=is_plain, certain=is_certain)
     return None
