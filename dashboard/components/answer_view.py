@@ -16,6 +16,7 @@ from sourcedesk.db.reviews.reversal import past_undo_window
 INLINE_CHARACTERS = 40_000
 """How much source text goes with the answer. The rest is fetched when it is shown."""
 
+_MOST_OPERANDS = 4
 _SEARCHED_CHARACTERS = 300_000
 _SHOWN_FIELDS = set(ClaimReport.model_fields) - {"candidates", "features", "if_held", "if_passed"}
 
@@ -65,12 +66,14 @@ def answer_view(context: Context, answer: OpenAnswer) -> dict[str, Any]:
 
 def _claim(claim: ClaimReport, sources: Mapping[str, SourceReport], names: Mapping[str, str]) -> dict[str, Any]:
     nearest = sorted(claim.candidates, key=lambda candidate: -candidate.route_score)
-    deciding = [*(mismatch.evidence for mismatch in claim.mismatches if mismatch.evidence), *claim.evidence]
-    named = {claim.source_id, *claim.stated_source_ids, *(span.source_id for span in deciding)}
+    differing = [mismatch.evidence for mismatch in claim.mismatches if mismatch.evidence]
+    named = {claim.source_id, *claim.stated_source_ids, *(span.source_id for span in (*differing, *claim.evidence))}
+    # A tool that was called several times means the call that this claim was read against.
+    reason = with_names(claim.reason, [source for source in sources.values() if source.id in named], names)
     return claim.model_dump(include=_SHOWN_FIELDS) | {
-        "reason": with_names(claim.reason, [source for source in sources.values() if source.id in named], names),
+        "reason": with_names(reason, list(sources.values()), names),
         "nearest": [candidate.source_id for candidate in nearest],
-        "quotes": quotes(sources, claim.operands or deciding[:1]),
+        "quotes": quotes(sources, differing[:1] or claim.operands[:_MOST_OPERANDS] or claim.evidence[:1]),
     }
 
 
@@ -79,7 +82,7 @@ def _blind_claims(
 ) -> list[dict[str, Any]]:
     """Nothing here comes from the check of a claim: not its source, its evidence or its credit."""
     searched = _that_fit(sorted(sources.values(), key=lambda source: len(source.text)), _SEARCHED_CHARACTERS)
-    lines = closest_lines([claim.text for claim in claims], searched)
+    lines = closest_lines([(text[claim.start : claim.end], claim.text) for claim in claims], searched)
     return [
         {"start": claim.start, "end": claim.end, "text": text[claim.start : claim.end]}
         | {name: [] for name in ("stated_source_ids", "credits", "mismatches", "working", "operands", "nearest")}

@@ -87,7 +87,7 @@ def quote(source: SourceReport, span: SourceSpan) -> dict[str, str]:
     after = text[span.end : span.end + _AROUND_QUOTE + 1].partition("\n")[0]
     return {
         "source_id": source.id,
-        "before": f"…{before[-_AROUND_QUOTE:]}" if len(before) > _AROUND_QUOTE else before,
+        "before": f"…{before[-_AROUND_QUOTE:].split(' ', 1)[-1]}" if len(before) > _AROUND_QUOTE else before,
         "words": _clipped(re.sub(r"\s*\n[\s-]*", " · ", text[span.start : span.end].strip()), _LONGEST_QUOTE),
         "after": _clipped(after, _AROUND_QUOTE),
     }

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from sourcedesk.core.report import SourceReport
 from sourcedesk.core.sources.layout import lay_out
 from sourcedesk.dashboard.components.answer_view import answer_view
+from sourcedesk.dashboard.components.closest_line import closest_lines
 from sourcedesk.dashboard.components.markdown import outline
 from sourcedesk.dashboard.components.source_view import records_view, source_names, with_names
 from sourcedesk.dashboard.context import Context
@@ -113,6 +114,12 @@ def test_like_records_are_a_table_in_data_and_in_plain_text():
         [table] = records_view(shown)["tables"]
         cells = [[shown.text[cell["start"] : cell["end"]] for cell in row] for row in table["rows"]]
         assert [dict(zip(table["columns"], row, strict=True)) for row in cells] == rows
+
+
+def test_a_claims_own_words_find_its_line_and_those_of_its_heading_do_not():
+    sources = [source("asked", "Please cancel the flight booking BK-7."), source("record", {"fee": 0, "refund": 1400})]
+    [line] = closest_lines([("Refund: $1,400", "Flight booking BK-7: Refund: $1,400")], sources)
+    assert sources[1].text[line.start : line.end] == "refund: 1400"
 
 
 def test_a_blind_review_looks_the_same_whatever_the_verdicts(sqlite_database):
