@@ -52,9 +52,17 @@ def _spoken_sources(trace: Trace) -> Iterator[Source]:
         text = "\n\n".join(filter(None, [*said, trace.question if role == "user" else ""]))
         pieces = read_pieces(text, "text", Row())
         if role == "user":
-            pieces = [piece for piece in pieces if not _is_question(piece.text)]
+            pieces = _without_questions(pieces)
         if text:
             yield Source(role, role, text, pieces, role=role)
+
+
+def _without_questions(pieces: list[Piece]) -> list[Piece]:
+    """Their rows lose them too, or a question would come back as its neighbour's context."""
+    kept = dict.fromkeys(piece for piece in pieces if not _is_question(piece.text))
+    for row in {piece.row for piece in pieces}:
+        row.pieces = [piece for piece in row.pieces if piece in kept]
+    return list(kept)
 
 
 def _is_question(sentence: str) -> bool:
