@@ -82,7 +82,7 @@ class StoredVerifier(Verifier):
     def load(self) -> None:
         """There is nothing to load."""
 
-    def verify_many(self, traces: Iterable[Trace | Mapping[str, Any]]) -> list[Report]:
+    def verify_many(self, traces: Iterable[Trace | Mapping[str, Any]], **_: Any) -> list[Report]:
         names = [Trace.parse(trace).name for trace in traces]
         reports = [self._cases[name].report.model_copy(update={"trace_id": name}) for name in names]
         return [decide_report(report, self.calibration, self.policy) for report in reports]

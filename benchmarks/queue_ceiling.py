@@ -28,7 +28,7 @@ from tests.processes import Desk
 
 
 class ReadyMade(Verifier):
-    def verify_many(self, traces):
+    def verify_many(self, traces, **_):
         return [make_report(trace) for trace in traces]
 
 

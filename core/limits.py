@@ -31,6 +31,8 @@ class Limits(BaseModel):
     """Claims in one answer."""
     max_sources: int = Field(default=5_000, ge=1)
     """Sources in one trace."""
+    max_document_bytes: int = Field(default=32 * MIB, ge=1)
+    """One standing document, and the text in it."""
 
     def exceeded(self, limit: str, finding: str) -> LimitError:
         """The error for passing the limit with that field name."""

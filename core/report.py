@@ -28,6 +28,8 @@ class SourceReport(_Output):
     url: str | None = None
     is_error: bool = False
     gap: Gap | None = None
+    version: str | None = None
+    """Only a standing document has one. Its `text` is then the passages that bear on this answer."""
 
 
 class SourceSpan(_Output):

@@ -65,6 +65,9 @@ class MarkerResolver:
             )
             for name in {_normal(name) for name in names if name}:
                 self._by_name.setdefault(name, []).append(source)
+        for document in (source for source in sources if source.role == "knowledge"):
+            for name in (document.id, document.title or document.id):
+                self._by_name.setdefault(_normal(name), [document])
         self._footnotes: dict[str, list[Source]] = {}
         self.references: list[Span] = []
         """The lines of a reference list that only point to a source which was consulted."""

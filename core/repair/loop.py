@@ -1,11 +1,12 @@
 """The repair loop: mend each held claim as little as possible, remove what cannot be mended, and verify again."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
 from sourcedesk.core.errors import ModelError
+from sourcedesk.core.knowledge import Knowledge, is_knowledge, source_of
 from sourcedesk.core.models.language import load_language_model
 from sourcedesk.core.models.protocols import LanguageModel
 from sourcedesk.core.repair.clauses import trimmings
@@ -19,7 +20,7 @@ from sourcedesk.core.repair.rewriting import extractions, model_rewrites
 from sourcedesk.core.repair.values import corrections, substitutions
 from sourcedesk.core.repair.warnings import warnings_of
 from sourcedesk.core.report import ClaimReport, Report
-from sourcedesk.core.sources import read_sources
+from sourcedesk.core.sources import Source, read_sources
 from sourcedesk.core.trace import Label, Trace
 from sourcedesk.core.verify.verifier import Verifier
 
@@ -58,15 +59,24 @@ def repair_answer(
     *,
     labels: Sequence[Label] = (),
     language_model: LanguageModel | None = None,
+    knowledge: Knowledge | None = None,
 ) -> Repair:
     """A reviewer's `labels` outrank the verifier's verdicts. The language model defaults to the verifier's."""
     language_model = language_model or load_language_model(verifier.options)
-    return _Loop(trace, verifier, options or RepairOptions(), language_model).run(labels)
+    return _Loop(trace, verifier, options or RepairOptions(), language_model, knowledge).run(labels)
 
 
 class _Loop:
-    def __init__(self, trace: Trace, verifier: Verifier, options: RepairOptions, model: LanguageModel | None) -> None:
+    def __init__(
+        self,
+        trace: Trace,
+        verifier: Verifier,
+        options: RepairOptions,
+        model: LanguageModel | None,
+        knowledge: Knowledge | None,
+    ) -> None:
         self._trace, self._verifier, self._options, self._model = trace, verifier, options, model
+        self._knowledge = knowledge
         self._tried: set[tuple[_Strategy, str, str]] = set()
         self._troubles: list[RepairWarning] = []
         credit = _Strategy(recreditings)
@@ -85,7 +95,7 @@ class _Loop:
         try:
             report = self._verify(())
             sources = {source.id: source for source in read_sources(self._trace, self._verifier.options.tools)}
-            draft = self._settle(Draft(self._trace, sources, (), report, labels))
+            draft = self._settle(Draft(self._trace, _with_documents(sources, report), (), report, labels))
         except _UncheckedError as error:
             self._troubles.append(RepairWarning(kind="unchecked", message=str(error)))
             return self._fall_back("The answer could not be checked, so none of it can be kept.")
@@ -143,10 +153,11 @@ class _Loop:
         if not later:
             return draft
         edits = add_edits(self._trace.answer, draft.edits, later)
-        return replace(draft, edits=edits, report=self._verify(edits))
+        report = self._verify(edits)
+        return replace(draft, edits=edits, report=report, sources=_with_documents(draft.sources, report))
 
     def _verify(self, edits: Sequence[Edit]) -> Report:
-        report = self._verifier.verify(edited_trace(self._trace, edits))
+        report = self._verifier.verify(edited_trace(self._trace, edits), knowledge=self._knowledge)
         # Removals may leave nothing. That is no failure to check, and ends in the fallback.
         if report.decision == "unavailable" and (report.answer.strip() or not edits):
             raise _UncheckedError(report.error)
@@ -165,7 +176,7 @@ class _Loop:
     def _fall_back(self, reason: str) -> Repair:
         whole = Change(start=0, end=len(self._trace.answer), text=self._options.repair_fallback)
         edits = (Edit(strategy="fallback", reason=reason, changes=(whole,)),)
-        report = self._verifier.verify(edited_trace(self._trace, edits))
+        report = self._verifier.verify(edited_trace(self._trace, edits), knowledge=self._knowledge)
         if report.decision == "block":
             message = "The fallback text is itself held. Set repair_fallback to text that states no fact."
             self._troubles.append(RepairWarning(kind="still_held", message=message))
@@ -180,6 +191,12 @@ class _Loop:
             edits=edits,
             warnings=(*self._troubles, *warnings_of(self._trace.question, self._trace.answer, edits)),
         )
+
+
+def _with_documents(sources: Mapping[str, Source], report: Report) -> dict[str, Source]:
+    """Each wording selects its own passages of the standing documents, and the report's offsets are into those."""
+    documents = (source_of(s.id, s.title, s.version, s.text) for s in report.sources if is_knowledge(s))
+    return {source.id: source for source in (*(s for s in sources.values() if s.role != "knowledge"), *documents)}
 
 
 def _is_mended(claim: ClaimReport, edit: Edit, changes: Sequence[Change], after: Draft) -> bool:

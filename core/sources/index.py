@@ -1,6 +1,7 @@
 """Where each word and value occurs in a trace's sources."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,6 +20,16 @@ class Occurrence(NamedTuple):
     value: Value
     in_label: bool = False
 
+    @property
+    def name(self) -> frozenset[str]:
+        """What its source calls the value: its field, or in a sentence the words around it."""
+        piece, value = self.piece, self.value
+        if not piece.is_prose or self.in_label:
+            return piece.label_terms
+        before = max([value.start - 50, 0, *(other.end for other in piece.values[:40] if other.end <= value.start)])
+        following = re.split(r"[,;(\d]", piece.text[value.end : value.end + 22])[0]
+        return terms_of(f"{piece.text[before : value.start]} {following}")
+
 
 class EvidenceIndex:
     def __init__(self, sources: Sequence[Source]) -> None:
@@ -31,7 +42,7 @@ class EvidenceIndex:
         self._by_field: dict[tuple[str, str], list[Piece]] = defaultdict(list)
         self._by_heading: dict[str, list[Source]] = defaultdict(list)
         for source in sources:
-            for term in terms_of(source.heading) if source.role == "tool" else ():
+            for term in terms_of(source.heading) if source.role in ("tool", "knowledge") else ():
                 self._by_heading[term].append(source)
         self._calls = Counter(s.tool for s in sources if s.role == "tool" and s.document_id is None)
         by_value: dict[Value, list[Occurrence]] = defaultdict(list)

@@ -115,7 +115,7 @@ class Source:
     text: str
     pieces: list[Piece]
     layout: Literal["text", "record"] = "text"
-    role: Literal["tool", "user", "system"] = "tool"
+    role: Literal["tool", "user", "system", "knowledge"] = "tool"
     server: str | None = None
     title: str | None = None
     url: str | None = None
@@ -126,6 +126,7 @@ class Source:
     aliases: tuple[str, ...] = ()
     is_error: bool = False
     gap: Gap | None = None
+    version: str | None = None
 
     def __post_init__(self) -> None:
         for position, piece in enumerate(self.pieces):
@@ -134,7 +135,7 @@ class Source:
     @cached_property
     def kind(self) -> str:
         """What its server and tool say that it is: `ehr medications` for `ehr.get_medications`."""
-        if self.role != "tool":
+        if self.role in ("user", "system"):
             return "the user" if self.role == "user" else "agent policy"
         words = _words_in_name(f"{self.server or ''} {self.tool}")
         return shorten(" ".join(dict.fromkeys(word for word in words if word not in _TOOL_VERBS)) or self.tool, 8)
@@ -165,6 +166,8 @@ class Source:
     @property
     def name(self) -> str:
         """How a reason refers to it."""
+        if self.role == "knowledge":
+            return self.id
         if self.role != "tool":
             return "the user's message" if self.role == "user" else "the system prompt"
         if self.document_id is None:

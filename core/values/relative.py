@@ -97,7 +97,8 @@ def find_today(sources: Iterable[_Source]) -> date | None:
     """The day on which the trace ran. None where no source gives it, or those that rank alike disagree."""
     by_rank: dict[int, set[date]] = {}
     for source in sources:
-        for rank, value in _mentions_of_today(source):
+        # A standing document was written on some other day.
+        for rank, value in _mentions_of_today(source) if source.role != "knowledge" else ():
             if len(set(value.dates)) == 1 and (day := day_of(value.dates[0])):
                 by_rank.setdefault(rank, set()).add(day)
     days = by_rank[min(by_rank)] if by_rank else set()

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sourcedesk.core.claims.split import SentenceSplitter
+from sourcedesk.core.knowledge import Knowledge
 from sourcedesk.core.models.shared import SharedModels
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.report import ClaimReport, SourceReport
@@ -28,10 +29,11 @@ class Pipeline:
     splitter: SentenceSplitter | None
     seconds: MutableMapping[str, float]
     """Each stage's time is added to this."""
+    knowledge: Knowledge | None = None
 
     def run(self, trace: Trace) -> tuple[tuple[SourceReport, ...], tuple[ClaimReport, ...]]:
         with self._timed("sources and claims"):
-            prepared = prepare(trace, self.options, self.splitter)
+            prepared = prepare(trace, self.options, self.splitter, self.knowledge)
         reports = {claim: unjudged(claim, finding) for claim, finding in prepared.settled.items()}
         positions = range(len(prepared.queries))
         for start in positions[::_CLAIMS_AT_ONCE]:

@@ -7,6 +7,7 @@ from sourcedesk.core.attribution.credited import Attributor
 from sourcedesk.core.claims.claim import Claim
 from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.claims.split import SentenceSplitter, split_claims
+from sourcedesk.core.knowledge import Knowledge
 from sourcedesk.core.models.protocols import Vectors
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.report import Finding
@@ -54,7 +55,9 @@ class TraceCheck:
         ]
 
 
-def prepare(trace: Trace, options: VerifierOptions, splitter: SentenceSplitter | None = None) -> TraceCheck:
+def prepare(
+    trace: Trace, options: VerifierOptions, splitter: SentenceSplitter | None = None, knowledge: Knowledge | None = None
+) -> TraceCheck:
     options.check_trace(trace)
     require_whole_reply(trace)
     sources = read_sources(trace, options.tools)
@@ -63,6 +66,8 @@ def prepare(trace: Trace, options: VerifierOptions, splitter: SentenceSplitter |
     claims = split_claims(trace.answer, splitter, trace.question)
     if len(claims) > options.max_claims:
         raise options.exceeded("max_claims", f"the answer has {len(claims):,} claims")
+    if knowledge:
+        sources += knowledge.sources_for((claim.text for claim in claims if not claim.not_a_claim), sources)
     index = EvidenceIndex(sources)
     attributor = Attributor(trace, index)
     settled = {claim: finding for claim in claims if (finding := _settle(trace.answer, claim, attributor))}

@@ -12,6 +12,7 @@ from sourcedesk.core.calibration.model import Calibration, shipped_calibration
 from sourcedesk.core.claims.model_split import split_sentence
 from sourcedesk.core.claims.split import SentenceSplitter
 from sourcedesk.core.errors import InputError, ModelError, SourcedeskError
+from sourcedesk.core.knowledge import Knowledge
 from sourcedesk.core.models.language import check_language_model, load_language_model
 from sourcedesk.core.models.loading import load_embedder, load_judge
 from sourcedesk.core.models.names import adapter_path, model_names, options_under
@@ -102,12 +103,16 @@ class Verifier:
                 self._shared.forget()
             forget_texts()
 
-    def verify(self, trace: Trace | Mapping[str, Any]) -> Report:
+    def verify(self, trace: Trace | Mapping[str, Any], *, knowledge: Knowledge | None = None) -> Report:
         """Raises `InputError` if `trace` is not a trace."""
-        return self.verify_many([trace])[0]
+        return self.verify_many([trace], knowledge=knowledge)[0]
 
     def verify_many(
-        self, traces: Iterable[Trace | Mapping[str, Any]], *, tools: Mapping[str, ToolDescription] | None = None
+        self,
+        traces: Iterable[Trace | Mapping[str, Any]],
+        *,
+        tools: Mapping[str, ToolDescription] | None = None,
+        knowledge: Knowledge | None = None,
     ) -> list[Report]:
         """`tools` replaces the options' descriptions. Threads that call this at once take short turns at the models."""
         options = self.options if tools is None else self.options.model_copy(update={"tools": dict(tools)})
@@ -119,7 +124,7 @@ class Verifier:
             except ModelError as error:
                 return [_unavailable(trace, info, error) for trace in parsed]
             assert self._shared is not None
-            pipeline = Pipeline(options, self._shared, self._splitter, self.seconds)
+            pipeline = Pipeline(options, self._shared, self._splitter, self.seconds, knowledge)
         return [decide(_report(trace, info, pipeline), calibration, info.policy) for trace in parsed]
 
     def _info(self) -> VerifierInfo:

@@ -23,11 +23,11 @@ class Choking(Verifier):
     def __init__(self):
         super().__init__(embedder=HashingEmbedder(), judge=WordOverlapJudge())
 
-    def verify_many(self, traces):
+    def verify_many(self, traces, **more):
         for trace in traces:
             if trace.name == "bad":
                 raise KeyError(trace.answer)
-        return super().verify_many(traces)
+        return super().verify_many(traces, **more)
 
 
 class BrokenJudge:

@@ -136,7 +136,7 @@ class FieldFinder:
 
     def _fit(self, place: Occurrence, masked: Collection[Key], near: frozenset[str]) -> float:
         piece, terms = place.piece, self._query.terms
-        name = _name_of(place).difference(masked)
+        name = place.name.difference(masked)
         said = sum(1.0 if term in near else 0.5 if term in terms else 0.0 for term in name)
         exactness = said / len(name) if name and not piece.is_prose else min(said / 3, 0.8)
         by_name = 0.3 * exactness + 0.1 * min(said, 3)
@@ -202,28 +202,18 @@ def whole(field: Piece) -> Occurrence:
     return Occurrence(field, Value("name", 0, len(field.text), field.text))
 
 
-def _name_of(place: Occurrence) -> frozenset[str]:
-    """What a source calls a value: its field, or in a sentence the words around it."""
-    piece, value = place.piece, place.value
-    if not piece.is_prose or place.in_label:
-        return piece.label_terms
-    before = max([value.start - 50, 0, *(other.end for other in piece.values[:40] if other.end <= value.start)])
-    following = re.split(r"[,;(\d]", piece.text[value.end : value.end + 22])[0]
-    return terms_of(f"{piece.text[before : value.start]} {following}")
-
-
 def _is_named(near: frozenset[str], terms: frozenset[str], rival: Occurrence, own: Occurrence | None) -> bool:
-    name = _name_of(rival)
+    name = rival.name
     shared = name & near
     if own and own.piece.label != rival.piece.label and not rival.piece.is_prose:
         # Between `start time` and `end time`, one word decides.
-        own_name = _name_of(own)
+        own_name = own.name
         is_better = shared > own_name & near or (
             bool(shared) and shared == own_name & near and name & terms > own_name & terms
         )
         return is_better and (bool(name & own_name) or 2 * len(shared) >= len(name))
     is_most = 2 * len(shared) >= len(near) and (2 * len(shared) > len(name) or shared == near)
-    return bool(shared) and is_most and not (own and rival.piece.is_prose and shared <= _name_of(own))
+    return bool(shared) and is_most and not (own and rival.piece.is_prose and shared <= own.name)
 
 
 def _could_stand_for(place: Occurrence, claimed: Value) -> bool:

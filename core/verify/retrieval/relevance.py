@@ -11,6 +11,7 @@ from sourcedesk.core.sources import Piece, Row, Source
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import shorten, terms_of
 from sourcedesk.core.verify.retrieval.query import Key, Query
+from sourcedesk.core.verify.retrieval.recorded import is_settled_by_records
 
 # How far a key counts for a piece when it stands near it and not in it.
 _IN_THE_ROW, _IN_PROSE, _IN_A_PARENT, _IN_A_CHILD, _IN_THE_HEADING, _SENTENCE_BEFORE = 0.9, 0.35, 0.85, 0.45, 0.6, 0.55
@@ -142,15 +143,21 @@ def _trust_in_sources(query: Query) -> dict[Source, float]:
     is_a_failure, is_an_action = cues.tells_of_failure(text), cues.tells_of_an_action(text)
     last_of_tool = {source.tool: source for source in sources if not source.is_error}
     trust = {}
+    has_documents = any(source.role == "knowledge" for source in sources)
+    in_documents = 0.25 if has_documents and is_settled_by_records(query) else 0.8
+    # Documents come last, so leaving them out of the count keeps each call's recency as it is without them.
+    count = sum(source.role != "knowledge" for source in sources)
     for at, source in enumerate(sources):
-        if source.role != "tool":
+        if source.role == "knowledge":
+            trust[source] = in_documents
+        elif source.role != "tool":
             trust[source] = 0.8 if source.role == "system" else 1.0 if cues.quotes_the_user(text) else 0.58
         elif source.is_error:
             trust[source] = 1.05 if is_a_failure else 0.8
         else:
             was_followed_up = last_of_tool[source.tool] is not source and _is_tentative(source)
             # Among calls that fit alike, the later one is the state that the answer reports.
-            recency = 0.0 if source.document_id else 0.04 * at / len(sources)
+            recency = 0.0 if source.document_id else 0.04 * at / count
             trust[source] = (0.9 if was_followed_up else 1.12 if is_an_action and source.writes else 1.0) + recency
     return trust
 

@@ -1,0 +1,80 @@
+"""Which passages of the standing documents bear on an answer's claims."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from collections.abc import Set as AbstractSet
+
+import numpy as np
+
+from sourcedesk.core.knowledge.document import Document, source_id_of, source_of
+from sourcedesk.core.knowledge.passages import Passage, joined
+from sourcedesk.core.sources import Source
+from sourcedesk.core.text.memory import remembered
+from sourcedesk.core.text.words import terms_of
+
+_PASSAGES_A_CLAIM = 3
+_SOME, _MOST = 0.3, 0.6
+"""Shares of a claim. Below the second, a passage must have something that the trace's own sources lack."""
+_NEARLY_AS_GOOD = 0.8
+_UNKNOWN_WORD = 0.3
+"""What a word counts that no document has, against one that a single passage has. It is often a paraphrase."""
+_DIGITS = re.compile(r"[1-9]\d*")
+
+
+@remembered
+def _keys_of(text: str) -> frozenset[str]:
+    return terms_of(text).union(_DIGITS.findall(text))
+
+
+class Knowledge:
+    """An index of documents, built once and shared between verifications and threads."""
+
+    def __init__(self, documents: Iterable[Document] = ()) -> None:
+        self.documents = tuple(documents)
+        self._passages = [(document, passage) for document in self.documents for passage in document.passages]
+        positions: dict[str, list[int]] = defaultdict(list)
+        for position, (document, passage) in enumerate(self._passages):
+            for key in _keys_of(" ".join((document.title, *passage.headings, passage.text))):
+                positions[key].append(position)
+        self._positions = {key: np.array(found, dtype=np.int32) for key, found in positions.items()}
+
+    def sources_for(self, statements: Iterable[str], others: Sequence[Source]) -> list[Source]:
+        """A source for each document that bears on a statement, with only the passages that do."""
+        if not self._passages:
+            return []
+        pieces = (piece for source in others if source.role == "tool" for piece in source.pieces)
+        texts = {text for piece in pieces for text in (piece.label, piece.text)}
+        recorded = frozenset[str]().union(*map(_keys_of, texts))
+        selected: dict[Document, list[Passage]] = defaultdict(list)
+        for position in sorted({at for statement in statements for at in self._select(_keys_of(statement), recorded)}):
+            document, passage = self._passages[position]
+            selected[document].append(passage)
+        taken = {source.id for source in others}
+        return [
+            source_of(_free(source_id_of(document.name), taken), document.title, document.version, joined(passages))
+            for document, passages in selected.items()
+        ]
+
+    def _select(self, keys: AbstractSet[str], recorded: AbstractSet[str]) -> list[int]:
+        count = len(self._passages)
+        shares, adds_something = np.zeros(count), np.zeros(count, dtype=bool)
+        total = _UNKNOWN_WORD * self._rarity(1) * sum(key not in self._positions for key in keys)
+        for key in sorted(key for key in keys if key in self._positions):
+            found = self._positions[key]
+            total += self._rarity(len(found))
+            shares[found] += self._rarity(len(found))
+            adds_something[found] |= key not in recorded
+        shares /= total or 1.0
+        fitting = np.flatnonzero((shares >= _MOST) | ((shares >= _SOME) & adds_something))
+        best = fitting[np.argsort(-shares[fitting], kind="stable")[:_PASSAGES_A_CLAIM]]
+        return [int(at) for at in best if shares[at] >= _NEARLY_AS_GOOD * shares[best[0]]]
+
+    def _rarity(self, passages: int) -> float:
+        return math.log(1 + (len(self._passages) + 8) / passages)
+
+
+def _free(source_id: str, taken: AbstractSet[str]) -> str:
+    """A trace may have given that name to a call."""
+    return _free(f"{source_id}+", taken) if source_id in taken else source_id
