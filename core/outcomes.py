@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from sourcedesk.core.report import Decision, Report
+from sourcedesk.core.report import Decision, Report, SourceSpan
 
 State = Literal["queued", "failed", "held", "released", "rejected"]
 AnnouncementType = Literal["verdict", "decision", "released", "retracted"]
@@ -25,17 +25,47 @@ class Payload(BaseModel):
         return json.dumps(self.model_dump(), default=_as_text)
 
 
+class Quote(SourceSpan):
+    text: str
+
+
+class CitedSource(Payload):
+    number: int = Field(description="Of its footnote, from 1.")
+    source_id: str
+    name: str = Field(description="Its title, or else what its tool is for.")
+    url: str | None
+
+
+class CitedSpan(Payload):
+    """A claim in the released text, with one source of it. A claim that rests on two sources has two spans."""
+
+    start: int
+    end: int
+    number: int
+    source_id: str
+    evidence: tuple[Quote, ...] = Field(description="The tool's own words, which may not be fit for a customer.")
+
+
+class Citations(Payload):
+    """The user's words and the system prompt are never cited or quoted."""
+
+    markdown: str = Field(description="The released text with footnotes, which name each source and quote none.")
+    spans: tuple[CitedSpan, ...]
+    sources: tuple[CitedSource, ...]
+
+
 class Outcome(Payload):
     """Where an answer stands. A person's decision shows here once its undo window has passed."""
 
     trace_id: str
     state: State
-    decision: Decision | None = Field(description="The verifier's latest decision; null until there is a report.")
+    decision: Decision | None = Field(description="The verifier's, as in `report`; null until there is a report.")
     released_text: str | None = Field(description="The text that may be sent; null unless the state is `released`.")
     error: str | None = Field(default=None, description="Why the state is `failed`.")
     erased: bool = Field(default=False, description="Its text is gone, so there is no report and no released text.")
     warnings: tuple[str, ...] = Field(default=(), description="What was amiss in the input, such as missing spans.")
-    report: Report | None = None
+    report: Report | None = Field(default=None, description="On `released_text` if there is one, else on the answer.")
+    citations: Citations | None = Field(default=None, description="Of `released_text`.")
 
 
 class Announcement(Payload):
@@ -68,6 +98,6 @@ class Refused(Payload):
     cause: str
 
 
-class Receipt(Payload):
+class Submission(Payload):
     accepted: tuple[Accepted, ...]
     refused: tuple[Refused, ...]

@@ -10,7 +10,7 @@ from sourcedesk.client import ApiError, Client
 from tests.factories import make_trace
 from tests.web import LoopbackServer, QuietHandler
 
-RECEIPT = json.dumps({"accepted": [{"trace_id": "t", "duplicate": False}], "refused": []}).encode()
+SUBMISSION = json.dumps({"accepted": [{"trace_id": "t", "duplicate": False}], "refused": []}).encode()
 BUSY = (429, b'{"detail": "Too many."}')
 
 
@@ -41,7 +41,7 @@ def test_the_client_imports_no_model_database_or_web_framework():
 
 
 def test_a_busy_server_is_asked_again(server):
-    assert submit(server, BUSY, (503, b"{}"), (202, RECEIPT)) == ["t"]
+    assert submit(server, BUSY, (503, b"{}"), (202, SUBMISSION)) == ["t"]
     assert server.tokens == ["Bearer sd_token"] * 3
 
 
@@ -63,10 +63,10 @@ def test_every_failure_is_an_api_error(server, replies, status, message):
 
 def test_traces_for_this_machine_are_not_sent_to_a_proxy(server, monkeypatch):
     with LoopbackServer(_Scripted) as proxy:
-        proxy.tokens, proxy.replies = [], [(202, RECEIPT)]
+        proxy.tokens, proxy.replies = [], [(202, SUBMISSION)]
         for name in ("http_proxy", "all_proxy"):
             monkeypatch.setenv(name, proxy.url)
         for name in ("no_proxy", "NO_PROXY"):
             monkeypatch.delenv(name, raising=False)
-        submit(server, (202, RECEIPT))
+        submit(server, (202, SUBMISSION))
     assert (len(server.tokens), len(proxy.tokens)) == (1, 0)

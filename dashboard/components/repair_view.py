@@ -21,9 +21,7 @@ _MOST_QUOTES = 2
 
 def repair_view(context: Context, repair_id: int) -> dict[str, Any]:
     opened = open_repair(context.database, context.actor, repair_id)
-    repair = opened.repair
-    version = opened.versions[-1] if opened.versions and repair.status != "queued" else None
-    report = opened.labelled_report if version and repair.status != "verifying" else None
+    repair, version, report = opened.repair, opened.current, opened.current_report
     return {
         "id": repair.id,
         "name": opened.trace.name,

@@ -6,18 +6,22 @@ from sourcedesk.dashboard.cards import card, card_title
 from sourcedesk.dashboard.components.filter_bar import filter_bar
 from sourcedesk.dashboard.components.wording import counted
 from sourcedesk.dashboard.context import Context, current_context
-from sourcedesk.dashboard.downloads import EXPORT_PATH, FILES
+from sourcedesk.dashboard.downloads import EXPORT_PATH
 from sourcedesk.dashboard.links import page_url
 from sourcedesk.dashboard.static import add_styles
 from sourcedesk.dashboard.text import escape, friendly_errors, notice, page_header, show_text
 from sourcedesk.db.export.selection import ExportFilter, ExportFormat, count_traces
 from sourcedesk.db.reviews.listing import filter_choices
+from sourcedesk.downloads import FILES
 
 _FORMATS: dict[ExportFormat, tuple[str, str]] = {
     "jsonl": ("Labelled traces", "JSON Lines that any install loads back, and that calibration reads."),
     "csv": ("Claims as CSV", "One row a claim, with its evidence, scores, verdict and label. Opens in Excel."),
     "parquet": ("Claims as Parquet", "The same rows with typed columns, for pandas, DuckDB or a warehouse."),
-    "released": ("Released answers", "JSON Lines with the exact text that was released, and on whose word."),
+    "released": (
+        "Released answers",
+        "JSON Lines with the exact text that was released, its citations, and on whose word.",
+    ),
 }
 
 

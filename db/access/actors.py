@@ -18,6 +18,10 @@ class Actor:
     name: str
     role: Role
 
+    @property
+    def is_token(self) -> bool:
+        return self.name.startswith("token:")
+
     def has(self, role: Role) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)
 

@@ -16,8 +16,8 @@ from sourcedesk.db.events.log import record_event
 from sourcedesk.db.tables.access import TokenRow
 from sourcedesk.db.tables.base import now
 
-Scope = Literal["read", "submit", "metrics"]
-ROLE_FOR_SCOPE: dict[str, Role] = {"read": "viewer", "submit": "reviewer", "metrics": "admin"}
+Scope = Literal["read", "submit", "review", "metrics"]
+ROLE_FOR_SCOPE: dict[str, Role] = {"read": "viewer", "submit": "reviewer", "review": "reviewer", "metrics": "admin"}
 """The role that gives a signed-in person each scope."""
 
 _PREFIX = "sd_"
@@ -32,6 +32,11 @@ class Caller:
     @classmethod
     def of_person(cls, actor: Actor) -> "Caller":
         return cls(actor, frozenset(scope for scope, role in ROLE_FOR_SCOPE.items() if actor.has(role)))
+
+    @property
+    def sees_blind_verdicts(self) -> bool:
+        """A token that reads or submits is told every outcome, so no review of its can be blind."""
+        return self.actor.is_token and bool(self.scopes & {"read", "submit"})
 
     def require(self, scope: Scope) -> Actor:
         if scope not in self.scopes:
@@ -83,7 +88,7 @@ def token_caller(database: Database, secret: str) -> Caller | None:
         token = session.scalar(select(TokenRow).where(TokenRow.secret_hash == digest(secret), _is_live()))
     if token is None:
         return None
-    role: Role = "reviewer" if "submit" in token.scopes else "viewer"
+    role: Role = "reviewer" if {"submit", "review"} & set(token.scopes) else "viewer"
     return Caller(Actor(f"token:{token.name}", role), frozenset(token.scopes))
 
 

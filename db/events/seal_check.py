@@ -1,6 +1,8 @@
 """Checking that released texts and their evidence are still what the log committed to."""
 
-from sqlalchemy import func, select
+from collections.abc import Iterable
+
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from sourcedesk.db.engine.database import Database
@@ -10,17 +12,33 @@ from sourcedesk.db.tables.contents import ContentRow
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.safety import SealRow
 from sourcedesk.db.tables.traces import AnswerVersionRow, TraceRow
-from sourcedesk.db.traces.contents import changed_row
+from sourcedesk.db.tables.verification import RunRow
+from sourcedesk.db.traces.contents import beginnings_of, changed_row
 
 _PAGE = 500
+_FAILURES_TO_READ = (ValueError, TypeError, KeyError, AttributeError)
+_UNREADABLE = "Stored evidence was changed, and can no longer be read."
 
 
 def broken_seal(database: Database) -> str | None:
     """What is wrong with the first broken one. The chain must have been found sound."""
     try:
         return _changed_release(database) or _changed_content(database)
-    except (ValueError, TypeError, KeyError, AttributeError):
-        return "Stored evidence was changed, and can no longer be read."
+    except _FAILURES_TO_READ:
+        return _UNREADABLE
+
+
+def broken_seal_of(session: Session, trace: TraceRow) -> str | None:
+    """The same for one trace's releases, and for the sources that its present one rests on."""
+    releases = select(EventRow).filter_by(trace_id=trace.id, state_after="released").order_by(EventRow.id)
+    try:
+        if problem := _first_changed(session, [(event, trace) for event in session.scalars(releases)]):
+            return problem
+        place = place_in_log(session, trace)
+        sources_id = session.scalar(select(RunRow.sources_id).filter_by(id=place.run_id)) if place else None
+        return _changed_among(session, ContentRow.id.in_(beginnings_of(sources_id))) if sources_id else None
+    except _FAILURES_TO_READ:
+        return _UNREADABLE
 
 
 def _changed_release(database: Database) -> str | None:
@@ -29,12 +47,18 @@ def _changed_release(database: Database) -> str | None:
     while True:
         with database.read() as session:
             page = session.execute(releases.where(EventRow.id > after).limit(_PAGE)).all()
-            for event, trace in page:
-                if SEAL in event.details and (changed := _what_changed(session, event, trace)):
-                    return f"The {changed} of {trace.name} is not what event {event.id} released."
+            if problem := _first_changed(session, page):
+                return problem
         if not page:
             return None
         after = page[-1][0].id
+
+
+def _first_changed(session: Session, releases: Iterable[tuple[EventRow, TraceRow]]) -> str | None:
+    for event, trace in releases:
+        if SEAL in event.details and (changed := _what_changed(session, event, trace)):
+            return f"The {changed} of {trace.name} is not what event {event.id} released."
+    return None
 
 
 def _what_changed(session: Session, event: EventRow, trace: TraceRow) -> str | None:
@@ -65,6 +89,11 @@ def _changed_content(database: Database) -> str | None:
             first = session.scalar(select(func.min(ContentRow.id)).where(ContentRow.id > after))
             if first is None:
                 return None
-            if row_id := changed_row(session, first - 1, _PAGE):
-                return f"Evidence was changed after it was stored: row {row_id} of the table `contents`."
+            if problem := _changed_among(session, ContentRow.id.between(first, first - 1 + _PAGE)):
+                return problem
         after = first - 1 + _PAGE
+
+
+def _changed_among(session: Session, rows: ColumnElement[bool]) -> str | None:
+    row_id = changed_row(session, rows)
+    return f"Evidence was changed after it was stored: row {row_id} of the table `contents`." if row_id else None

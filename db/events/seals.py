@@ -7,13 +7,12 @@ import hashlib
 import json
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import bindparam, exists, select, update
 from sqlalchemy.orm import Session
 
+from sourcedesk.core.receipts.receipt import PlaceInLog
 from sourcedesk.db.access.actors import SYSTEM, Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.events.log import record_event
@@ -40,6 +39,9 @@ _DIGESTS = [select(ContentRow.digest).filter_by(id=each.scalar_subquery()).scala
 _GIVEN = select(TraceTextRow.question, TraceTextRow.answer, *_DIGESTS).where(
     TraceTextRow.trace_id == bindparam("trace_id")
 )
+_JUDGED_BY = select(
+    RunRow.verifier_version, RunRow.models, RunRow.calibration, RunRow.policy, RunRow.threshold, RunRow.decision
+).where(RunRow.id == bindparam("run_id"))
 _CLAIM = (ClaimRow.start, ClaimRow.end, ClaimRow.text, ClaimRow.source_id, VerdictRow.verdict, VerdictRow.held)
 _CHECKED = (
     select(*_CLAIM, ClaimRow.details)
@@ -49,22 +51,6 @@ _CHECKED = (
 )
 
 
-@dataclass(frozen=True)
-class PlaceInLog:
-    """The event that commits to a release as it now stands."""
-
-    event_id: int
-    event_hash: str
-    at: datetime
-    run_id: int | None
-    """The verification whose claims and sources are sealed."""
-    text_hash: str
-    """SHA-256 of the salt's bytes followed by the released text in UTF-8."""
-    text_salt: str | None
-    """In hex. None once the answer is erased."""
-    evidence_hash: str
-
-
 def place_in_log(session: Session, trace: TraceRow) -> PlaceInLog | None:
     """None unless the answer is released. A release older than seals has none until a worker has run."""
     events = session.scalars(select(EventRow).where(EventRow.trace_id == trace.id).order_by(EventRow.id.desc())).all()
@@ -72,8 +58,15 @@ def place_in_log(session: Session, trace: TraceRow) -> PlaceInLog | None:
     if event is None or (seal := event.details[SEAL])["version_id"] != trace.released_version_id:
         return None
     salts = session.get(SealRow, event.id)
-    text_salt = salts.text_salt.hex() if salts else None
-    return PlaceInLog(event.id, event.hash, event.at, seal["run_id"], seal["text"], text_salt, seal["evidence"])
+    return PlaceInLog(
+        event_id=event.id,
+        event_hash=event.hash,
+        at=event.at,
+        run_id=seal["run_id"],
+        text_hash=seal["text"],
+        text_salt=salts.text_salt.hex() if salts else None,
+        evidence_hash=seal["evidence"],
+    )
 
 
 def record_release(
@@ -140,4 +133,5 @@ def evidence_of(session: Session, trace_id: int, run_id: int | None) -> str:
         [*claim, [[span["source_id"], span["start"], span["end"]] for span in details.get("evidence", ())]]
         for *claim, details in session.execute(_CHECKED, {"run_id": run_id})
     ]
-    return json.dumps([list(given), checked], default=bytes.hex)
+    judged_by = session.execute(_JUDGED_BY, {"run_id": run_id}).first() or ()
+    return json.dumps([list(given), checked, list(judged_by)], default=bytes.hex, sort_keys=True)

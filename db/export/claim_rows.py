@@ -11,6 +11,7 @@ from sourcedesk.core.calibration.matching import overlap
 from sourcedesk.core.report import ClaimReport, Report
 from sourcedesk.core.trace import MUST_HOLD
 from sourcedesk.db.export.standing import Mark, Standing, response_rates, standing_of
+from sourcedesk.db.repairs.released import released_repair
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.traces.reports import load_report
 
@@ -54,6 +55,9 @@ class ClaimRecord(NamedTuple):
     policy: str | None = None
     upload: int | None = None
     received_at: datetime | None = None
+    repair_approved_by: str | None = None
+    repair_reason: str | None = None
+    repair_note: str | None = None
 
 
 def claim_records(session: Session, traces: Iterable[TraceRow]) -> Iterator[ClaimRecord]:
@@ -70,7 +74,7 @@ def claim_records(session: Session, traces: Iterable[TraceRow]) -> Iterator[Clai
         used = {id(mark) for _, mark in pairs}
         rows = [(c.start, c.end, _of_claim(c, texts) | (_of_label(mark) if mark else {})) for c, mark in pairs]
         rows += [(mark.start, mark.end, _of_label(mark)) for mark in marks if id(mark) not in used]
-        answer, shared = standing.trace.answer, _of_answer(row, standing, report)
+        answer, shared = standing.trace.answer, _of_answer(row, standing, report) | _of_repair(session, row)
         # An answer that could not be split into claims may still have been decided on.
         for start, end, fields in sorted(rows, key=lambda row: row[:2]) or [(0, len(answer), {})]:
             yield ClaimRecord(row.name, start, end, answer[start:end], **fields, **shared)
@@ -135,6 +139,17 @@ def _of_answer(row: TraceRow, standing: Standing, report: Report | None) -> dict
         "policy": report and report.verifier.policy,
         "upload": row.upload_id,
         "received_at": row.created_at,
+    }
+
+
+def _of_repair(session: Session, row: TraceRow) -> dict[str, Any]:
+    repair = released_repair(session, row)
+    if repair is None:
+        return {}
+    return {
+        "repair_approved_by": repair.decided_by,
+        "repair_reason": repair.override_reason,
+        "repair_note": repair.note,
     }
 
 

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.calibration.labelled import EXPORT_KEY, Scores
 from sourcedesk.db.export.standing import Standing, response_rates, standing_of
+from sourcedesk.db.repairs.released import released_repair
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.traces.lookup import released_version
 from sourcedesk.db.traces.reports import load_report
@@ -43,6 +44,9 @@ def _notes(session: Session, row: TraceRow, standing: Standing) -> dict[str, Any
         notes["superseded_answer_label"] = standing.trace.answer_label
     if (released := released_version(session, row)) and released.kind != "original":
         notes["repaired_answer"] = released.text
+    if repair := released_repair(session, row):
+        approval = {"reviewer": repair.decided_by, "reason": repair.override_reason, "note": repair.note}
+        notes["repair_approval"] = approval | {"decided_at": repair.decided_at and repair.decided_at.isoformat()}
     if row.run_id is not None:
         report = load_report(session, row.run_id, with_sources=False)
         scores = Scores(

@@ -14,6 +14,7 @@ from sourcedesk.db.events.log import record_event
 from sourcedesk.db.reviews.filters import Listing, QueueFilter
 from sourcedesk.db.reviews.order import awaits_blind_review, found_by
 from sourcedesk.db.tables.base import now
+from sourcedesk.db.tables.repairs import RepairRow
 from sourcedesk.db.tables.reviews import ClaimLabelRow, ReviewRow
 from sourcedesk.db.tables.traces import ImportedLabelRow, TraceRow
 
@@ -22,6 +23,7 @@ ExportFormat = Literal["jsonl", "csv", "parquet", "released"]
 _PAGE = 500
 _LABELLED = exists().where(ClaimLabelRow.trace_id == TraceRow.id, ~ClaimLabelRow.undone)
 _REVIEWED = exists().where(ReviewRow.trace_id == TraceRow.id, ReviewRow.status != "undone")
+_REPAIRED = exists().where(RepairRow.trace_id == TraceRow.id, RepairRow.status == "approved")
 
 
 class ExportFilter(QueueFilter):
@@ -77,4 +79,4 @@ def _conditions(
         yield (TraceRow.state == "released") & (TraceRow.decided_by.is_(None) | settled)
     elif not wanted.unlabelled:
         imported = exists().where(ImportedLabelRow.trace_id == TraceRow.id)
-        yield or_(_LABELLED, _REVIEWED, imported, TraceRow.answer_label.is_not(None))
+        yield or_(_LABELLED, _REVIEWED, _REPAIRED, imported, TraceRow.answer_label.is_not(None))

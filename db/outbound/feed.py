@@ -9,10 +9,12 @@ from sourcedesk.core.outcomes import Announcement, AnnouncementPage, Announcemen
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.outbound.announcing import feed_position, is_persons_decision, last_announced
+from sourcedesk.db.receipts.citations import citations_of, released_run_id
 from sourcedesk.db.reviews.blind import is_blind, is_kept_blind, require_not_blind
 from sourcedesk.db.tables.announcements import AnnouncementRow, PendingAnnouncementRow
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.traces import AnswerVersionRow, TraceInputRow, TraceRow
+from sourcedesk.db.tables.verification import RunRow
 from sourcedesk.db.traces.lookup import get_trace, released_version
 from sourcedesk.db.traces.reports import load_report
 
@@ -60,28 +62,35 @@ def announced_state(database: Database, actor: Actor, name: str) -> State:
     """Cheap enough to poll."""
     actor.require("viewer")
     with database.read() as session:
-        return _state_outside(session, _readable_trace(session, actor, name))
+        return _state_outside(session, readable_trace(session, actor, name))
 
 
 def get_outcome(database: Database, actor: Actor, name: str) -> Outcome:
     actor.require("viewer")
     with database.read() as session:
-        trace = _readable_trace(session, actor, name)
-        state, erased = _state_outside(session, trace), trace.erased_at is not None
-        released = released_version(session, trace) if state == "released" and not erased else None
-        return Outcome(
-            trace_id=name,
-            state=state,
-            decision=trace.decision,
-            released_text=released.text if released else None,
-            error=trace.failure,
-            erased=erased,
-            warnings=tuple(session.scalar(select(TraceInputRow.warnings).filter_by(trace_id=trace.id)) or ()),
-            report=load_report(session, trace.run_id) if trace.run_id and not erased else None,
-        )
+        return outcome_of(session, readable_trace(session, actor, name), name)
 
 
-def _readable_trace(session: Session, actor: Actor, name: str) -> TraceRow:
+def outcome_of(session: Session, trace: TraceRow, name: str, run_on_release: int | None = None) -> Outcome:
+    """Released text is described by `run_on_release`, or else by its latest verification."""
+    state, erased = _state_outside(session, trace), trace.erased_at is not None
+    run_id = (run_on_release or released_run_id(session, trace)) if state == "released" else trace.run_id
+    released = released_version(session, trace) if state == "released" and not erased else None
+    report = load_report(session, run_id) if run_id and not erased else None
+    return Outcome(
+        trace_id=name,
+        state=state,
+        decision=session.get_one(RunRow, run_id).decision if run_id else None,
+        released_text=released.text if released else None,
+        error=trace.failure,
+        erased=erased,
+        warnings=tuple(session.scalar(select(TraceInputRow.warnings).filter_by(trace_id=trace.id)) or ()),
+        report=report,
+        citations=citations_of(session, trace, report) if released else None,
+    )
+
+
+def readable_trace(session: Session, actor: Actor, name: str) -> TraceRow:
     trace = get_trace(session, name)
     if is_kept_blind(actor):
         require_not_blind(session, actor, trace.id)

@@ -64,6 +64,15 @@ class OpenedRepair:
     """On the latest version, as the reviewers' labels leave it. An approval goes by this."""
     may_approve: bool
 
+    @property
+    def current(self) -> Version | None:
+        """None while the repair is being made, or made again."""
+        return self.versions[-1] if self.versions and self.repair.status != "queued" else None
+
+    @property
+    def current_report(self) -> Report | None:
+        return self.labelled_report if self.current and self.repair.status != "verifying" else None
+
 
 def list_repairs(
     database: Database, actor: Actor, shelf: Shelf, limit: int, offset: int = 0

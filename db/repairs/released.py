@@ -25,12 +25,18 @@ class ReleasedText:
     """Why repaired text was approved although it was still held."""
 
 
+def released_repair(session: Session, trace: TraceRow) -> RepairRow | None:
+    made_it = RepairVersionRow.answer_version_id == trace.released_version_id
+    return (
+        session.scalar(select(RepairRow).join(RepairVersionRow).where(made_it)) if trace.released_version_id else None
+    )
+
+
 def released_text(session: Session, trace: TraceRow) -> ReleasedText | None:
     version = released_version(session, trace)
     if version is None:
         return None
-    made_it = select(RepairRow).join(RepairVersionRow).where(RepairVersionRow.answer_version_id == version.id)
-    repair = None if version.kind == "original" else session.scalar(made_it)
+    repair = None if version.kind == "original" else released_repair(session, trace)
     if repair is None:
         return ReleasedText("original", version.text, trace.decided_by, trace.state_changed_at)
     kind: ReleasedKind = "fallback" if version.kind == "fallback" else "repaired"

@@ -26,7 +26,7 @@ def is_kept_blind(actor: Actor) -> bool:
 
     Tokens are programs, and an admin can export everything. A single-user desk's programs call as its admin.
     """
-    return actor.role == "reviewer" and not actor.name.startswith("token:")
+    return actor.role == "reviewer" and not actor.is_token
 
 
 def require_not_blind(session: Session, actor: Actor, trace_id: int) -> None:

@@ -14,8 +14,10 @@ from sourcedesk.db.events.log import record_event
 from sourcedesk.db.reviews.drafts import give_labels, require_shown
 from sourcedesk.db.reviews.entries import draft_of
 from sourcedesk.db.reviews.labels import (
+    Claim,
     GivenLabel,
     as_given,
+    by_reviewer,
     claims_of,
     infer_labels,
     labelling_round,
@@ -122,6 +124,8 @@ def add_review(
     own = [row for row in given if row.reviewer == actor.name]
     if seen.blind and len({label.claim for label in as_given(own, claims)} - {None}) < len(claims):
         raise InputError("A blind review needs a label on every claim.")
+    if review.reason == "supported" and not _repair_is_released(session, trace):
+        _require_nothing_wrong(actor, given, claims)
 
     draft = draft_of(session, trace.id, actor)
     # Whoever has decided on an answer once has been able to see its verdicts since.
@@ -137,6 +141,13 @@ def add_review(
             row.review_id = review.id
     infer_labels(session, review, claims, given)
     _queue_next_round(session, trace, entry, review, options)
+
+
+def _require_nothing_wrong(actor: Actor, given: Sequence[ClaimLabelRow], claims: Sequence[Claim]) -> None:
+    own_last = sorted(by_reviewer(given, claims), key=lambda pair: pair[0] == actor.name)
+    counting = {label.place: label.label for _, label in own_last}
+    if any(name in MUST_HOLD for name in counting.values()):
+        raise InputError("A claim is labelled wrong, so the reason cannot be that the sources support the answer.")
 
 
 def record_review(

@@ -69,7 +69,7 @@ def open_answer(database: Database, actor: Actor, options: ReviewOptions, key: i
     if actor.has("reviewer"):
         with database.transaction() as session:
             _take(session, actor, options, get_trace(session, key))
-    return _read(database, actor, key)
+    return read_answer(database, actor, key)
 
 
 def open_next(
@@ -140,7 +140,8 @@ def _opinions(session: Session, actor: Actor, trace: TraceRow, seen: Seen) -> li
     ]
 
 
-def _read(database: Database, actor: Actor, key: int | str) -> OpenAnswer:
+def read_answer(database: Database, actor: Actor, key: int | str) -> OpenAnswer:
+    """It reserves nothing."""
     with database.read() as session:
         trace = get_trace(session, key)
         require_text(trace)

@@ -8,7 +8,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import CTE, Column, Select, Table, delete, func, select
+from sqlalchemy import CTE, Column, ColumnElement, Select, Table, delete, func, select
 from sqlalchemy.orm import Session, aliased
 
 from sourcedesk.db.tables.base import Base, insert_rows
@@ -89,14 +89,14 @@ def load_list(session: Session, list_id: int | None, bulky: str) -> list[dict[st
     return records
 
 
-def changed_row(session: Session, after: int, limit: int) -> int | None:
-    """Of the rows with the next `limit` ids, the first that is no longer what its digest says."""
+def changed_row(session: Session, among: ColumnElement[bool]) -> int | None:
+    """The first of these rows that is no longer what its digest says."""
     previous, body = aliased(ContentRow), aliased(ContentRow)
     rows = (
         select(ContentRow.id, ContentRow.digest, previous.digest, body.digest, ContentRow.value)
         .outerjoin(previous, previous.id == ContentRow.previous_id)
         .outerjoin(body, body.id == ContentRow.body_id)
-        .where(ContentRow.id.between(after + 1, after + limit))
+        .where(among)
     )
     for row_id, digest, before, within, value in session.execute(rows.execution_options(yield_per=20)):
         # A value that JSON cannot hold, such as a date, reads back as text.

@@ -67,10 +67,12 @@ def load_report(session: Session, run_id: int, *, with_sources: bool = True) -> 
         error=run.error,
         sources=load_sources(session, run) if with_sources else (),
         claims=_load_claims(session, run_id),
-        verifier=VerifierInfo(
-            version=run.verifier_version, **_fields(run, {"models", "calibration", "policy", "threshold"})
-        ),
+        verifier=verifier_of(run),
     )
+
+
+def verifier_of(run: RunRow) -> VerifierInfo:
+    return VerifierInfo(version=run.verifier_version, **_fields(run, {"models", "calibration", "policy", "threshold"}))
 
 
 def load_sources(session: Session, run: RunRow) -> tuple[SourceReport, ...]:

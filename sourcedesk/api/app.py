@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import Scope
 
-from sourcedesk.api import health, metrics, otlp, reading, submitting
+from sourcedesk.api import health, metrics, otlp, reading, receipts, repairing, reviewing, submitting
 from sourcedesk.api.otlp_encoding import OTLP_PATH, encode_problem
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.version import VERSION
@@ -22,6 +22,7 @@ from sourcedesk.db.access.actors import NotAllowedError
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import NotFoundError, StorageError
 from sourcedesk.db.traces.ingest import IdInUseError
+from sourcedesk.db.traces.states import StateError
 from sourcedesk.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ log = logging.getLogger(__name__)
 API_PATHS = ("/api/", "/metrics", OTLP_PATH, *health.PROBE_PATHS)
 """How the API's paths begin."""
 
-_STATUSES = ((NotAllowedError, 403), (NotFoundError, 404), (IdInUseError, 409))
+_STATUSES = ((NotAllowedError, 403), (NotFoundError, 404), (IdInUseError, 409), (StateError, 409))
 
 
 def create_api(database: Database, settings: Settings, stopping: threading.Event) -> FastAPI:
@@ -51,8 +52,8 @@ def create_api(database: Database, settings: Settings, stopping: threading.Event
     )
     api.state.database, api.state.settings, api.state.stopping = database, settings, stopping
     api.state.metrics = metrics.DatabaseMetrics(database)
-    api.include_router(submitting.router, prefix="/api/v1")
-    api.include_router(reading.router, prefix="/api/v1")
+    for module in (submitting, reading, receipts, reviewing, repairing):
+        api.include_router(module.router, prefix="/api/v1")
     api.include_router(otlp.router)
     api.include_router(health.router)
     api.include_router(metrics.router)
@@ -86,4 +87,7 @@ async def explain(request: Request, error: Exception) -> Response:
 
 def _describe(mistake: Mapping[str, Any]) -> str:
     cause = "this route has no such parameter" if mistake["type"] == "extra_forbidden" else mistake["msg"]
-    return f"{mistake['loc'][-1]}: {cause}"
+    if isinstance(mistake.get("input"), bytes):
+        cause = "send it as JSON, with the header `Content-Type: application/json`"
+    place = mistake["loc"][:1] if mistake["type"] == "json_invalid" else mistake["loc"][1:] or mistake["loc"]
+    return f"{'.'.join(map(str, place))}: {cause.removeprefix('Value error, ')}"

@@ -1,12 +1,14 @@
 """What routes are given. The server's gate has already worked out who is calling."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request
+from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.responses import Response
 
+from sourcedesk.core.limits import MIB
 from sourcedesk.core.outcomes import Payload
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.access.tokens import Caller, Scope
@@ -39,6 +41,7 @@ async def _settings(request: Request) -> Settings:
 
 Reader = Annotated[Actor, Depends(_actor_with("read"))]
 Submitter = Annotated[Actor, Depends(_actor_with("submit"))]
+Reviewer = Annotated[Actor, Depends(_actor_with("review"))]
 Monitor = Annotated[Actor, Depends(_actor_with("metrics"))]
 TheDatabase = Annotated[Database, Depends(_database)]
 TheSettings = Annotated[Settings, Depends(_settings)]
@@ -67,3 +70,22 @@ async def _body(request: Request, settings: TheSettings, _checked_before_reading
 
 
 Body = Annotated[bytes, Depends(_body)]
+
+
+class _SmallRequest(Request):
+    async def body(self) -> bytes:
+        if not hasattr(self, "_body"):
+            self._body = await read_body(self, 4 * MIB, "the limit for labels, decisions and edits")
+        return self._body
+
+
+class SmallBodyRoute(APIRoute):
+    """FastAPI reads a JSON body whole, and before it asks who is calling."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def bounded(request: Request) -> Response:
+            return await handle(_SmallRequest(request.scope, request.receive))
+
+        return bounded

@@ -1,6 +1,7 @@
 """Routes that hand decisions back."""
 
 import time
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import anyio
@@ -33,8 +34,11 @@ class Parameters(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Waiting(Parameters):
+class Patience(Parameters):
     wait: float = Field(default=0, ge=0, le=3600, description="Seconds to wait at most.")
+
+
+class Waiting(Patience):
     until: WaitUntil = Field(default="verdict", description="`review` also waits for a person's decision on a hold.")
 
 
@@ -47,17 +51,21 @@ class _AnyText(PathConvertor):
 register_url_convertor("any_text", _AnyText())
 
 
+async def wait_while(request: Request, is_unsettled: Callable[[], bool], seconds: float, started: float) -> None:
+    """Holds no thread and no connection between looks, so thousands of callers can wait at once."""
+    while await run_in_threadpool(is_unsettled):
+        waited = time.monotonic() - started
+        if waited >= seconds or request.app.state.stopping.is_set() or await request.is_disconnected():
+            break
+        # Looking again after a tenth of the time so far adds at most a tenth to it.
+        await anyio.sleep(min(max(waited / 10, 0.03), 1, seconds - waited))
+
+
 async def outcome_when_settled(
     request: Request, database: Database, actor: Actor, name: str, waiting: Waiting, started: float
 ) -> Response:
-    """Holds no thread and no connection between looks, so thousands of callers can wait at once."""
     unsettled = _UNSETTLED[waiting.until]
-    while await run_in_threadpool(announced_state, database, actor, name) in unsettled:
-        waited = time.monotonic() - started
-        if waited >= waiting.wait or request.app.state.stopping.is_set() or await request.is_disconnected():
-            break
-        # Looking again after a tenth of the time so far adds at most a tenth to it.
-        await anyio.sleep(min(max(waited / 10, 0.03), 1, waiting.wait - waited))
+    await wait_while(request, lambda: announced_state(database, actor, name) in unsettled, waiting.wait, started)
     outcome = await run_in_threadpool(get_outcome, database, actor, name)
     return await run_in_threadpool(respond, outcome, 202 if outcome.state in unsettled else 200)
 
@@ -66,7 +74,7 @@ async def outcome_when_settled(
 async def get_trace(
     request: Request, actor: Reader, database: TheDatabase, trace_id: str, waiting: Annotated[Waiting, Query()]
 ) -> Response:
-    """A trace's state, report and released text."""
+    """A trace's state, report, released text and citations."""
     return await outcome_when_settled(request, database, actor, trace_id, waiting, time.monotonic())
 
 

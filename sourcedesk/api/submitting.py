@@ -12,7 +12,7 @@ from starlette.responses import Response
 from sourcedesk.api.context import Body, Submitter, TheDatabase, TheSettings, respond
 from sourcedesk.api.reading import OUTCOME_RESPONSES, Parameters, Waiting, outcome_when_settled
 from sourcedesk.core.errors import InputError
-from sourcedesk.core.outcomes import Accepted, Outcome, Receipt, Refused
+from sourcedesk.core.outcomes import Accepted, Outcome, Refused, Submission
 from sourcedesk.core.readers import Record, Refusal, read_file, read_last_reply
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
@@ -52,12 +52,12 @@ class _Gating(Waiting, _Intake):
 @router.post(
     "/traces",
     status_code=202,
-    response_model=Receipt,
+    response_model=Submission,
     openapi_extra=_BODY,
     responses={
-        200: {"model": Receipt, "description": "All were stored before."},
-        409: {"model": Receipt, "description": "A different trace has one of these ids. The others are kept."},
-        422: {"model": Receipt, "description": "Some or all were refused. The others are kept."},
+        200: {"model": Submission, "description": "All were stored before."},
+        409: {"model": Submission, "description": "A different trace has one of these ids. The others are kept."},
+        422: {"model": Submission, "description": "Some or all were refused. The others are kept."},
     },
 )
 def submit_traces(
@@ -79,7 +79,7 @@ def submit_traces(
         else:
             statuses.add(202 if stored.is_new else 200)
             accepted.append(Accepted(trace_id=stored.name, duplicate=not stored.is_new, warnings=record.warnings))
-    return respond(Receipt(accepted=tuple(accepted), refused=tuple(refused)), max(statuses))
+    return respond(Submission(accepted=tuple(accepted), refused=tuple(refused)), max(statuses))
 
 
 @router.post("/gate", response_model=Outcome, openapi_extra=_BODY, responses=OUTCOME_RESPONSES)

@@ -118,7 +118,7 @@ def sign_out(name: str) -> None:
 @tokens.command("create")
 def create_token(
     name: str,
-    scope: Annotated[list[str], typer.Option(help="read, submit or metrics; repeat it for several.")],
+    scope: Annotated[list[str], typer.Option(help="read, submit, review or metrics; repeat it for several.")],
     days: Annotated[int | None, typer.Option(help="Expire after this many days.")] = None,
 ) -> None:
     """Print a new token. It is stored as a hash and cannot be shown again."""

@@ -9,13 +9,14 @@ from starlette.routing import Mount
 
 from sourcedesk.dashboard import APP_SCRIPT
 from sourcedesk.db.access.actors import ROLES
+from sourcedesk.db.repairs import start_repair
 from sourcedesk.server.app import dashboard_routes
-from tests.factories import add_verified, make_trace
+from tests.factories import ADMIN, add_verified, make_trace
 from tests.web import as_person, as_token
 
 pytestmark = pytest.mark.browser
 
-SCOPES = ("read", "submit", "metrics")
+SCOPES = ("read", "submit", "review", "metrics")
 ADMINS = {"admin"}
 REVIEWERS = ADMINS | {"reviewer"}
 VIEWERS = REVIEWERS | {"viewer"}
@@ -39,6 +40,18 @@ TABLE = {
     "POST /api/v1/traces": REVIEWERS | {"submit"},
     "POST /api/v1/gate?wait=0": REVIEWERS | {"submit"},
     "GET /api/v1/traces/{trace_id}": VIEWERS | {"read"},
+    "GET /api/v1/receipts/{trace_id}": VIEWERS | {"read"},
+    "GET /api/v1/queue": REVIEWERS | {"review"},
+    "GET /api/v1/export": REVIEWERS | {"review"},
+    "GET /api/v1/answers/{trace_id}": REVIEWERS | {"review"},
+    "POST /api/v1/answers/{trace_id}/labels": REVIEWERS | {"review"},
+    "POST /api/v1/answers/{trace_id}/decision": REVIEWERS | {"review"},
+    "POST /api/v1/answers/{trace_id}/reopening": REVIEWERS | {"review"},
+    "POST /api/v1/answers/{trace_id}/repair": REVIEWERS | {"review"},
+    "GET /api/v1/repairs/{repair_id}": REVIEWERS | {"review"},
+    "POST /api/v1/repairs/{repair_id}/text": REVIEWERS | {"review"},
+    "POST /api/v1/repairs/{repair_id}/approval": REVIEWERS | {"review"},
+    "POST /api/v1/repairs/{repair_id}/rejection": REVIEWERS | {"review"},
     "GET /api/v1/decisions": VIEWERS | {"read"},
     "GET /api/v1/health": VIEWERS | {"read"},
     "GET /metrics": ADMINS | {"metrics"},
@@ -66,12 +79,13 @@ TRACE = make_trace("t")
 def team(served):
     """The desk, with `callers`: the headers that each one sends."""
     add_verified(served.database, TRACE)
+    start_repair(served.database, ADMIN, "t")
     people = {role: as_person(served.database, role, role) for role in ROLES}
     return served, {"nobody": {}} | people | {scope: as_token(served.database, scope) for scope in SCOPES}
 
 
 def is_let_in(http, row, headers):
-    method, path = row.replace("PAGE", "GET").replace("{trace_id}", "t").split()
+    method, path = row.replace("PAGE", "GET").format(trace_id="t", repair_id=1).split()
     response = http.request(method, path, headers=headers, json=TRACE.to_dict() if method == "POST" else None)
     assert response.status_code < 500, row
     assert response.status_code != 404 or "unknown" in path, row

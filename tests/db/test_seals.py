@@ -5,8 +5,10 @@ import hashlib
 import pytest
 from sqlalchemy import text
 
+from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.events.audit import check_events, list_events
 from sourcedesk.db.events.seals import place_in_log, seal_earlier_releases
+from sourcedesk.db.receipts.issuing import BrokenSealError, issue_receipt
 from sourcedesk.db.traces import states
 from sourcedesk.db.traces.erasure import erase
 from sourcedesk.db.traces.lookup import get_trace
@@ -36,11 +38,12 @@ def run(database, statements):
         ("UPDATE trace_inputs SET tool_calls_id = NULL", "The evidence of a"),
         ("UPDATE trace_texts SET question = 'Other?'", "The evidence of a"),
         ("UPDATE verdicts SET verdict = 'not_a_claim'", "The evidence of a"),
+        ("UPDATE runs SET policy = 'strict'", "The evidence of a"),
         ("UPDATE seals SET evidence_salt = NULL", "The seal of a"),
         ("DELETE FROM seals; UPDATE traces SET erased_at = created_at", "The seal of a"),
     ],
 )
-def test_the_check_finds_a_release_that_was_changed(sqlite_database, statements, problem):
+def test_a_release_that_was_changed_fails_the_check_and_gets_no_receipt(sqlite_database, statements, problem):
     add_verified(sqlite_database, make_trace("a"), ["supported"])
     add_verified(sqlite_database, make_trace("b", answer="Refunds take a year."), ["unsupported"])
     assert check_events(sqlite_database, ADMIN).problem is None
@@ -48,6 +51,8 @@ def test_the_check_finds_a_release_that_was_changed(sqlite_database, statements,
     run(sqlite_database, statements)
 
     assert problem in check_events(sqlite_database, ADMIN).problem
+    with pytest.raises(BrokenSealError, match=problem):
+        issue_receipt(sqlite_database, ADMIN, AccessOptions(), "a")
 
 
 def test_a_release_has_a_place_in_the_log_which_erasure_cuts_off_from_its_text(database):

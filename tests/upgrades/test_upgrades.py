@@ -45,8 +45,15 @@ def test_this_version_has_left_a_database_for_later_ones():
 
 def test_all_that_was_stored_reads_the_same(release):
     desk, seen = release
+    now = as_users_see_it(desk.database)
 
-    assert without_new_fields(as_users_see_it(desk.database), seen) == seen
+    # 0.1.0 gave the original's report with a released repair, and exported its trace only if it had labels.
+    [outcome] = [each for each in now["outcomes"] if each["trace_id"] == "repaired"]
+    assert outcome["report"]["answer"] == outcome["released_text"]
+    for view in (now, seen):
+        next(each for each in view["outcomes"] if each["trace_id"] == "repaired").update(report=None, decision=None)
+        view["labelled"] = [each for each in view["labelled"] if each["id"] != "repaired"]
+    assert without_new_fields(now, seen) == seen
     assert check_events(desk.database, ADMIN, anchor=seen["events"][-1]["hash"]).problem is None
     assert identify(desk.database, Settings(), sign_in(desk.database, Settings(), ADMIN.name, PASSWORD, "")) == ADMIN
     with desk.database.connect() as connection:

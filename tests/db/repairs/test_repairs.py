@@ -26,37 +26,15 @@ from sourcedesk.db.tables.repairs import RepairVersionRow
 from sourcedesk.db.traces.erasure import erase
 from sourcedesk.db.traces.states import StaleError, StateError
 from sourcedesk.settings import Settings
-from sourcedesk.worker.run import work_until_idle
 from tests.core.models.scripted_endpoint import scripted_endpoint
 from tests.core.repair.cases import ORIGINAL, REPAIRED, blocked_trace
+from tests.db.repairs.helpers import latest, repaired, verified, work
 from tests.db.reviewing import exported
 from tests.db.reviews.helpers import COLLEAGUE, OPTIONS, review, reviews
 from tests.factories import ADMIN, REVIEWER, VIEWER, add_trace, reload
-from tests.fakes import LIGHT_MODELS_ENV, WordOverlapJudge, light_verifier
+from tests.fakes import WordOverlapJudge
 
-MODELS = {name.removeprefix("SOURCEDESK_").lower(): model for name, model in LIGHT_MODELS_ENV.items()}
 WINDOW = 3600
-
-
-def work(database, **chosen):
-    settings = Settings(spot_check_share=0, held_sample_share=0, **MODELS | chosen)
-    work_until_idle(database, settings, light_verifier(settings))
-
-
-def verified(database, **fields):
-    add_trace(database, Trace.parse(blocked_trace(**fields)))
-    work(database)
-
-
-def repaired(database, **fields):
-    verified(database, **fields)
-    repair_id = start_repair(database, REVIEWER, "dose")
-    work(database)
-    return repair_id
-
-
-def latest(database, repair_id):
-    return open_repair(database, REVIEWER, repair_id).versions[-1]
 
 
 def released(database):

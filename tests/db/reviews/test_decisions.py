@@ -55,7 +55,7 @@ def test_an_override_needs_a_reason_from_the_list_and_another_reason_needs_a_not
         ),
         (("unsupported", "wrong_source"), "allow", {}, [(FIRST, "supported"), (SECOND, "supported")]),
         (("unsupported", "wrong_source"), "allow", {"reason": "harmless"}, []),
-        (("supported", "wrong_source"), "allow", {"labels": [GivenLabel(*SECOND, "wrong_source")]}, []),
+        (("supported", "wrong_source"), "allow", {"labels": [GivenLabel(*SECOND, "not_a_claim")]}, []),
     ],
 )
 def test_a_label_is_inferred_only_where_the_decision_implies_it(sqlite_database, verdicts, decision, details, inferred):

@@ -1,0 +1,1 @@
+"""What goes with a released answer: footnotes to its sources, and a receipt."""

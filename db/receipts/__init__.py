@@ -1,0 +1,1 @@
+"""Citations and receipts, read from what is stored."""
