@@ -1,7 +1,7 @@
 """Addresses of pages. They are relative, so they hold behind a proxy that adds a path."""
 
 from typing import NoReturn
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import streamlit as st
 
@@ -25,6 +25,10 @@ def page_url(page: str, /, **query: object) -> str:
 
 def review_url(trace_name: str) -> str:
     return page_url("review", trace=trace_name)
+
+
+def receipt_url(trace_name: str) -> str:
+    return page_url(f"api/v1/receipts/{quote(trace_name, safe='', errors='replace')}", format="html")
 
 
 def queue_url(**filters: object) -> str:

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from jinja2 import StrictUndefined, Template
 
+from sourcedesk.core.outcomes import Quote
 from sourcedesk.core.receipts.citations import source_name
 from sourcedesk.core.receipts.receipt import Receipt
+from sourcedesk.core.report import SourceReport
 
 _PAGE = Template(
     Path(__file__).with_suffix(".html").read_text(encoding="utf-8"), autoescape=True, undefined=StrictUndefined
@@ -14,9 +16,17 @@ _PAGE = Template(
 
 
 def receipt_page(receipt: Receipt) -> bytes:
-    sources = receipt.report.sources if receipt.report else ()
-    names = {source.id: source_name(source) for source in sources}
-    return _PAGE.render(receipt=receipt, passages=_passages(receipt), names=names).encode(errors="replace")
+    sources = {source.id: source for source in receipt.report.sources} if receipt.report else {}
+    page = _PAGE.render(
+        receipt=receipt, passages=_passages(receipt), sources=sources, source_name=source_name, field_name=_field_name
+    )
+    return page.encode(errors="replace")
+
+
+def _field_name(source: SourceReport, quote: Quote) -> str:
+    """A record's value says little without it."""
+    line = source.text[source.text.rfind("\n", 0, quote.start) + 1 : quote.start].lstrip(" -")
+    return line if source.layout == "record" and line.endswith(": ") else ""
 
 
 def _passages(receipt: Receipt) -> list[tuple[str, list[int]]]:

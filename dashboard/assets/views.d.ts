@@ -47,6 +47,13 @@ type Source = {
 
 type Label = Span & { claim: number | null; label: string; source_ids: string[] | null; inferred: boolean };
 
+/** core/outcomes.py */
+type Citations = {
+  markdown: string;
+  spans: (SourceSpan & { number: number; evidence: (SourceSpan & { text: string })[] })[];
+  sources: { number: number; source_id: string; name: string; url: string | null }[];
+};
+
 /** A claim, or a span that somebody flagged. */
 type Target = Span & { id: string; position?: number; claim?: Claim };
 
@@ -57,6 +64,7 @@ type Answer = Drawable & {
   received: string;
   question: string;
   released_text: string | null;
+  receipt_url: string | null;
   error: string | null;
   blind: boolean;
   is_block: boolean;
@@ -94,6 +102,7 @@ type Repair = {
   history: { id: number; action: string; created_by: string; created_at: string; text: string }[];
   draft: string | null;
   released: { kind: string; text: string } | null;
+  receipt_url: string | null;
   notices: Notice[];
   can: Record<"change" | "approve" | "override" | "retry" | "undo", boolean>;
 };

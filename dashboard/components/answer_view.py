@@ -9,6 +9,7 @@ from sourcedesk.dashboard.components.markdown import outline
 from sourcedesk.dashboard.components.source_view import quotes, records_view, source_names, with_names
 from sourcedesk.dashboard.components.wording import describe_review
 from sourcedesk.dashboard.context import Context
+from sourcedesk.dashboard.links import receipt_url
 from sourcedesk.db.repairs.rows import REPAIRABLE
 from sourcedesk.db.reviews.opening import OpenAnswer
 from sourcedesk.db.reviews.reversal import past_undo_window
@@ -39,6 +40,7 @@ def answer_view(context: Context, answer: OpenAnswer) -> dict[str, Any]:
         "text": answer.text,
         "outline": outline(answer.text),
         "released_text": answer.released.text if answer.released and repaired else None,
+        "receipt_url": receipt_url(trace.name) if trace.state == "released" and not blind else None,
         "error": None if blind else (report.error if report else trace.failure),
         "blind": blind,
         "is_block": trace.state == "held" and not answer.seen.task,

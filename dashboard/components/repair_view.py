@@ -10,6 +10,7 @@ from sourcedesk.dashboard.components.markdown import outline
 from sourcedesk.dashboard.components.source_view import quotes, source_names, with_names
 from sourcedesk.dashboard.components.workers import worker_status
 from sourcedesk.dashboard.context import Context
+from sourcedesk.dashboard.links import receipt_url
 from sourcedesk.db.repairs.reading import OpenedRepair, Version, open_repair
 from sourcedesk.db.repairs.rows import REPAIRABLE
 from sourcedesk.db.reviews.reversal import past_undo_window
@@ -41,6 +42,7 @@ def repair_view(context: Context, repair_id: int) -> dict[str, Any]:
         ],
         "draft": (repair.drafts or {}).get(context.actor.name),
         "released": opened.released,
+        "receipt_url": opened.released and receipt_url(opened.trace.name),
         "notices": [{"kind": kind, "text": text} for kind, text in _notices(context, opened, version)],
         "can": _abilities(context, opened, report.decision if report else None),
     }

@@ -15,6 +15,7 @@ from sourcedesk.dashboard.components.wording import describe_action, describe_ev
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.links import address
 from sourcedesk.db.engine.failures import NotFoundError
+from sourcedesk.db.receipts.citations import read_citations
 from sourcedesk.db.repairs import start_repair
 from sourcedesk.db.repairs.in_review import release_repaired, repair_as_labelled
 from sourcedesk.db.reviews import history
@@ -151,6 +152,9 @@ class ReviewDesk:
 
     def on_conversation(self, request: Request) -> Reply:
         return {"result": history.conversation_of(self.database, request.on_screen.trace_id)}
+
+    def on_citations(self, request: Request) -> Reply:
+        return {"result": read_citations(self.database, self.actor, request.on_screen.trace_id).model_dump()}
 
     def on_raw(self, request: Request) -> Reply:
         return {"result": history.raw_trace(self.database, self.actor, request.on_screen.trace_id)}

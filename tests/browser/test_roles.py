@@ -39,6 +39,7 @@ TABLE = {
     "GET /api/v1/events": ADMINS,
     "POST /api/v1/traces": REVIEWERS | {"submit"},
     "POST /api/v1/gate?wait=0": REVIEWERS | {"submit"},
+    "POST /v1/traces": REVIEWERS | {"submit"},
     "GET /api/v1/traces/{trace_id}": VIEWERS | {"read"},
     "GET /api/v1/receipts/{trace_id}": VIEWERS | {"read"},
     "GET /api/v1/queue": REVIEWERS | {"review"},
@@ -89,7 +90,7 @@ def is_let_in(http, row, headers):
     response = http.request(method, path, headers=headers, json=TRACE.to_dict() if method == "POST" else None)
     assert response.status_code < 500, row
     assert response.status_code != 404 or "unknown" in path, row
-    sent_to_sign_in = response.headers.get("Location", "").startswith("/sign-in")
+    sent_to_sign_in = response.headers.get("Location", "").startswith("/sign-in?")
     return response.status_code not in (401, 403, 429) and not sent_to_sign_in
 
 

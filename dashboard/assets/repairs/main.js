@@ -1,5 +1,5 @@
 // The Repairs page: read what a repair changed, revise it, and approve or reject it.
-import { button, fill, h, scrollByPage } from "../shared/dom.js";
+import { button, download, fill, h, receiptLink, scrollByPage } from "../shared/dom.js";
 import { diffCard, editList, isBusy, resultCard, revealChanges } from "../shared/repair.js";
 import { mount, pageAddress, repeating, Screen } from "../shared/screen.js";
 import { number } from "../shared/words.js";
@@ -81,7 +81,7 @@ export class Repairs extends Screen {
 
   drawActions() {
     if (!this.repair) return;
-    const { released, draft, history } = this.repair;
+    const { name, released, draft, history } = this.repair;
     const guarded = (text, key, kind) => this.keyButton(text, key, { kind, disabled: !this.ready });
     fill(
       this.actions,
@@ -91,7 +91,8 @@ export class Repairs extends Screen {
       guarded(draft === null ? "Edit" : "Go on editing", "E"),
       guarded("Reject", "X"),
       guarded("Undo", "U"),
-      released && button("Download released text", null, () => download(this.repair)),
+      released && button("Download released text", null, () => download(released.text, name, `-${released.kind}.txt`)),
+      receiptLink(this.repair.receipt_url),
       h("span.push", this.keyButton(`Versions (${history.length})`, "V", { kind: "quiet" })),
     );
   }
@@ -175,12 +176,6 @@ export class Repairs extends Screen {
     if (this.view && isAwaited && this.channel.idle && !this.sheet && !this.covered && !document.hidden)
       this.ask("show");
   }
-}
-
-function download({ name, released }) {
-  const address = URL.createObjectURL(new Blob([released.text], { type: "text/plain" }));
-  h("a", { href: address, download: `${name.replace(/[^\w.-]/g, "_").slice(0, 100)}-${released.kind}.txt` }).click();
-  URL.revokeObjectURL(address);
 }
 
 export default mount(Repairs);

@@ -1,5 +1,5 @@
 // The strips above and below the answer: where the reviewer is, what is special about it, and what they can do.
-import { h } from "../shared/dom.js";
+import { h, receiptLink } from "../shared/dom.js";
 import { counted, number, since, stateBadge } from "../shared/words.js";
 import { nextStep, unlabelled } from "./checking.js";
 
@@ -22,6 +22,8 @@ export function topBar(desk) {
     ),
     h(
       "nav.push",
+      receiptLink(answer.receipt_url),
+      look("Citations", "Z"),
       look("Open its repair", "I"),
       look("Scores", "C"),
       look("Sources", "V"),

@@ -12,6 +12,7 @@ import {
   undoLabelling,
   unlabelled,
 } from "./checking.js";
+import { openCitations } from "./citations.js";
 import { LABELS } from "./claims.js";
 import { openConversation, openHistory, openKeys, openRecent } from "./details.js";
 import { openRawTrace, openSources } from "./reader.js";
@@ -120,6 +121,7 @@ function looking(desk) {
     v: hasSources && (() => openSources(desk)),
     "/": hasSources && (() => openSources(desk, { search: true })),
     h: !answer.blind && showing(desk, "history", openHistory),
+    z: answer.state === "released" && showing(desk, "citations", openCitations),
     t: showing(desk, "conversation", openConversation),
     x: showing(desk, "raw", openRawTrace),
   };

@@ -38,6 +38,7 @@ const KEYS = {
     ["T", "Earlier conversation"],
     ["X", "Raw trace"],
     ["H", "History of this answer"],
+    ["Z", "Citations of the released text"],
     ["Q", "The queue"],
   ],
 };

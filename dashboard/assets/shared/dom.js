@@ -36,6 +36,16 @@ export function button(text, key, onclick, { kind = "", ...attributes } = {}) {
   );
 }
 
+/** Opens in a tab of its own, so that the reviewer keeps their place. */
+export const receiptLink = (href) => href && h("a.receipt", { href, target: "_blank" }, "Receipt");
+
+/** Saves `text` as a file that is named after a trace. */
+export function download(text, traceName, ending) {
+  const href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
+  h("a", { href, download: traceName.replace(/[^\w.-]/g, "_").slice(0, 100) + ending }).click();
+  URL.revokeObjectURL(href);
+}
+
 /** Scrolls `target` to the middle of `pane` unless it is in view. `scrollIntoView` would move the whole page too. */
 export function reveal(pane, target) {
   if (!target) return;
