@@ -13,6 +13,7 @@ from sourcedesk.dashboard.sign_in import show_account
 from sourcedesk.dashboard.static import add_styles
 from sourcedesk.dashboard.text import friendly_errors
 from sourcedesk.dashboard.views.calibration_policy import policy_badge
+from sourcedesk.dashboard.views.calibration_upgrade import upgrade_notice
 from sourcedesk.db.access.actors import Role
 from sourcedesk.db.reviews.entries import leave_desk
 from sourcedesk.db.reviews.listing import has_traces
@@ -66,6 +67,7 @@ def _navigate(context: Context) -> None:
         policy_badge(context)
         with st.popover("Account", icon=":material/account_circle:", type="tertiary"):
             show_account(context.database, context.settings, context.actor)
+    upgrade_notice(context)
     page.run()
 
 

@@ -17,6 +17,7 @@ from sourcedesk.core.version import VERSION
 from sourcedesk.db.access.accounts import has_admin, needs_sign_in
 from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.calibrations.activation import in_force, require_settings_in_force
+from sourcedesk.db.calibrations.upgrades import standing_upgrade
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.safety_record import FOLDER, update_record
 from sourcedesk.db.engine.schema import is_current
@@ -106,6 +107,8 @@ def _event_log(database: Database) -> _Result:
 
 def _calibration(database: Database, settings: Settings) -> _Result:
     require_settings_in_force(database, settings)
+    if upgrade := standing_upgrade(database, settings):
+        return "warning", f"{upgrade} {upgrade.command_advice}".strip()
     return "ok", f"{in_force(database, settings).calibration.id} is in force."
 
 

@@ -104,6 +104,7 @@ def as_users_see_it(database):
         draft = load_work(session, REVIEWER, get_trace(session, "drafted"), None)
         repair_ids = session.scalars(select(RepairRow.id).order_by(RepairRow.id)).all()
     repairs = [open_repair(database, ADMIN, repair_id) for repair_id in repair_ids]
+    activated = next((change.calibration for change in activation.changes(database, ADMIN) if change.calibration), None)
     view = {
         "counts": asdict(counts(database)),
         "inputs": inputs,
@@ -112,7 +113,7 @@ def as_users_see_it(database):
         "released": exported(database, "released"),
         "draft": draft,
         "repairs": [{"status": r.repair.status, "versions": list(map(asdict, r.versions))} for r in repairs],
-        "calibration": activation.in_force(database, Settings()).calibration,
+        "calibration": activated and candidates.load_candidate(database, ADMIN, activated).calibration,
         "announcements": list_announcements(database, ADMIN),
         "accounts": [(account.name, account.role) for account in list_accounts(database, ADMIN)],
         "tokens": [(token.name, token.scopes) for token in list_tokens(database, ADMIN)],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from sourcedesk.core.calibration.arrays import Floats
+from sourcedesk.core.calibration.arrays import Estimate, Floats
 from sourcedesk.core.calibration.fitting import FOLDS, cross_fit, model_of, score_held_out
 from sourcedesk.core.calibration.held_out import HeldOut, Rates
 from sourcedesk.core.calibration.labelled import Example
@@ -126,11 +126,18 @@ def _measure(held_out: HeldOut, threshold: float) -> OperatingPoint:
     misses, false_holds, _ = held_out.rates("candidate", threshold)
     if held_out.why_no_miss_rate:
         return OperatingPoint(threshold=threshold)
+    allowed, stopped = held_out.answer_rates("candidate", threshold)
     return OperatingPoint(
         threshold=threshold,
-        miss_rate=round(misses.value, 4) if misses else None,
-        false_hold_rate=round(false_holds.value, 4) if false_holds else None,
+        miss_rate=_rounded(misses),
+        false_hold_rate=_rounded(false_holds),
+        clean_answers_allowed=_rounded(allowed),
+        bad_answers_stopped=_rounded(stopped),
     )
+
+
+def _rounded(share: Estimate | None) -> float | None:
+    return round(share.value, 4) if share else None
 
 
 def _same_load(held_out: HeldOut, threshold: float) -> float:

@@ -66,7 +66,8 @@ def score_held_out(
     for index, (old, new, model) in enumerate(zip(before, after, models, strict=True)):
         was, now = _Scored(old.claims, model_of(current)), _Scored(new.claims, model)
         load = was.each(old.claims), _Scored(new.claims, final).each(new.claims)
-        answers.append(ScoredAnswer(new.key, new.sampling.kind, new.sampling.weight, *load))
+        judged = new.right_decision, now.score(new.claims)
+        answers.append(ScoredAnswer(new.key, new.sampling.kind, new.sampling.weight, *load, *judged))
         for label in new.labels:
             old_claims, new_claims = claims_under(label, old.claims), claims_under(label, new.claims)
             scores = was.score(old_claims), now.score(new_claims), was.risk(old_claims), now.risk(new_claims)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from sourcedesk.core.calibration.arrays import Estimate, Floats, effective_count, estimate
-from sourcedesk.core.calibration.labelled import SamplingKind
+from sourcedesk.core.calibration.labelled import AnswerLabel, SamplingKind
 from sourcedesk.core.calibration.promise import NEVER_HELD, BadClaims
 from sourcedesk.core.report import Policy
 from sourcedesk.core.trace import MUST_HOLD, LabelName
@@ -39,6 +39,9 @@ class ScoredAnswer(NamedTuple):
     weight: float
     current: tuple[float, ...]
     candidate: tuple[float, ...]
+    label: AnswerLabel | None = None
+    candidate_unseen: float = NEVER_HELD
+    """The answer's score under weights that were fitted without it."""
 
 
 class ScoredSpan(NamedTuple):
@@ -57,6 +60,11 @@ class Rates(NamedTuple):
     false_holds: Estimate | None
     reviews: Estimate | None
     """The share of answers that are held."""
+
+
+class AnswerRates(NamedTuple):
+    clean_allowed: Estimate | None
+    bad_stopped: Estimate | None
 
 
 class ReliabilityBin(NamedTuple):
@@ -173,6 +181,19 @@ class HeldOut(BaseModel):
             false_holds=self._share(held, ~self._bad),
             reviews=clustered_share(answers_held, np.ones(len(self.answers)), self.weights),
         )
+
+    def answer_rates(self, side: Side, threshold: float) -> AnswerRates:
+        """Each is None unless a random sample has enough answers of its kind."""
+        unseen = np.array([answer.candidate_unseen for answer in self.answers])
+        held = (self._answer_scores["current"] if side == "current" else unseen) >= threshold
+
+        def share(hit: NDArray[np.bool_], label: AnswerLabel) -> Estimate | None:
+            among = np.array([answer.label == label for answer in self.answers], dtype=float)
+            if self.why_no_miss_rate or np.count_nonzero(among * self.weights) < FEWEST_SAMPLES:
+                return None
+            return clustered_share(hit * among, among, self.weights)
+
+        return AnswerRates(share(~held, "allow"), share(held, "block"))
 
     def curve(self, side: Side, points: int = 60) -> list[tuple[float, Rates]]:
         """Rates at thresholds spread over the scores of the bad claims, since misses change only there."""

@@ -16,6 +16,7 @@ EXPORT_KEY = "sourcedesk"
 """The one field that an export adds to a labelled trace."""
 
 SamplingKind = Literal["imported", "queue", "held_sample", "spot_check"]
+AnswerLabel = Literal["allow", "block"]
 
 
 def origin_of(label: Label) -> Literal["person", "inferred", "imported"]:
@@ -95,6 +96,17 @@ class Example:
     labels: tuple[Label, ...]
     claims: tuple[ClaimReport, ...]
     sampling: Sampling
+    answer_label: AnswerLabel | None = None
+
+    @property
+    def right_decision(self) -> AnswerLabel | None:
+        """None where nobody decided on the answer, and a claim in it has no label."""
+        if self.answer_label:
+            return self.answer_label
+        if any(label.label in MUST_HOLD for label in self.labels):
+            return "block"
+        open_claims = (claim for claim in self.claims if claim.if_held)
+        return "allow" if all(any(overlap(c, label) > 0 for label in self.labels) for c in open_claims) else None
 
 
 @dataclass(frozen=True)
@@ -120,7 +132,7 @@ class Labelled:
         return cls(trace.model_copy(update={"labels": tuple(labels)}), key, notes.sampling, scores)
 
     def example(self, claims: tuple[ClaimReport, ...]) -> Example:
-        return Example(self.key, self.trace.labels, claims, self.sampling)
+        return Example(self.key, self.trace.labels, claims, self.sampling, self.trace.answer_label)
 
     def stored_example(self, models: Mapping[str, str]) -> Example | None:
         """None where the trace has to be verified first."""

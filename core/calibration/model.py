@@ -16,7 +16,12 @@ from sourcedesk.core.trace import describe_validation_error
 
 SHIPPED = Path(__file__).parents[1] / "shipped"
 FEATURE_SET = 2
-"""Raised whenever a feature changes its meaning, since weights fitted on the old one no longer apply."""
+"""Raised whenever a feature changes its meaning or the shipped adapter changes. That retires all earlier weights."""
+
+_FIT_AGAIN = (
+    "Leave it out, and fit a new one from the same labels: `sourcedesk calibrate LABELS --out FILE`, "
+    "or `sourcedesk calibrate` for the labels on a desk."
+)
 
 _SCORING_ROLES = ("embedding", "nli", "adapter")
 
@@ -68,10 +73,16 @@ class Calibration(BaseModel):
         logit = self.bias + sum(weight * features.get(name, 0.0) for name, weight in self.weights.items())
         return 0.5 * (1 + math.tanh(logit / 2))
 
+    @property
+    def is_retired(self) -> bool:
+        """Fitted for another release's verifier. It can be read, but never applied."""
+        return self.feature_set != FEATURE_SET
+
     def suits(self, models: Mapping[str, str]) -> bool:
-        return all(self.models.get(role) == models.get(role) for role in _SCORING_ROLES)
+        return not self.is_retired and all(self.models.get(role) == models.get(role) for role in _SCORING_ROLES)
 
     def require_suits(self, models: Mapping[str, str]) -> None:
+        self._require_not_retired(f"The calibration {self.id}")
         for role in _SCORING_ROLES:
             if self.models.get(role) != models.get(role):
                 raise CalibrationError(
@@ -79,22 +90,31 @@ class Calibration(BaseModel):
                     f"but {models.get(role, 'none')} is in use. Use that model, or calibrate again."
                 )
 
+    def _require_not_retired(self, origin: str) -> None:
+        if self.is_retired:
+            raise CalibrationError(
+                f"{origin} was fitted for the verifier of another release (feature set {self.feature_set}, and this "
+                f"one computes {FEATURE_SET}), so it cannot be applied. {_FIT_AGAIN}"
+            )
+
     def to_json(self) -> str:
         return json.dumps(self.model_dump(), indent=2) + "\n"
 
     @classmethod
-    def from_json(cls, text: str | bytes, origin: str = "The calibration") -> "Calibration":
+    def read(cls, text: str | bytes, origin: str = "The calibration") -> "Calibration":
+        """Of any release, to be shown or exported."""
         try:
-            calibration = cls.model_validate(json.loads(text))
+            return cls.model_validate(json.loads(text))
         except ValidationError as error:
             raise CalibrationError(f"{origin} cannot be used: {describe_validation_error(error)}") from None
         except ValueError as error:
             raise CalibrationError(f"{origin} is not JSON: {error}") from None
-        if calibration.feature_set != FEATURE_SET:
-            raise CalibrationError(
-                f"{origin} was fitted on feature set {calibration.feature_set}, and this version computes "
-                f"feature set {FEATURE_SET}. Calibrate again."
-            )
+
+    @classmethod
+    def from_json(cls, text: str | bytes, origin: str = "The calibration") -> "Calibration":
+        """One that this release can apply."""
+        calibration = cls.read(text, origin)
+        calibration._require_not_retired(origin)
         if unknown := sorted(calibration.weights.keys() - _known_features()):
             raise CalibrationError(f"{origin} weighs features that this version lacks: {', '.join(unknown)}.")
         return calibration

@@ -1,13 +1,18 @@
 """A candidate in words, the same on the command line and on the Calibration page."""
 
+from collections.abc import Iterable
+
 from sourcedesk.core.calibration.arrays import Estimate
 from sourcedesk.core.calibration.candidate import Candidate
+from sourcedesk.core.calibration.model import OperatingPoint
 from sourcedesk.core.trace import MUST_HOLD
 
 ASSUMPTIONS = (
     "The promise assumes that future answers are like the labelled ones, that those were drawn at random with the "
     "recorded probabilities, and that the labels are right. Calibrate again when the agent or its tools change."
 )
+
+RETIRED = "It was fitted for the verifier of another release, so it is kept to be read and is never applied."
 
 _KINDS = {
     "spot_check": "spot checks",
@@ -38,12 +43,19 @@ def caveat(candidate: Candidate) -> str | None:
 
 def comparison_rows(candidate: Candidate) -> list[tuple[str, str, str]]:
     """Each figure, for the current calibration and for the candidate, with 95% intervals."""
-    current, new = candidate.comparison()
+    held_out, (current, new) = candidate.held_out, candidate.comparison()
+    answers = zip(
+        ("Clean answers allowed", "Bad answers stopped"),
+        held_out.answer_rates("current", held_out.current_threshold),
+        held_out.answer_rates("candidate", candidate.threshold),
+        strict=True,
+    )
     return [
         ("Bad claims missed", _share(current.misses), _share(new.misses)),
         ("Good claims held", _share(current.false_holds), _share(new.false_holds)),
+        *((name, str(before), str(after)) for name, before, after in answers if before and after),
         ("Reviews per 100 answers", _per_hundred(current.reviews), _per_hundred(new.reviews)),
-        ("Held from a risk of", f"{candidate.held_out.current_threshold:.4f}", f"{candidate.threshold:.4f}"),
+        ("Held from a risk of", f"{held_out.current_threshold:.4f}", f"{candidate.threshold:.4f}"),
     ]
 
 
@@ -52,6 +64,7 @@ def as_text(candidate: Candidate) -> str:
     promise = f"Promise: {candidate.promise}. {ASSUMPTIONS}" if candidate.promise else "No miss rate is promised."
     lines = [
         f"Calibration {candidate.calibration.id}",
+        *([RETIRED] if candidate.calibration.is_retired else []),
         basis(candidate),
         "",
         *(f"{name:26}{current:28}{new}" for name, current, new in table),
@@ -59,6 +72,24 @@ def as_text(candidate: Candidate) -> str:
         promise,
     ]
     return "\n".join([*lines, warning] if (warning := caveat(candidate)) else lines)
+
+
+def measured_rates(point: OperatingPoint) -> list[str]:
+    """What a policy was measured to do: with claims, then with whole answers. Either may be missing."""
+    claims = ("misses {} of bad claims", point.miss_rate), ("holds {} of good ones", point.false_hold_rate)
+    answers = (
+        ("allows {} of clean answers", point.clean_answers_allowed),
+        ("stops {} of bad answers", point.bad_answers_stopped),
+    )
+    return [text for pair in (claims, answers) if (text := known_rates(pair, " and "))]
+
+
+def known_rates(wordings: Iterable[tuple[str, float | None]], joiner: str) -> str:
+    return joiner.join(wording.format(_percent(share)) for wording, share in wordings if share is not None)
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if 0.1 <= share <= 0.99 else f"{share:.1%}"
 
 
 def _share(share: Estimate | None) -> str:

@@ -5,7 +5,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from sourcedesk.core.calibration.model import Calibration, shipped_calibration
@@ -15,7 +14,7 @@ from sourcedesk.core.errors import InputError, ModelError, SourcedeskError
 from sourcedesk.core.knowledge import Knowledge
 from sourcedesk.core.models.language import check_language_model, load_language_model
 from sourcedesk.core.models.loading import load_embedder, load_judge
-from sourcedesk.core.models.names import adapter_path, model_names, options_under
+from sourcedesk.core.models.names import model_names
 from sourcedesk.core.models.protocols import Embedder, Judge
 from sourcedesk.core.models.shared import SharedModels
 from sourcedesk.core.options import ToolDescription, VerifierOptions
@@ -45,9 +44,7 @@ class Verifier:
         calibration: Calibration | None = None,
     ) -> None:
         self.options = _naming(options or VerifierOptions(), embedder, judge)
-        self.models: dict[str, str] = {}
-        self._model_options = self.options
-        self._adapter: Path | None = None
+        self.models = model_names(self.options)
         self.seconds: dict[str, float] = defaultdict(float)
         """Time spent so far, by stage."""
         self._embedder, self._judge = embedder, judge
@@ -60,15 +57,9 @@ class Verifier:
         """Decide by this calibration from now on; None means the one in the options, else the shipped one."""
         if calibration is None and self.options.calibration:
             calibration = Calibration.load(self.options.calibration)
-        options = options_under(calibration, self.options)
-        adapter = adapter_path(options)
+        if calibration:
+            calibration.require_suits(self.models)
         with self._lock:
-            models = self.models if self.models and adapter == self._adapter else model_names(options)
-            if calibration:
-                calibration.require_suits(models)
-            if self.models and adapter != self._adapter:
-                self._judge = self._shared = None
-            self.models, self._model_options, self._adapter = models, options, adapter
             self.calibration, self.policy = calibration or shipped_calibration(), policy
 
     @property
@@ -85,7 +76,7 @@ class Verifier:
         with self._lock:
             is_first_load = self._embedder is None or self._judge is None
             self._embedder = self._embedder or load_embedder(self.options)
-            self._judge = self._judge or load_judge(self._model_options)
+            self._judge = self._judge or load_judge(self.options)
             self._shared = self._shared or SharedModels(self._embedder, self._judge, remember=self.options.shortcuts)
             if self.options.claim_splitter == "language_model" and self._splitter is None:
                 model = load_language_model(self.options)

@@ -26,6 +26,7 @@ _ACTIONS = {
     "calibration_activated": "Activated",
     "calibration_rolled_back": "Rolled back to",
     "policy_switched": "Switched policy",
+    "calibration_retired": "Upgrade: went to",
 }
 _ORIGINS = {"labels": "fitted", "training": "trained", "file": "uploaded"}
 
@@ -113,9 +114,7 @@ def _show_candidates(context: Context, force: InForce) -> None:
                 list(saved),
                 key=_CHOSEN,
                 label_visibility="collapsed",
-                format_func=lambda id: printable(
-                    f"{saved[id].name}, {_ORIGINS[saved[id].origin]} by {saved[id].by} on {saved[id].at:%Y-%m-%d %H:%M}"
-                ),
+                format_func=lambda id: _candidate_name(saved[id]),
             )
         if context.actor.has("admin"):
             _offer_new_candidates(primary=not saved)
@@ -127,6 +126,11 @@ def _show_candidates(context: Context, force: InForce) -> None:
     chosen = saved[st.session_state[_CHOSEN]]
     kept = candidates.load_candidate(context.database, context.actor, chosen.id)
     show_preview(context, force, kept, chosen, lambda shown: _act(lambda c: _activate(c, chosen, kept, shown)))
+
+
+def _candidate_name(saved: candidates.Saved) -> str:
+    name = f"{saved.name} (retired)" if saved.is_retired else saved.name
+    return printable(f"{name}, {_ORIGINS[saved.origin]} by {saved.by} on {saved.at:%Y-%m-%d %H:%M}")
 
 
 def _offer_new_candidates(primary: bool) -> None:

@@ -70,6 +70,9 @@ def show_preview(
 
 def _with_chosen_promise(kept: Candidate, saved: Saved) -> Candidate | None:
     """None where the labels cannot support what is chosen."""
+    if saved.is_retired:
+        notice(summary.RETIRED)
+        return kept
     if saved.origin == "file" or kept.held_out.why_no_miss_rate:
         show_text(f"Promises {kept.promise}." if kept.promise else "No miss rate is promised.")
         return kept
@@ -100,7 +103,7 @@ def _with_chosen_promise(kept: Candidate, saved: Saved) -> Candidate | None:
 def _show_actions(context: Context, force: InForce, shown: Candidate, activate: Callable[[Candidate], None]) -> None:
     calibration = shown.calibration
     with st.container(horizontal=True):
-        if context.actor.has("admin"):
+        if context.actor.has("admin") and not calibration.is_retired:
             is_on = (calibration.id, shown.policy) == (force.calibration.id, force.policy)
             label = "In force" if is_on else "Activate"
             st.button(label, type="primary", disabled=is_on, on_click=activate, args=(shown,))

@@ -6,12 +6,13 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from sourcedesk.core.calibration.candidate import promise_of
 from sourcedesk.core.calibration.model import Calibration, OperatingPoint, shipped_calibration
 from sourcedesk.core.errors import CalibrationError
-from sourcedesk.core.models.names import model_names, options_under
+from sourcedesk.core.models.names import model_names
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.report import Policy
-from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.access.actors import SYSTEM, Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.events.log import record_event
@@ -33,7 +34,7 @@ class InForce:
 
     def models(self, options: VerifierOptions) -> dict[str, str]:
         """The models that workers with these options run."""
-        return _models_under(self.calibration if self.activated else None, options, self.adapter)
+        return _models_with(options, self.adapter)
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Change:
 
     @property
     def can_be_rolled_back(self) -> bool:
-        return self.calibration is not None or self.policy is not None
+        return self.action != "calibration_retired" and (self.calibration is not None or self.policy is not None)
 
 
 def in_force(database: Database, options: VerifierOptions) -> InForce:
@@ -56,7 +57,7 @@ def in_force(database: Database, options: VerifierOptions) -> InForce:
 
 
 def read_in_force(session: Session, options: VerifierOptions) -> InForce:
-    last = _last_activation(session)
+    last = _standing_activation(session)
     policy = last.policy if last and last.policy else options.policy
     if last is None or last.calibration_id is None:
         default = Calibration.load(options.calibration) if options.calibration else shipped_calibration()
@@ -68,13 +69,13 @@ def read_in_force(session: Session, options: VerifierOptions) -> InForce:
 def require_settings_in_force(database: Database, options: VerifierOptions) -> None:
     """Raises where a policy or calibration is set that an admin's choice would override."""
     with database.read() as session:
-        last = _last_activation(session)
+        last = _standing_activation(session)
     if last:
         _require_no_other_setting(options, last.policy, has_calibration=last.calibration_id is not None)
 
 
 def calibration_of(row: CalibrationRow) -> Calibration:
-    return Calibration.from_json(row.document, origin=f"The calibration {row.name}")
+    return Calibration.read(row.document, origin=f"The calibration {row.name}")
 
 
 def get_calibration(session: Session, key: int | str) -> CalibrationRow:
@@ -88,7 +89,7 @@ def get_calibration(session: Session, key: int | str) -> CalibrationRow:
 
 def models_for(session: Session, options: VerifierOptions, calibration: Calibration) -> dict[str, str]:
     """The models that workers would run under this calibration. Raises if it was fitted with others."""
-    models = _models_under(calibration, options, _own_adapter(session, calibration))
+    models = _models_with(options, _own_adapter(session, calibration))
     calibration.require_suits(models)
     return models
 
@@ -98,6 +99,7 @@ def activate(
 ) -> None:
     actor.require("admin")
     with database.transaction() as session:
+        log_retirement(session)
         row = get_calibration(session, key)
         models_for(session, options, calibration_of(row))
         _require_no_other_setting(options, policy, has_calibration=True)
@@ -111,6 +113,7 @@ def activate(
 def switch_policy(database: Database, actor: Actor, options: VerifierOptions, policy: Policy) -> None:
     actor.require("admin")
     with database.transaction() as session:
+        log_retirement(session)
         _require_no_other_setting(options, policy, has_calibration=False)
         last = _last_activation(session)
         if policy != (last.policy if last and last.policy else options.policy):
@@ -125,13 +128,36 @@ def roll_back(database: Database, actor: Actor, expected: int | None = None) -> 
     """
     actor.require("admin")
     with database.transaction() as session:
+        log_retirement(session)
         last = _last_activation(session)
         if last is None or (last.calibration_id is None and last.policy is None):
             raise CalibrationError("There is nothing to roll back: the settings' calibration and policy are in force.")
+        if last.action == "calibration_retired":
+            raise CalibrationError(
+                "There is nothing to roll back to: the earlier calibrations were retired by an upgrade."
+            )
         if expected not in (None, last.id):
             raise CalibrationError(f"Nothing was rolled back, because {last.created_by} made a change meanwhile.")
         earlier = session.get_one(ActivationRow, last.previous_id) if last.previous_id else ActivationRow()
         _record(session, actor, "calibration_rolled_back", earlier.calibration_id, earlier.policy, earlier.previous_id)
+
+
+def retired_in_force(session: Session) -> CalibrationRow | None:
+    """The calibration that was activated last, if this release cannot apply it and has not yet logged so."""
+    last = _last_activation(session)
+    row = session.get_one(CalibrationRow, last.calibration_id) if last and last.calibration_id else None
+    return row if row and calibration_of(row).is_retired else None
+
+
+def retirement_details(session: Session, row: CalibrationRow) -> dict[str, str | None]:
+    return {"was": row.name, "now": shipped_calibration().id, "policy": _retirement(session, row).policy}
+
+
+def log_retirement(session: Session) -> None:
+    if row := retired_in_force(session):
+        record_event(session, SYSTEM, "calibration_retired", details=retirement_details(session, row))
+        session.add(_retirement(session, row))
+        session.flush()
 
 
 def changes(database: Database, actor: Actor, limit: int = 20) -> list[Change]:
@@ -161,12 +187,25 @@ def _last_activation(session: Session) -> ActivationRow | None:
     return session.scalar(select(ActivationRow).order_by(ActivationRow.id.desc()).limit(1))
 
 
+def _standing_activation(session: Session) -> ActivationRow | None:
+    """A retirement holds from the moment of the upgrade, whether or not it is logged yet."""
+    row = retired_in_force(session)
+    return _retirement(session, row) if row else _last_activation(session)
+
+
+def _retirement(session: Session, row: CalibrationRow) -> ActivationRow:
+    """A promise cannot be kept without its calibration, so the policy that misses least stands in for it."""
+    last = _last_activation(session)
+    policy = "strict" if promise_of(calibration_of(row)) else last and last.policy
+    return ActivationRow(action="calibration_retired", policy=policy, created_by=SYSTEM.name)
+
+
 def _own_adapter(session: Session, calibration: Calibration) -> str | None:
     return session.scalar(select(AdapterRow.name).where(AdapterRow.name == calibration.models.get("adapter", "")))
 
 
-def _models_under(calibration: Calibration | None, options: VerifierOptions, own_adapter: str | None) -> dict[str, str]:
-    return model_names(options_under(calibration, options)) | ({"adapter": own_adapter} if own_adapter else {})
+def _models_with(options: VerifierOptions, own_adapter: str | None) -> dict[str, str]:
+    return model_names(options) | ({"adapter": own_adapter} if own_adapter else {})
 
 
 def _record(

@@ -7,8 +7,9 @@ from tempfile import NamedTemporaryFile
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from sourcedesk.core.models.names import options_under
+from sourcedesk.core.calibration.model import Calibration
 from sourcedesk.core.options import VerifierOptions
+from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.calibrations.activation import InForce
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.tables.calibrations import AdapterRow
@@ -17,7 +18,7 @@ from sourcedesk.db.tables.calibrations import AdapterRow
 def options_in_force(database: Database, options: VerifierOptions, force: InForce, home: Path) -> VerifierOptions:
     """The options with the adapter that is in force, fetched into `home` if it is not there yet."""
     if force.adapter is None:
-        return options_under(force.calibration if force.activated else None, options)
+        return options.model_copy(update={"calibration": None}) if force.activated else options
     path = home / "adapters" / f"{hashlib.sha256(force.adapter.encode()).hexdigest()[:16]}.safetensors"
     if not path.exists():
         with database.read() as session:
@@ -28,6 +29,13 @@ def options_in_force(database: Database, options: VerifierOptions, force: InForc
             partial.write(weights)
         Path(partial.name).replace(path)
     return options.model_copy(update={"adapter": str(path), "calibration": None})
+
+
+def adapter_weights(database: Database, actor: Actor, calibration: Calibration) -> bytes | None:
+    """None unless the calibration belongs to an adapter of the team's own."""
+    actor.require("admin")
+    with database.read() as session:
+        return session.scalar(select(AdapterRow.weights).filter_by(name=calibration.models.get("adapter", "")))
 
 
 def trained_on(session: Session, adapter: str | None) -> frozenset[str]:

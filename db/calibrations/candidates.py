@@ -39,6 +39,7 @@ class Saved:
     origin: Origin
     by: str
     at: datetime
+    is_retired: bool
 
 
 def labelled_answers(database: Database, actor: Actor, include_inferred: bool = False) -> Iterator[Labelled]:
@@ -117,10 +118,9 @@ def load_candidate(database: Database, actor: Actor, key: int | str) -> Candidat
 def saved_candidates(database: Database, actor: Actor, limit: int = 30) -> list[Saved]:
     """Newest first."""
     actor.require("viewer")
-    row = CalibrationRow
-    query = select(row.id, row.name, row.origin, row.created_by, row.created_at).order_by(row.id.desc())
     with database.read() as session:
-        return [Saved(*fields) for fields in session.execute(query.limit(limit))]
+        rows = session.scalars(select(CalibrationRow).order_by(CalibrationRow.id.desc()).limit(limit))
+        return [Saved(r.id, r.name, r.origin, r.created_by, r.created_at, calibration_of(r).is_retired) for r in rows]
 
 
 def answers_by_fingerprint(database: Database, actor: Actor, keys: Iterable[str]) -> dict[str, tuple[str, str]]:

@@ -11,7 +11,7 @@ from sourcedesk.db.tables.base import Base, KeptJSON, KeptText, now
 from sourcedesk.db.tables.scope import InProject
 
 Origin = Literal["labels", "training", "file"]
-Action = Literal["calibration_activated", "calibration_rolled_back", "policy_switched"]
+Action = Literal["calibration_activated", "calibration_rolled_back", "policy_switched", "calibration_retired"]
 
 
 class AdapterRow(InProject, Base):

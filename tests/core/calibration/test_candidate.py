@@ -13,6 +13,7 @@ from sourcedesk.core.errors import CalibrationError
 from sourcedesk.core.trace import Label
 from sourcedesk.core.verify.decision import decide_claim
 from tests.core.calibration.synthetic import (
+    BORDER,
     SHIPPED,
     STRONGEST,
     claim,
@@ -203,3 +204,17 @@ def test_labels_of_one_class_still_give_a_usable_calibration():
     candidate, why = fit([example(n, [(-3 + n / 10, False)]) for n in range(20)]).with_default_promise()
     assert "no bad claim" in why
     assert true_miss_rate([example("bad", [(6, True)])], candidate.calibration) == 0
+
+
+def test_rates_for_whole_answers_are_kept_where_a_random_sample_has_enough_of_each_kind():
+    def measured(examples):
+        return fit_candidate(examples, SHIPPED, "balanced", SHIPPED.models).calibration.policies["balanced"]
+
+    kinds = [(BORDER - 6, False)] * 30 + [(BORDER + 6, False)] * 10 + [(BORDER + 6, True)] * 18
+    kinds += [(BORDER - 6, True)] * 2
+    examples = [example(number, [claim]) for number, claim in enumerate(kinds)]
+    point = measured(examples)
+    assert (point.clean_answers_allowed, point.bad_answers_stopped) == (0.75, 0.9)
+    assert measured(examples[:45]).bad_answers_stopped is None
+    reviewed = [example(number, [claim], Sampling(kind="queue")) for number, claim in enumerate(kinds)]
+    assert measured(reviewed).clean_answers_allowed is None

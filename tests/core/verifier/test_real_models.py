@@ -5,10 +5,9 @@ import pytest
 import torch
 
 from sourcedesk import Verifier, VerifierOptions
-from sourcedesk.core.calibration.model import SHIPPED, shipped_calibration
+from sourcedesk.core.calibration.model import SHIPPED
 from sourcedesk.core.models.kernels.deberta import _compact
 from sourcedesk.core.models.loading import load_embedder, load_judge
-from sourcedesk.core.models.names import model_names
 from sourcedesk.core.models.protocols import Pair
 from tests.core.verifier.building import trace
 
@@ -115,21 +114,6 @@ def test_the_shortcuts_give_the_stock_models_results():
         scores, vectors = results(precision=precision)
         assert np.abs(scores - stock_scores).max() < tolerance
         assert (vectors * stock_vectors).sum(1).min() > 1 - tolerance / 10
-
-
-def test_a_calibration_of_an_earlier_release_brings_its_adapter(verifier, tmp_path):
-    earlier = model_names(VerifierOptions(adapter=str(SHIPPED / "earlier" / "adapter-1.safetensors")))
-    calibration, case = shipped_calibration().revised(models=earlier), trace(CASES[0][1], **CASES[0][0])
-    (tmp_path / "team.json").write_text(calibration.to_json())
-    assert Verifier(VerifierOptions(calibration=tmp_path / "team.json")).models == earlier
-
-    now = verifier.verify(case)
-    verifier.use(calibration, "balanced")
-    then = verifier.verify(case)
-    assert then.verifier.models == earlier != now.verifier.models
-    assert then.claims[0].candidates != now.claims[0].candidates
-    verifier.use(None, "balanced")
-    assert verifier.models == now.verifier.models
 
 
 def test_the_word_table_is_kept_in_16_bits_only_where_that_loses_nothing():
