@@ -1,7 +1,8 @@
 """How well repair mends planted errors: python -m benchmarks.repair FILE...
 
 Each file holds labelled traces in which an id ending in `-swap` or `-fault` is an edited copy of the answer with the
-plain id. A repair is judged against that original. Only "allowed" and "credited rightly" rest on the verifier.
+plain id. Copies of clean answers are repaired, and judged against that original. Only "passes" and "rightly credited"
+rest on the verifier. A folder stands for its agents.jsonl and conflation.jsonl.
 """
 
 import argparse
@@ -15,25 +16,26 @@ from benchmarks.tables import print_table
 from sourcedesk.core.repair.diff import word_changes, word_diff
 from sourcedesk.core.repair.edits import Change, changes_of, moved_span
 from sourcedesk.core.repair.loop import repair_answer
-from sourcedesk.core.repair.result import Repair
+from sourcedesk.core.repair.result import Repair, held_claims
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.trace import MUST_HOLD, Label, Trace
 from sourcedesk.core.values.find import find_values
 from sourcedesk.core.verify.verifier import Verifier
 from sourcedesk.settings import load_settings
 
-VALUE_KINDS = {"number", "date", "identifier", "unit", "binding", "arithmetic"}
-TARGETS = {
-    "Results that verify as allowed": "100%",
-    "Fallbacks": "≤ 3%",
-    "Planted errors that survive": "≤ 12%",
-    "… of which the verifier never held": "",
-    "Correct sentences kept unchanged": "≥ 85%",
-    "Correct sentences in which a value was changed": "",
-    "Wrong values that come back exactly": "≥ 50%",
-    "Swapped sentences that keep their fact and are credited rightly": "≥ 80%",
-}
-ALLOWED, FALLBACKS, SURVIVE, NEVER_HELD, KEPT, CORRUPTED, RESTORED, RECREDITED = TARGETS
+VALUE_KINDS = {"value", "number", "date", "identifier", "unit", "binding", "arithmetic"}
+FIGURES = (
+    "Planted errors left in a text that passes",
+    "… of which the verifier never held",
+    "Right parts kept unchanged",
+    "Right parts in which a value was changed",
+    "Answers that end `rewritten`",
+    "Answers that end `needs_review`",
+    "Wrong values that come back exactly",
+    "Swapped sentences that keep their fact, rightly credited",
+    "Fallbacks",
+)
+SURVIVE, NEVER_HELD, KEPT, CORRUPTED, REWRITTEN, NEEDS_REVIEW, RESTORED, RECREDITED, FALLBACKS = FIGURES
 _LEAST_OF_THE_FACT = 0.8
 
 Tally = dict[str, list[bool]]
@@ -43,14 +45,17 @@ def planted_pairs(file: Path) -> Iterator[tuple[Trace, Trace]]:
     traces = {trace.name: trace for trace in map(Trace.model_validate_json, file.read_bytes().splitlines())}
     for name, trace in traces.items():
         if name.endswith(("-swap", "-fault")):
-            yield traces[name.rpartition("-")[0]], trace
+            original = traces[name.rpartition("-")[0]]
+            if original.answer_label != "block" and not any(label.label in MUST_HOLD for label in original.labels):
+                yield original, trace
 
 
 def judge(
     original: Trace, planted: Trace, repair: Repair, held: Sequence[tuple[int, int]]
 ) -> Iterator[tuple[str, bool]]:
     """Each yes or no that this repair adds to a figure. `held` are the spans that were held before it."""
-    yield ALLOWED, repair.report.decision == "allow"
+    yield REWRITTEN, repair.outcome == "rewritten"
+    yield NEEDS_REVIEW, repair.outcome == "needs_review"
     yield FALLBACKS, repair.outcome == "fallback"
     undoing = _differences(planted.answer, original.answer)
     for label in planted.labels:
@@ -60,7 +65,8 @@ def judge(
         errors = [change for change in undoing if label.start <= change.end and change.start <= label.end]
         is_restored = _now(repair, label.start, label.end).strip() == right.strip()
         is_recredited = label.label == "wrong_source" and (is_restored or _is_recredited(planted, label, right, repair))
-        survives = not (is_restored or is_recredited) and _survives(planted, label, errors, repair)
+        is_left = not (is_restored or is_recredited) and _survives(planted, label, errors, repair)
+        survives = is_left and repair.report.decision == "allow"
         yield SURVIVE, survives
         if survives:
             yield NEVER_HELD, not any(start < label.end and label.start < end for start, end in held)
@@ -120,7 +126,7 @@ def _survives(planted: Trace, label: Label, errors: Sequence[Change], repair: Re
     """It survives where its words still stand, or where another wrong value or wrong credit took their place."""
     strategies = _strategies(repair, label.start, label.end)
     now = _now(repair, label.start, label.end)
-    if strategies & {"extract", "fallback"} or not re.search(r"\w", now):
+    if "fallback" in strategies or not re.search(r"\w", now):
         return False
     for error in errors:
         touching = _strategies(repair, error.start - 1, error.end + 1)
@@ -135,13 +141,20 @@ def _cell(marks: list[bool]) -> str:
 
 def _show(planted: Trace, repair: Repair, marks: Sequence[tuple[str, bool]]) -> None:
     forms = {"kept": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
-    missed = [name for name, mark in marks if mark != (name in (ALLOWED, KEPT, RESTORED, RECREDITED))]
+    wanted = {SURVIVE: False, CORRUPTED: False, KEPT: True, RESTORED: True, RECREDITED: True}
+    missed = sorted({name for name, mark in marks if mark != wanted.get(name, mark)})
     print(f"## {planted.name}: {repair.outcome}; missed: {missed}")
     print("".join(forms[piece.kind].format(piece.text) for piece in word_diff(planted.answer, repair.edits)))
     for edit in repair.edits:
         print(f"  {edit.strategy}: {edit.reason}")
+    for held in held_claims(repair.report):
+        print(f"  still held: {held}")
     for label in planted.labels:
         print(f"  planted ({label.kind}): {planted.answer[label.start : label.end]}")
+
+
+def _suites(path: Path) -> list[Path]:
+    return [path / "agents.jsonl", path / "conflation.jsonl"] if path.is_dir() else [path]
 
 
 def main() -> None:
@@ -149,23 +162,24 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth edited answer")
     parser.add_argument("--show", action="store_true", help="print each repair, to be read")
+    parser.add_argument("--drop-unsure", action="store_true", help="as for `sourcedesk repair`")
     arguments = parser.parse_args()
     settings = load_settings()
     verifier = Verifier(settings)
     verifier.load()
     tallies: dict[str, Tally] = {}
-    for file in arguments.files:
+    for file in (file for path in arguments.files for file in _suites(path)):
         tally = tallies[file.stem] = defaultdict(list)
         for original, planted in list(planted_pairs(file))[:: arguments.every]:
             held = [(claim.start, claim.end) for claim in verifier.verify(planted).claims if claim.held]
-            repair = repair_answer(planted, verifier, settings)
+            repair = repair_answer(planted, verifier, settings, drop_unsure=arguments.drop_unsure)
             marks = list(judge(original, planted, repair, held))
             for name, mark in marks:
                 tally[name].append(mark)
             if arguments.show:
                 _show(planted, repair, marks)
-    rows = ([name, target, *(_cell(tally[name]) for tally in tallies.values())] for name, target in TARGETS.items())
-    print_table(["Figure", "Target", *tallies], rows)
+    rows = ([name, *(_cell(tally[name]) for tally in tallies.values())] for name in FIGURES)
+    print_table(["Figure", *tallies], rows)
 
 
 if __name__ == "__main__":

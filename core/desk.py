@@ -5,9 +5,8 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from sourcedesk.core.outcomes import Payload, State
+from sourcedesk.core.outcomes import Payload, RepairOutcome, State
 from sourcedesk.core.repair.edits import Edit
-from sourcedesk.core.repair.result import Outcome as RepairOutcome
 from sourcedesk.core.report import ClaimReport, Decision, Report, SourceReport
 from sourcedesk.core.trace import LabelName
 

@@ -11,6 +11,7 @@ from sourcedesk.core.report import Decision, Report, SourceSpan
 State = Literal["queued", "failed", "held", "released", "rejected"]
 AnnouncementType = Literal["verdict", "decision", "released", "retracted"]
 WaitUntil = Literal["verdict", "review"]
+RepairOutcome = Literal["not_needed", "rewritten", "needs_review", "fallback"]
 
 
 def _as_text(value: object) -> str:
@@ -54,6 +55,15 @@ class Citations(Payload):
     sources: tuple[CitedSource, ...]
 
 
+class ProposedRepair(Payload):
+    """What a held answer might say instead. It has not been released."""
+
+    outcome: RepairOutcome = Field(description="`rewritten` means that the whole of `answer` passes.")
+    answer: str
+    faults: tuple[str, ...] = Field(description="One sentence for each held claim, to give an agent for a second try.")
+    still_held: tuple[str, ...] = Field(description="Likewise for the claims of `answer` that are held.")
+
+
 class Outcome(Payload):
     """Where an answer stands. A person's decision shows here once its undo window has passed."""
 
@@ -66,6 +76,7 @@ class Outcome(Payload):
     warnings: tuple[str, ...] = Field(default=(), description="What was amiss in the input, such as missing spans.")
     report: Report | None = Field(default=None, description="On `released_text` if there is one, else on the answer.")
     citations: Citations | None = Field(default=None, description="Of `released_text`.")
+    repair: ProposedRepair | None = Field(default=None, description="For a held answer, if the gate was asked for one.")
 
 
 class Announcement(Payload):

@@ -65,12 +65,15 @@ class Client:
         body = "\n".join(map(_as_json, traces))
         return [each.trace_id for each in self._call(Submission, "POST", "/traces", body=body).accepted]
 
-    def gate(self, trace: Recording, timeout: float = 30, until: WaitUntil = "verdict") -> Outcome:
+    def gate(
+        self, trace: Recording, timeout: float = 30, until: WaitUntil = "verdict", *, repair: bool = False
+    ) -> Outcome:
         """Submit a conversation and wait for the verdict on its last reply, or for its review too.
 
         Send only `released_text`. When time runs out the outcome is still `queued` or `held`, and has none.
+        With `repair`, a held answer comes with a proposed text, and with its faults in words for a second try.
         """
-        return self._call(Outcome, "POST", "/gate", body=_as_json(trace), wait=timeout, until=until)
+        return self._call(Outcome, "POST", "/gate", body=_as_json(trace), wait=timeout, until=until, repair=repair)
 
     def get(self, trace_id: str, wait: float = 0, until: WaitUntil = "verdict") -> Outcome:
         return self._call(Outcome, "GET", f"/traces/{_escaped(trace_id)}", wait=wait, until=until)

@@ -18,7 +18,6 @@ _TAIL = re.compile(
     r"(?:, (?:and|but|so|with|which|while|plus|including|as well as|though|although|since|because|making|leaving)"
     r"| because|;| ?—| –) ?"
 )
-_CREDIT_OPENER = re.compile(r"(?:According to|Per|Based on|Going by|Judging (?:by|from)) [^,]{1,80}, (\S+)")
 _LIST_END = re.compile(r",? and ")
 _QUALIFIES = re.compile(
     r"\b(?:if|unless|only|except|until|provided|when|once|not|no|never|or)\b|n['’]t\b", re.IGNORECASE
@@ -27,22 +26,22 @@ _ALL_OF_THEM = re.compile(r"\b(?:both|between|total|together|combined|all|two|th
 _MOST_TRIES = 3
 
 
-def without_held_clauses(text: str, sentence: Sentence) -> list[Change] | None:
-    """For a sentence that was split into claims, of which some are supported. None if they cannot stand alone."""
-    kept = [claim for claim in sentence.claims if not claim.held]
-    if not sentence.is_partly_supported or sentence.block.kind in ("table_row", "code"):
+def without_faulty_clauses(text: str, sentence: Sentence) -> list[Change] | None:
+    """For a sentence that was split into claims, of which some are to stay. None if they cannot stand alone."""
+    kept = [claim for claim in sentence.claims if claim not in sentence.faulty]
+    if not sentence.has_more_to_keep or sentence.block.kind in ("table_row", "code"):
         return None
     changes = []
     for at, claim in enumerate(sentence.claims):
-        if not claim.held or claim.start < kept[0].start:
+        if claim in kept or claim.start < kept[0].start:
             continue
         following = sentence.claims[at + 1] if claim.end < sentence.claims[-1].end else None
-        if following and not following.held and _borrows_subject(text, following) and not _borrows_subject(text, claim):
+        if following and following in kept and _borrows_subject(text, following) and not _borrows_subject(text, claim):
             return None
         previous = sentence.claims[at - 1]
         end = closing_of(text, claim.start, claim.end) if following else _tail_end(text, claim, kept)
-        changes.append(_cut(text, closing_of(text, previous.start, previous.end), end))
-    if sentence.claims[0].held:
+        changes.append(cut_out(text, closing_of(text, previous.start, previous.end), end))
+    if sentence.claims[0] not in kept:
         opening = _new_opening(text, sentence, kept[0])
         return [opening, *changes] if opening else None
     return changes
@@ -68,16 +67,16 @@ def _new_opening(text: str, sentence: Sentence, first_kept: ClaimReport) -> Chan
         subject = subject_of(plain(dropped)) or "".join(re.findall(r"^(?:He|She|It|They|You|We|I)\b(?= )", dropped))
         if not subject or f"{subject} " not in dropped:
             return None
-        return _cut(text, sentence.start + dropped.index(f"{subject} ") + len(subject) + 1, start)
+        return cut_out(text, sentence.start + dropped.index(f"{subject} ") + len(subject) + 1, start)
     opening = standing_alone(text[start : first_kept.end], dropped, text[: sentence.start])
     if opening is None or text[start:].startswith(("which ", "who ")):
         return None
     first_word = re.match(r"\S*", text[start + opening.end : first_kept.end])
     word = first_word[0] if first_word else ""
-    return _cut(text, sentence.start, start + opening.end + len(word), capitalised(opening.text + word))
+    return cut_out(text, sentence.start, start + opening.end + len(word), capitalised(opening.text + word))
 
 
-def _cut(text: str, start: int, end: int, instead: str = "") -> Change:
+def cut_out(text: str, start: int, end: int, instead: str = "") -> Change:
     """Bold type that began or ended in the cut stays balanced."""
     unpaired = (text[start:end].count("**") - instead.count("**")) % 2
     return Change(start=start, end=end, text="**" * unpaired + instead)
@@ -93,10 +92,10 @@ def trimmings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit
 
     def is_at_fault(cut: Change) -> bool:
         # Otherwise cutting any part might nudge a wrong claim past the verifier.
-        faults = claim.credits if claim.verdict == "wrong_source" else claim.mismatches
-        if faults:
-            return all(cut.start <= fault.start and fault.end <= cut.end for fault in faults)
-        return 2 * len(terms_of(text[cut.start : cut.end]) & unknown) > len(unknown)
+        if claim.mismatches:
+            return all(cut.start <= fault.start and fault.end <= cut.end for fault in claim.mismatches)
+        # What contradicts a source is mostly in that source's own words, so unknown words do not point to it.
+        return claim.verdict == "unsupported" and 2 * len(terms_of(text[cut.start : cut.end]) & unknown) > len(unknown)
 
     cuts = [cut for cut in _optional_parts(text, claim) if is_at_fault(cut)]
     cuts = [cut for cut in cuts if not _QUALIFIES.search(text, cut.start, cut.end) or text[cut.start] == ";"]
@@ -110,10 +109,8 @@ def trimmings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit
 def _optional_parts(text: str, claim: ClaimReport) -> Iterator[Change]:
     start, end = claim.start, closing_of(text, claim.start, claim.end)
     visible = blank_markup(text[start:end])
-    if opener := _CREDIT_OPENER.match(text, start, end):
-        yield _cut(text, start, opener.end(), capitalised(opener[1]))
     for aside in _ASIDE.finditer(text, start, end):
-        yield _cut(text, *aside.span(), " " * ("—" in aside[0]))
+        yield cut_out(text, *aside.span(), " " * ("—" in aside[0]))
     for joint in _TAIL.finditer(visible):
         head = visible[: joint.start()]
         is_last_item = joint[0].startswith(", and") and not has_verb(head.rpartition(", ")[2])
@@ -123,7 +120,7 @@ def _optional_parts(text: str, claim: ClaimReport) -> Iterator[Change]:
             and not is_last_item
             and not re.match(r"\W*(?:If|When|Although|While|Since|Because|As)\b[^,]*$", head)
         ):
-            yield _cut(text, start + joint.start(), end)
+            yield cut_out(text, start + joint.start(), end)
     yield from _list_items(text, start, end)
 
 
@@ -139,6 +136,6 @@ def _list_items(text: str, start: int, end: int) -> Iterator[Change]:
     if not has_verb(text[start : commas[0] if commas else last.start()]):
         return
     for comma, item in zip(commas, items, strict=True):
-        yield _cut(text, comma, comma + 2 + len(item) + (len(items) == 1 and last[0].startswith(",")))
+        yield cut_out(text, comma, comma + 2 + len(item) + (len(items) == 1 and last[0].startswith(",")))
     if "," not in text[last.end() : end]:
-        yield _cut(text, commas[-1], end, f" and {items[-1]}") if items else _cut(text, last.start(), end)
+        yield cut_out(text, commas[-1], end, f" and {items[-1]}") if items else cut_out(text, last.start(), end)

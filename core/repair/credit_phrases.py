@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 
 from sourcedesk.core.attribution.nouns import DOCUMENT_NOUNS
-from sourcedesk.core.attribution.phrases import STRONG, find_phrases
+from sourcedesk.core.attribution.phrases import REPORTING, STRONG, find_phrases
 from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.claims.grammar import has_verb
 from sourcedesk.core.claims.markup import blank_markup
+from sourcedesk.core.repair.clauses import cut_out
 from sourcedesk.core.repair.draft import Draft, Sentence, overlap
-from sourcedesk.core.repair.wording import is_plural
+from sourcedesk.core.repair.edits import Change
+from sourcedesk.core.repair.wording import capitalised, is_plural, opens_a_sentence
 from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.sources import Source
 from sourcedesk.core.text.words import FUNCTION_WORDS, any_of, terms_of
@@ -38,6 +40,17 @@ _SAYS = any_of(
 )
 _SPEAKER = re.compile(rf"(?:^|[,:] |\bwhich )[*_]*(?!which )((?:[\w'’&-]+ ){{0,6}}?[\w'’-]+)[*_]* (?:also )?{_SAYS}\b")
 _OPENING_PLACE = re.compile(r"(?:In|On|Under|From) ([^,]{3,50}),")
+_FROM = r"(?:according to|(?:as )?per|going by|judging (?:by|from)|based on|see|sources?:|from|as \w+ (?:in|on|by))"
+_ASIDES = (
+    (re.compile(rf" ?\((?:{_FROM} )?\Z", re.IGNORECASE), re.compile(r"\)")),
+    (re.compile(rf",? (?!from|see){_FROM} \Z"), re.compile(r",(?= [a-z])|(?=[*_]*(?:[.;:]|\s*$))", re.MULTILINE)),
+    (re.compile(r" ?\Z"), re.compile(r"(?<=[\]】])")),
+)
+"""What stands on either side of a credit that the sentence can do without."""
+_OPENERS = (
+    (re.compile(rf"(?:{_FROM}|in|on) ", re.IGNORECASE), re.compile(r"[,:] (\S+)")),
+    (re.compile(""), re.compile(rf" (?:also )?{REPORTING} (?:that |(?=(?:the|your?|it|they|there)\b))(\S+)")),
+)
 
 
 def credit_spans(draft: Draft, sentence: Sentence, claim: ClaimReport, source: Source) -> list[Span]:
@@ -60,10 +73,23 @@ def credit_spans(draft: Draft, sentence: Sentence, claim: ClaimReport, source: S
     return [span for span in spans if not is_shared(span, sentence, claim, source)]
 
 
+def without_credit(draft: Draft, sentence: Sentence, claim: ClaimReport, source: Source) -> Iterator[Change]:
+    """The cut that leaves the bare fact, where the credit is an aside or opens the claim."""
+    text = draft.text
+    markers = [(c.start, c.end) for c in claim.credits if c.style != "phrase" and claim.start <= c.start < claim.end]
+    for start, end in (markers or credit_spans(draft, sentence, claim, source))[:1]:
+        for opening, closing in _ASIDES:
+            if (before := opening.search(text, claim.start, start)) and (after := closing.match(text, end)):
+                yield cut_out(text, before.start(), after.end())
+        for opening, closing in _OPENERS:
+            if opening.fullmatch(text, claim.start, start) and (after := closing.match(text, end, claim.end)):
+                word = capitalised(after[1]) if opens_a_sentence(text, claim.start) else after[1]
+                if has_verb(text[after.start(1) : claim.end]) or opening is _OPENERS[0][0]:
+                    yield cut_out(text, claim.start, after.end(), word)
+
+
 def _strangers(text: str, claim: ClaimReport, source: Source) -> Iterator[tuple[int, int, bool]]:
     """ "In published trials, …" and "the vendor allows …" are credits if the true source knows of no such thing."""
-    if claim.verdict != "wrong_source":
-        return
     words, known = text[claim.start : claim.end], terms_of(f"{source.heading} {source.text}")
     place = _OPENING_PLACE.match(words)
     for found in [*([place] if place and not re.search(r"\b\d", place[1]) else []), *_SPEAKER.finditer(words)]:

@@ -1,12 +1,11 @@
 """Crediting the source that really supports a claim, in the way that the answer credited the wrong one."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from sourcedesk.core.attribution.markers import MarkerResolver
 from sourcedesk.core.claims.claim import Span
-from sourcedesk.core.claims.markup import plain
-from sourcedesk.core.repair.credit_phrases import credit_spans, is_shared
+from sourcedesk.core.repair.credit_phrases import credit_spans, is_shared, without_credit
 from sourcedesk.core.repair.draft import Draft, Sentence
 from sourcedesk.core.repair.edits import Change, Edit
 from sourcedesk.core.repair.naming import counterparts, is_a_plain_label, names_for
@@ -22,7 +21,6 @@ from sourcedesk.core.report import ClaimReport, Credit
 from sourcedesk.core.sources import Source
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.find import URL, find_values
-from sourcedesk.core.values.match import bears_out
 
 _NUMBERS = re.compile(r"(?<![\w:-])\d{1,3}(?:(?:, ?|; ?|[–-]|,? and | & )\d{1,3})*(?![\w:-])")
 _ABSENCE = re.compile(
@@ -30,8 +28,7 @@ _ABSENCE = re.compile(
     r"(?:on|in|from) (?:the|his|her|your|our|their)\b|(?:\bnot|n['’]t) (?:mention|list|say|show)\b|\bnothing\b"
 )
 _LINK_TEXT = re.compile(r"\[([^\]]*)\]\(")
-_MOST_SUSPECTS, _MOST_TRIES = 2, 5
-_LEAST_OF_THE_FACT = 0.3
+_MOST_TRIES = 4
 _LONGEST_NAME = 120
 
 
@@ -39,74 +36,24 @@ def recreditings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[E
     # In "it is not on the list", the list is part of the fact.
     if _ABSENCE.search(draft.text, claim.start, claim.end) and all(c.style == "phrase" for c in claim.credits):
         return []
-    if claim.verdict != "wrong_source":
-        # Where a person says that the fact itself is wrong, no credit mends it.
-        return (
-            []
-            if draft.is_flagged(claim) or _mistypes_an_id(draft, claim)
-            else list(_on_suspicion(draft, sentence, claim))
-        )
     source = draft.sources.get(claim.source_id or "")
-    if source is None:
+    if claim.verdict != "wrong_source" or source is None:
         return []
     with_credit = _with_exact_credit if _exact_credits(claim, source) else _with_phrase
-    return _edits(claim, source, claim.reason, with_credit(draft, sentence, claim, source))
-
-
-def _mistypes_an_id(draft: Draft, claim: ClaimReport) -> bool:
-    """An id that no source has is a wrong value, though it may stand where a credit would."""
-    ids = [draft.text[m.start : m.end] for m in claim.mismatches if m.kind == "identifier" and m.expected]
-    return any(all(text not in source.text for source in draft.sources.values()) for text in ids)
+    renamed = list(dict.fromkeys(with_credit(draft, sentence, claim, source)))[:_MOST_TRIES]
+    # Where the right source has no name that a reader would know, the fact does without one.
+    dropped = [(cut,) for cut in without_credit(draft, sentence, claim, source)]
+    spans = credit_spans(draft, sentence, claim, source)[: source.layout == "record"]
+    vague = [_renaming(draft.text, *span, "our records") for span in spans]
+    evidence = tuple(evidence for evidence in claim.evidence if evidence.source_id == source.id)
+    return [
+        Edit(strategy="credit", reason=claim.reason, changes=changes, evidence=evidence)
+        for changes in (*renamed, *dropped, *vague)
+    ]
 
 
 def _exact_credits(claim: ClaimReport, source: Source) -> list[Credit]:
     return [credit for credit in claim.credits if credit.style != "phrase" and source.id not in credit.source_ids]
-
-
-def _on_suspicion(draft: Draft, sentence: Sentence, claim: ClaimReport) -> Iterator[Edit]:
-    """The words of a wrong credit can make a true claim look unsupported, so another source that has it is tried."""
-    for source in _suspects(draft, claim):
-        if exact := _exact_credits(claim, source):
-            spans = [(credit.start, credit.end) for credit in exact]
-            proposals = list(_with_exact_credit(draft, sentence, claim, source))[:1]
-        elif spans := credit_spans(draft, sentence, claim, source):
-            proposals = list(_renamings(draft, spans[0], source))[:2]
-        else:
-            proposals = list(_with_another_subject(draft, claim, source))
-            spans = [(changes[0].start, changes[0].end) for changes in proposals]
-        for start, end in spans[:1]:
-            before, after = (
-                draft.text[claim.start : min(start, claim.end)],
-                draft.text[max(end, claim.start) : claim.end],
-            )
-            if _has_the_fact(source, plain(f"{before} {after}")):
-                reason = f"The answer names “{plain(draft.text[start:end])}”, but this comes from {source.name}."
-                yield from _edits(claim, source, reason, proposals)
-
-
-def _suspects(draft: Draft, claim: ClaimReport) -> list[Source]:
-    """Those that share most of the claim's words, of the sources that it is not credited to."""
-    terms = terms_of(draft.text[claim.start : claim.end])
-    routed = [draft.sources[candidate.source_id] for candidate in claim.candidates]
-    alike = [source for source in draft.sources.values() if routed and source.kind == routed[0].kind]
-    others = [s for s in dict.fromkeys([*routed, *alike]) if s.role == "tool" and claim.stated_source_ids != (s.id,)]
-    return sorted(others, key=lambda source: -len(terms & terms_of(source.text)))[:_MOST_SUSPECTS]
-
-
-def _has_the_fact(source: Source, fact: str) -> bool:
-    known = [value for piece in source.pieces for value in (*piece.values, *piece.label_values)]
-    terms, values = terms_of(fact), [value for value in find_values(fact) if value.kind != "name"]
-    if values:
-        return all(any(bears_out(found, value) for found in known) for value in values)
-    return len(terms & terms_of(source.text)) >= _LEAST_OF_THE_FACT * len(terms) > 0
-
-
-def _edits(claim: ClaimReport, source: Source, reason: str, proposals: Iterable[tuple[Change, ...]]) -> list[Edit]:
-    evidence = tuple(evidence for evidence in claim.evidence if evidence.source_id == source.id)
-    return [
-        Edit(strategy="credit", reason=reason, changes=changes, evidence=evidence)
-        for changes in list(dict.fromkeys(proposals))[:_MOST_TRIES]
-    ]
 
 
 def _with_exact_credit(
@@ -202,7 +149,7 @@ def _with_counterparts(draft: Draft, span: Span, source: Source) -> Iterator[tup
 
 def _renaming(text: str, start: int, end: int, name: str) -> tuple[Change, ...]:
     if text[start - 1 : start] + text[end : end + 1] == "[]":
-        name = name.strip("“”")
+        name = name.strip("“”").removeprefix("the ")
     renamed = Change(start=start, end=end, text=capitalised(name) if opens_a_sentence(text, start) else name)
     verb = agreeing_verb(text, start, end, is_plural(name))
     return (renamed, verb) if verb else (renamed,)

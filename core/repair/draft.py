@@ -1,17 +1,20 @@
 """An answer part of the way through its repair, and what is still held in it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sourcedesk.core.claims.blocks import Block, read_blocks
 from sourcedesk.core.claims.claim import Span
+from sourcedesk.core.claims.markup import blank_markup
 from sourcedesk.core.repair.edits import Edit
-from sourcedesk.core.repair.labelled import labelled_claims, unmended
+from sourcedesk.core.repair.labelled import as_labelled, still_fine, unmended
 from sourcedesk.core.report import ClaimReport, Report, SourceSpan
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.text.words import sentence_spans
 from sourcedesk.core.trace import Label, Trace
+from sourcedesk.core.values.find import find_values
+from sourcedesk.core.values.value import Value
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,14 +25,14 @@ class Sentence:
     end: int
     block: Block
     claims: tuple[ClaimReport, ...]
+    faulty: tuple[ClaimReport, ...]
+    """Those that the repair is to mend or remove."""
+    is_protected: bool
+    """Some of it was found fine by a reviewer, or is left for one to decide on, and so may not go."""
 
     @property
-    def held(self) -> tuple[ClaimReport, ...]:
-        return tuple(claim for claim in self.claims if claim.held)
-
-    @property
-    def is_partly_supported(self) -> bool:
-        return any(claim.verdict == "supported" for claim in self.claims)
+    def has_more_to_keep(self) -> bool:
+        return self.is_protected or any(claim.verdict == "supported" for claim in self.claims)
 
 
 @dataclass(frozen=True)
@@ -37,10 +40,13 @@ class Draft:
     trace: Trace
     """With the original answer."""
     sources: Mapping[str, Source]
+    first_report: Report
     edits: tuple[Edit, ...]
     report: Report
     labels: Sequence[Label] = ()
     """What reviewers found wrong or fine in the original."""
+    drop_unsure: bool = False
+    """Nobody will review the result, so whatever is held has to be mended or go."""
 
     @property
     def text(self) -> str:
@@ -51,11 +57,12 @@ class Draft:
         return list(read_blocks(self.text))
 
     @cached_property
-    def claims(self) -> tuple[ClaimReport, ...]:
-        return labelled_claims(self.report, self.labels, self.edits)
+    def labelled(self) -> Report:
+        return as_labelled(self.report, self.labels, self.edits)
 
-    def is_flagged(self, claim: ClaimReport) -> bool:
-        return any(overlap(span, (claim.start, claim.end)) for span, _ in unmended(self.labels, self.edits))
+    @property
+    def claims(self) -> tuple[ClaimReport, ...]:
+        return self.labelled.claims
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -64,17 +71,47 @@ class Draft:
             inside = [claim for claim in self.claims if overlap(block.span, (claim.start, claim.end))]
             for span in _sentence_spans(self.text, block, inside):
                 claims = tuple(claim for claim in inside if overlap(span, (claim.start, claim.end)))
-                sentences.append(Sentence(*span, block, claims))
+                faulty = tuple(filter(self._is_faulty, claims))
+                is_protected = any(self._is_protected(claim) for claim in claims if claim not in faulty)
+                sentences.append(Sentence(*span, block, claims, faulty, is_protected))
         return sentences
 
     @cached_property
-    def holds(self) -> list[tuple[Sentence, ClaimReport]]:
-        return [(sentence, claim) for sentence in self.sentences for claim in sentence.held]
+    def faults(self) -> list[tuple[Sentence, ClaimReport]]:
+        return [(sentence, claim) for sentence in self.sentences for claim in sentence.faulty]
+
+    def is_flagged(self, claim: ClaimReport) -> bool:
+        """A reviewer labelled it wrong."""
+        return any(overlap(span, (claim.start, claim.end)) for span, _ in unmended(self.labels, self.edits))
+
+    def is_found_fine(self, claim: ClaimReport) -> bool:
+        return any(overlap(span, (claim.start, claim.end)) for span in self._fine)
+
+    @cached_property
+    def _fine(self) -> list[Span]:
+        return still_fine(self.labels, self.edits)
+
+    def _is_faulty(self, claim: ClaimReport) -> bool:
+        if not claim.held or self.is_flagged(claim):
+            return claim.held
+        return not self.is_found_fine(claim) and (self.drop_unsure or not is_a_doubt(claim))
+
+    def _is_protected(self, claim: ClaimReport) -> bool:
+        return claim.held or (claim.verdict == "supported" and self.is_found_fine(claim))
+
+    def values_in(self, claim: ClaimReport) -> list[Value]:
+        found = find_values(blank_markup(self.text[claim.start : claim.end]))
+        return [replace(value, start=value.start + claim.start, end=value.end + claim.start) for value in found]
 
     def source_of(self, claim: ClaimReport) -> Source | None:
         """The source that the claim was compared with."""
         names = [claim.source_id, *(evidence.source_id for evidence in claim.evidence), *claim.stated_source_ids]
         return next((self.sources[name] for name in names if name and name in self.sources), None)
+
+
+def is_a_doubt(claim: ClaimReport) -> bool:
+    """It is held, but not for anything that was found wrong with it."""
+    return claim.unsure or claim.verdict == "unverifiable"
 
 
 def overlap(one: Span, other: Span) -> bool:

@@ -8,11 +8,13 @@ from pydantic import BaseModel, ConfigDict
 from sourcedesk.core.report import SourceSpan
 from sourcedesk.core.trace import Trace
 
-Strategy = Literal["credit", "value", "rewrite", "extract", "remove", "tidy", "fallback", "hand"]
+Strategy = Literal["credit", "value", "total", "rewrite", "extract", "remove", "tidy", "fallback", "hand"]
+"""No `extract` is made now, but stored repairs have them."""
 
 STRATEGY_NAMES: dict[Strategy, str] = {
     "credit": "Credited the right source",
     "value": "Corrected a value",
+    "total": "Worked out again",
     "rewrite": "Rewritten by the language model",
     "extract": "Rewritten from the evidence",
     "remove": "Removed",
@@ -62,6 +64,10 @@ def changes_of(edits: Iterable[Edit]) -> list[Change]:
     return _in_order(change for edit in edits for change in edit.changes)
 
 
+def is_fallback(edits: Iterable[Edit]) -> bool:
+    return any(edit.strategy == "fallback" for edit in edits)
+
+
 def apply_changes(text: str, changes: Iterable[Change]) -> str:
     parts, position = [], 0
     for change in _in_order(changes):
@@ -104,7 +110,9 @@ def edited_trace(trace: Trace, edits: Sequence[Edit]) -> Trace:
             citations.append(citation.model_copy(update={"start": start, "end": end}))
     # An unnamed trace is named by its content, which is about to change.
     edited = {"id": trace.name, "answer": apply_changes(trace.answer, changes), "citations": tuple(citations)}
-    return trace.model_copy(update=edited | {"labels": ()})
+    # The fallback is whole, whatever became of the reply that it stands in for.
+    incomplete = None if is_fallback(edits) else trace.incomplete
+    return trace.model_copy(update=edited | {"labels": (), "incomplete": incomplete})
 
 
 def add_edits(original: str, edits: Sequence[Edit], later: Sequence[Edit]) -> tuple[Edit, ...]:

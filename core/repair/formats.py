@@ -22,6 +22,7 @@ _DATE_PART = re.compile(r"\d+(?:st|nd|rd|th)?|[A-Za-z]{3,}\.?")
 _TIME = re.compile(
     r"(?P<hour>\d+)(?:(?P<mark>[:.])\d\d?)?(?P<seconds>:\d\d\S*)?(?:(?P<gap> ?)(?P<half>[AaPp])(?P<m>\.?[Mm]))?"
 )
+_FEW_WORDS = re.compile(r"[^\W\d_]+(?:[ _'’-][^\W\d_]+){0,3}")
 _SPELLED = {number: word for word, number in NUMBER_WORDS.items()}
 
 
@@ -35,7 +36,20 @@ def written_like(claimed: Value, found: Value) -> str | None:
         return _number(claimed, found)
     if claimed.is_year and found.kind == "date":
         return str(found.dates[0][0] or "") or None
-    return found.text if claimed.kind in ("identifier", "name") else None
+    if claimed.kind == "name":
+        return _words(claimed.text, found.text)
+    return found.text if claimed.kind == found.kind == "identifier" else None
+
+
+def _words(old: str, new: str) -> str | None:
+    """A status or a name as a person writes it: "in transit" for `IN_TRANSIT`. None for a flag, a code or a text."""
+    if not _FEW_WORDS.fullmatch(new) or new.lower() in ("true", "false", "null", "none", "unknown"):
+        return None
+    if "_" in old:
+        return new
+    words = new.replace("_", " ")
+    is_a_constant = new.islower() or (new.isupper() and (len(new) > 4 or old.islower()))
+    return cased_like(words.lower(), old) if is_a_constant else words
 
 
 def _number(claimed: Value, found: Value) -> str | None:

@@ -21,9 +21,33 @@ def unmended(labels: Sequence[Label], edits: Sequence[Edit]) -> list[tuple[Span,
     ]
 
 
-def labelled_claims(report: Report, labels: Sequence[Label], edits: Sequence[Edit]) -> tuple[ClaimReport, ...]:
-    """The claims of a report on the edited answer, held or passed as the labels say."""
-    wrong, fine = unmended(labels, edits), _still_fine(labels, edits)
+def as_labelled(report: Report, labels: Sequence[Label], edits: Sequence[Edit]) -> Report:
+    """The report on an edited answer, with claims that were found fine passed and unmended wrong ones held."""
+    if report.decision == "unavailable":
+        return report
+    claims = _labelled_claims(report, labels, edits)
+    decision = "block" if any(claim.held for claim in claims) or unmended(labels, edits) else "allow"
+    return report.model_copy(update={"claims": claims, "decision": decision})
+
+
+def still_fine(labels: Sequence[Label], edits: Sequence[Edit]) -> list[Span]:
+    """Where the text now lies that was labelled fine and has not been rewritten."""
+    # Mending the seam after a removal, as with a capital letter, does not change what a claim says.
+    rewritings = changes_of(edit for edit in edits if edit.strategy not in ("remove", "tidy"))
+
+    def is_changed(label: Label) -> bool:
+        # Words written right beside a claim can change what it says. A removal beside it cannot.
+        return any(
+            c.start <= label.end and label.start <= c.end if c.text else c.start < label.end and label.start < c.end
+            for c in rewritings
+        )
+
+    fine = (label for label in labels if label.label not in MUST_HOLD and not is_changed(label))
+    return [moved_span(label.start, label.end, changes_of(edits)) for label in fine]
+
+
+def _labelled_claims(report: Report, labels: Sequence[Label], edits: Sequence[Edit]) -> tuple[ClaimReport, ...]:
+    wrong, fine = unmended(labels, edits), still_fine(labels, edits)
     claims = []
     for claim in report.claims:
         if label := next((label for (start, end), label in wrong if start < claim.end and claim.start < end), None):
@@ -33,20 +57,6 @@ def labelled_claims(report: Report, labels: Sequence[Label], edits: Sequence[Edi
             claim = claim.model_copy(update=passed)
         claims.append(claim)
     return tuple(claims)
-
-
-def _still_fine(labels: Sequence[Label], edits: Sequence[Edit]) -> list[Span]:
-    changes = changes_of(edits)
-
-    def is_changed(label: Label) -> bool:
-        # Words written right beside a claim can change what it says. A removal beside it cannot.
-        return any(
-            c.start <= label.end and label.start <= c.end if c.text else c.start < label.end and label.start < c.end
-            for c in changes
-        )
-
-    fine = (label for label in labels if label.label not in MUST_HOLD and not is_changed(label))
-    return [moved_span(label.start, label.end, changes) for label in fine]
 
 
 def _is_covered(claim: ClaimReport, text: str, spans: Sequence[Span]) -> bool:

@@ -1,10 +1,10 @@
-"""The repair loop: mend each held claim as little as possible, remove what cannot be mended, and verify again."""
+"""The repair loop: mend each faulty claim as little as possible, remove what cannot be mended, and verify again."""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 
+from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.knowledge import Knowledge, is_knowledge, source_of
 from sourcedesk.core.models.language import load_language_model
@@ -15,9 +15,10 @@ from sourcedesk.core.repair.draft import Draft, Sentence, overlap
 from sourcedesk.core.repair.edits import Change, Edit, add_edits, changes_of, edited_trace, moved_span
 from sourcedesk.core.repair.options import RepairOptions
 from sourcedesk.core.repair.removal import removals
-from sourcedesk.core.repair.result import Repair, RepairWarning, outcome_of
-from sourcedesk.core.repair.rewriting import extractions, model_rewrites
-from sourcedesk.core.repair.values import corrections, substitutions
+from sourcedesk.core.repair.result import Repair, RepairWarning, held_claims, outcome_of
+from sourcedesk.core.repair.rewriting import model_rewrites
+from sourcedesk.core.repair.totals import carried_totals
+from sourcedesk.core.repair.values import corrections
 from sourcedesk.core.repair.warnings import warnings_of
 from sourcedesk.core.report import ClaimReport, Report
 from sourcedesk.core.sources import Source, read_sources
@@ -26,7 +27,7 @@ from sourcedesk.core.verify.verifier import Verifier
 
 logger = logging.getLogger(__name__)
 
-_PASSES = 3
+_MOST_PASSES = 16
 """A pass takes one claim of each sentence, since edits within a sentence would disturb each other's trials."""
 _CLOSING_REMOVALS = 3
 _CLEAR_GAIN = 3
@@ -35,8 +36,8 @@ _CLEAR_GAIN = 3
 @dataclass(frozen=True)
 class _Strategy:
     propose: Callable[[Draft, Sentence, ClaimReport], list[Edit]]
-    only_if_unique: bool = False
-    """Every proposal is tried, and none is taken if several verify."""
+    takes_any_claim: bool = False
+    """It is also offered the claims that have no fault."""
     rests_on_the_verifier: bool = False
     """Only the verifier's change of mind shows that it helped, so it cannot mend what only a person held."""
 
@@ -45,7 +46,6 @@ class _Strategy:
 class _Attempt:
     claim: ClaimReport
     proposals: list[Edit]
-    verified: list[Edit]
 
 
 class _UncheckedError(Exception):
@@ -58,12 +58,17 @@ def repair_answer(
     options: RepairOptions | None = None,
     *,
     labels: Sequence[Label] = (),
+    drop_unsure: bool = False,
     language_model: LanguageModel | None = None,
     knowledge: Knowledge | None = None,
 ) -> Repair:
-    """A reviewer's `labels` outrank the verifier's verdicts. The language model defaults to the verifier's."""
+    """A reviewer's `labels` outrank the verifier's verdicts. The language model defaults to the verifier's.
+
+    What is held for doubt alone is left for a person. With `drop_unsure` it is treated like a fault, so that the result
+    always passes or is the fallback.
+    """
     language_model = language_model or load_language_model(verifier.options)
-    return _Loop(trace, verifier, options or RepairOptions(), language_model, knowledge).run(labels)
+    return _Loop(trace, verifier, options or RepairOptions(), language_model, knowledge).run(labels, drop_unsure)
 
 
 class _Loop:
@@ -77,77 +82,76 @@ class _Loop:
     ) -> None:
         self._trace, self._verifier, self._options, self._model = trace, verifier, options, model
         self._knowledge = knowledge
-        self._tried: set[tuple[_Strategy, str, str]] = set()
+        self._tried: set[tuple[object, ...]] = set()
+        self._asked: set[str] = set()
         self._troubles: list[RepairWarning] = []
-        credit = _Strategy(recreditings)
         self._strategies = (
-            credit,
+            _Strategy(recreditings),
+            _Strategy(carried_totals, takes_any_claim=True),
             _Strategy(corrections),
-            _Strategy(substitutions, only_if_unique=True, rests_on_the_verifier=True),
-            # Only once its value is right does a claim show that its credit is wrong too.
-            credit,
             _Strategy(self._rewrites, rests_on_the_verifier=True),
-            _Strategy(extractions),
             _Strategy(trimmings, rests_on_the_verifier=True),
         )
 
-    def run(self, labels: Sequence[Label]) -> Repair:
+    def run(self, labels: Sequence[Label], drop_unsure: bool) -> Repair:
         try:
             report = self._verify(())
             sources = {source.id: source for source in read_sources(self._trace, self._verifier.options.tools)}
-            draft = self._settle(Draft(self._trace, _with_documents(sources, report), (), report, labels))
+            draft = self._settle(
+                Draft(self._trace, _with_documents(sources, report), report, (), report, labels, drop_unsure)
+            )
         except _UncheckedError as error:
             self._troubles.append(RepairWarning(kind="unchecked", message=str(error)))
             return self._fall_back("The answer could not be checked, so none of it can be kept.")
-        is_allowed = not any(claim.held for claim in draft.claims)
-        is_useful = not draft.edits or any(claim.verdict == "supported" for claim in draft.claims)
-        if is_allowed and is_useful:
-            return self._result(draft.edits, draft.report)
-        return self._fall_back("Nothing that the sources bear out was left.")
+        has_a_claim = any(claim.held or claim.verdict == "supported" for claim in draft.claims)
+        is_held = draft.labelled.decision != "allow"
+        if (draft.edits and not has_a_claim) or (is_held and drop_unsure):
+            return self._fall_back("Nothing that the sources bear out was left.")
+        self._troubles += (RepairWarning(kind="still_held", message=held) for held in held_claims(draft.labelled))
+        return self._result(draft.edits, draft.report, is_held)
 
     def _settle(self, draft: Draft) -> Draft:
         for round_number in range(self._options.repair_rounds + _CLOSING_REMOVALS):
-            for strategy in self._strategies if round_number < self._options.repair_rounds else ():
-                draft = self._mend(draft, strategy)
-            if not draft.holds:
+            if round_number < self._options.repair_rounds:
+                draft = self._mend(draft)
+            if not (edits := removals(draft)):
                 break
-            draft = self._with(draft, removals(draft))
+            draft = self._with(draft, edits)
         return draft
 
-    def _mend(self, draft: Draft, strategy: _Strategy) -> Draft:
-        for _ in range(_PASSES):
-            attempts = self._attempts(draft, strategy)
-            if not attempts:
+    def _mend(self, draft: Draft) -> Draft:
+        """One mend can uncover the next, so after each the strategies start again from the gentlest."""
+        for _ in range(_MOST_PASSES):
+            untried = (self._attempts(draft, strategy) for strategy in self._strategies)
+            if not (attempts := next(filter(None, untried), None)):
                 break
-            self._try(draft, attempts, stop_at=2 if strategy.only_if_unique else 1)
-            draft = self._with(draft, [attempt.verified[0] for attempt in attempts if len(attempt.verified) == 1])
+            draft = self._with(draft, self._verified(draft, attempts))
         return draft
 
     def _attempts(self, draft: Draft, strategy: _Strategy) -> list[_Attempt]:
         attempts: dict[Sentence, _Attempt] = {}
         tried = set()
-        for sentence, claim in draft.holds:
-            key = (strategy, claim.text, claim.verdict)
-            is_flagged_only = not any(c.held and c.start == claim.start for c in draft.report.claims)
-            if sentence in attempts or key in self._tried or (is_flagged_only and strategy.rests_on_the_verifier):
-                continue
-            tried.add(key)
-            if claim.verdict != "unverifiable" and (proposals := strategy.propose(draft, sentence, claim)):
-                attempts[sentence] = _Attempt(claim, proposals, [])
+        for sentence in draft.sentences:
+            for claim in sentence.claims if strategy.takes_any_claim else sentence.faulty:
+                is_flagged_only = not any(c.held and c.start == claim.start for c in draft.report.claims)
+                if sentence in attempts or (is_flagged_only and strategy.rests_on_the_verifier):
+                    continue
+                proposals = strategy.propose(draft, sentence, claim) if claim.verdict != "unverifiable" else []
+                key = (claim.text, *(change.text for change in changes_of(proposals)), strategy)
+                if proposals and key not in self._tried:
+                    tried.add(key)
+                    attempts[sentence] = _Attempt(claim, proposals)
         self._tried |= tried
         return list(attempts.values())
 
-    def _try(self, draft: Draft, attempts: Sequence[_Attempt], stop_at: int) -> None:
-        """One verification tries the next proposal for every claim at once."""
-        for at in count():
-            trial = [(a, a.proposals[at]) for a in attempts if at < len(a.proposals) and len(a.verified) < stop_at]
-            if not trial:
-                return
-            edits = [edit for _, edit in trial]
-            after = self._with(draft, edits)
-            for attempt, edit in trial:
-                if _is_mended(attempt.claim, edit, changes_of(edits), after):
-                    attempt.verified.append(edit)
+    def _verified(self, draft: Draft, attempts: Sequence[_Attempt]) -> list[Edit]:
+        """The first proposal that mends each claim. One verification tries the next for every claim at once."""
+        verified: dict[int, Edit] = {}
+        for at in range(max(len(attempt.proposals) for attempt in attempts)):
+            trial = {n: a.proposals[at] for n, a in enumerate(attempts) if at < len(a.proposals) and n not in verified}
+            after, changes = self._with(draft, list(trial.values())), changes_of(trial.values())
+            verified |= {n: edit for n, edit in trial.items() if _is_mended(attempts[n].claim, edit, changes, after)}
+        return list(verified.values())
 
     def _with(self, draft: Draft, later: Sequence[Edit]) -> Draft:
         if not later:
@@ -164,8 +168,11 @@ class _Loop:
         return report
 
     def _rewrites(self, draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit]:
+        if self._model is None or claim.text in self._asked:
+            return []
+        self._asked.add(claim.text)
         try:
-            return model_rewrites(self._model, draft, sentence, claim) if self._model else []
+            return model_rewrites(self._model, draft, sentence, claim)
         except ModelError as error:
             # Its retries are spent, and waiting for them again at every claim would stall the worker.
             logger.warning("The repair goes on without the language model: %s", error)
@@ -180,12 +187,12 @@ class _Loop:
         if report.decision == "block":
             message = "The fallback text is itself held. Set repair_fallback to text that states no fact."
             self._troubles.append(RepairWarning(kind="still_held", message=message))
-        return self._result(edits, report)
+        return self._result(edits, report, report.decision != "allow")
 
-    def _result(self, edits: tuple[Edit, ...], report: Report) -> Repair:
+    def _result(self, edits: tuple[Edit, ...], report: Report, is_held: bool) -> Repair:
         return Repair(
             trace_id=self._trace.name,
-            outcome=outcome_of(edits),
+            outcome=outcome_of(edits, is_held=is_held),
             answer=report.answer,
             report=report,
             edits=edits,
@@ -203,11 +210,18 @@ def _is_mended(claim: ClaimReport, edit: Edit, changes: Sequence[Change], after:
     written = [(change.start, change.end) for change in edit.changes if change.text]
     spans = [moved_span(*span, changes) for span in ((claim.start, claim.end), *written)]
     claims = [new for new in after.claims if any(overlap(span, (new.start, new.end)) for span in spans)]
-    verdicts = {new.verdict for new in claims}
-    # Where no fault was pinned down, any change might nudge a borderline claim past the threshold.
-    is_a_guess = edit.strategy in ("credit", "value") and claim.verdict != "wrong_source" and not claim.mismatches
-    if is_a_guess and any(new.risk * _CLEAR_GAIN > claim.risk for new in claims):
-        return False
-    # Text that the verifier takes for chat was not checked, so passing as that is not enough.
-    good = {"supported", "wrong_source"} if edit.strategy == "value" and claim.mismatches else {"supported"}
-    return bool(verdicts & good) and verdicts <= good | {"not_a_claim"}
+    if any(new.verdict == "supported" for new in claims) and not any(new.held for new in claims):
+        # Where no fault was pinned down, any change might nudge a borderline claim past the threshold.
+        is_a_guess = edit.strategy == "value" and not claim.mismatches
+        return not is_a_guess or all(new.risk * _CLEAR_GAIN <= claim.risk for new in claims)
+    # A right value stays while the claim's other faults are mended, or a person looks at the doubt that is left.
+    held = [new for new in claims if new.held]
+    if edit.strategy == "value" and held and any(claim.faults.get(words.rule or "") for words in claim.mismatches):
+        return all(_is_held_for_other_words(new, spans[1:]) for new in held)
+    return False
+
+
+def _is_held_for_other_words(claim: ClaimReport, written: Sequence[Span]) -> bool:
+    at_fault = [(words.start, words.end) for words in claim.mismatches]
+    is_elsewhere = bool(at_fault) and not any(overlap(one, other) for one in at_fault for other in written)
+    return is_elsewhere or claim.unsure or claim.verdict == "wrong_source"

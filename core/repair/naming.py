@@ -13,12 +13,16 @@ from sourcedesk.core.values.calendar import MONTHS
 
 _VERBS = word_set(
     "get list fetch read retrieve lookup look find query run check describe search view show load track "
-    "semantic full mcp v1 v2"
+    "semantic full most mcp v1 v2"
 )
 _SAYS_LITTLE = terms_of(
     "record result data page section table summary document details status item text content entry sql range "
     "info file recommendation issue thread article post paper report note message program event statement conditions"
 )
+_DOES_WORK = word_set("calculate calc compute convert exec execute generate process think validate count")
+_TOOL_NAME = re.compile(r"[\w.-]+")
+_MOST_NOUNS = 3
+_SETTINGS = terms_of("query sql limit offset sort format mode fields filter language lang units")
 _NAMES_NO_DOCUMENT = word_set("sql text range content contents rows values")
 _NAMING_FIELD = re.compile(r"(?:^| )(?:title|name|subject|period|term|quarter|edition|patient|owner|customer)$")
 _AUTHOR_FIELDS = word_set("from sender author publisher")
@@ -29,13 +33,18 @@ _LONGEST_QUALIFIER = 40
 
 
 def names_for(draft: Draft, source: Source) -> list[str]:
-    """Noun phrases, best first: what the answer or the team already calls it, then what the trace suggests."""
+    """Noun phrases, best first: what the answer or the team already calls it, then what the trace suggests.
+
+    There are none where the trace has only a programmer's words for it.
+    """
     if source.role != "tool":
-        return ["your message" if source.role == "user" else "our policy"]
+        return ["your message"] if source.role == "user" else [*_titles(source), "our policy"]
     aliases = [alias if _DETERMINER.match(alias) else f"the {alias}" for alias in source.aliases[:1]]
     alike = [other for other in draft.sources.values() if other is not source and other.kind == source.kind]
     described = _descriptions(draft, source)
-    if alike:
+    if not described:
+        names = [*aliases, *_titles(source)]
+    elif alike:
         qualified = [_qualified(name, q) for name in [*aliases, *described][:1] for q in _qualifiers(source, alike)]
         signed = [f"{described[0]} from {author}" for author in _authors(source, alike)]
         names = [*_titles(source), *signed[:1], *qualified[:3], *described[:1]]
@@ -61,7 +70,15 @@ def _used_by_the_answer(draft: Draft, source: Source) -> list[str]:
 
 
 def _titles(source: Source) -> list[str]:
-    return [f"“{source.title.rstrip('.')}”"] if source.title and is_a_plain_label(source.title, _LONGEST_TITLE) else []
+    """A title that says what kind of document it is needs no quotation marks: "the refund policy"."""
+    title = (source.title or "").rstrip(".")
+    if not title.strip() or not is_a_plain_label(title, _LONGEST_TITLE):
+        return []
+    first, *rest = title.split()
+    if len(rest) > _MOST_NOUNS or _DETERMINER.match(title) or not terms_of([first, *rest][-1]) & DOCUMENT_NOUNS:
+        return [f"“{title}”"]
+    is_a_common_word = first.istitle() and all(map(str.islower, rest)) and first.lower() in source.text
+    return [" ".join(["the", first.lower() if is_a_common_word else first, *rest]), f"“{title}”"]
 
 
 def _own_titles(source: Source) -> list[str]:
@@ -109,6 +126,8 @@ def _descriptions(draft: Draft, source: Source) -> list[str]:
     nouns = [word for word in tool if word not in _VERBS]
     nouns = nouns[: next((at for at, word in enumerate(nouns) if at and word in FUNCTION_WORDS), None)]
     nouns = [word for word in nouns if word not in FUNCTION_WORDS]
+    if source.writes or not _TOOL_NAME.fullmatch(source.tool) or len(nouns) > _MOST_NOUNS or _DOES_WORK & {*tool}:
+        return []
     owner = [word for word in server if word not in _VERBS and not terms_of(word) & terms_of(" ".join(nouns))]
     needs_its_owner = terms_of(" ".join(nouns)) <= _SAYS_LITTLE
     if not nouns or nouns[-1] in _NAMES_NO_DOCUMENT:
@@ -153,6 +172,7 @@ def _qualifiers(source: Source, alike: Sequence[Source]) -> Iterator[str]:
         if (piece.start is None or (piece.row.parent is None and _NAMING_FIELD.search(piece.label)))
         and (piece.label, piece.text) not in elsewhere
         and is_a_plain_label(piece.text, _LONGEST_QUALIFIER)
+        and not _is_a_setting(piece)
     ]
     telling.sort(key=lambda piece: bool(re.search(r"[_/]|[A-Za-z]-?\d\d|\d{5}", piece.text)))
     for piece in telling:
@@ -163,6 +183,13 @@ def _qualifiers(source: Source, alike: Sequence[Source]) -> Iterator[str]:
             yield f"{piece.label.removesuffix(' id')} {piece.text}"
         else:
             yield piece.text if re.search(r"\d", piece.text) else piece.text.replace("_", " ")
+
+
+def _is_a_setting(piece: Piece) -> bool:
+    """It says how the tool was called, and not what about."""
+    is_a_bare_number = bool(re.fullmatch(r"-?[\d.]+", piece.text)) and not re.fullmatch(r"(?:19|20)\d\d", piece.text)
+    is_raw = bool(re.search(r"^(?:true|false|null|none|\(none\))$|_\d|[/{}=:]", piece.text, re.IGNORECASE))
+    return is_raw or bool(piece.label_terms & _SETTINGS) or (is_a_bare_number and not piece.label.endswith(" id"))
 
 
 def _qualified(name: str, qualifier: str) -> str:

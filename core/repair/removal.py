@@ -1,4 +1,4 @@
-"""Removing what is still held, and whatever would dangle without it."""
+"""Removing what is still at fault, and whatever would dangle without it."""
 
 import re
 from collections.abc import Iterator
@@ -7,10 +7,11 @@ from itertools import groupby, pairwise
 from sourcedesk.core.claims.blocks import Block
 from sourcedesk.core.claims.grammar import has_verb
 from sourcedesk.core.claims.markup import plain
-from sourcedesk.core.repair.clauses import without_held_clauses
+from sourcedesk.core.repair.clauses import without_faulty_clauses
+from sourcedesk.core.repair.counts import recounting
 from sourcedesk.core.repair.draft import Draft, Sentence
 from sourcedesk.core.repair.edits import Change, Edit
-from sourcedesk.core.repair.layout import line_removals, renumbering
+from sourcedesk.core.repair.layout import line_removals, lists_in, renumbering
 from sourcedesk.core.repair.references import standing_alone
 from sourcedesk.core.repair.wording import capitalised
 
@@ -42,8 +43,9 @@ class _Removal:
 
     def edits(self) -> list[Edit]:
         for sentence in self._draft.sentences:
-            if sentence.held:
-                self._remove_held(sentence)
+            if sentence.faulty:
+                self._remove_faulty(sentence)
+        self._recount()
         for block in self._draft.blocks:
             self._remove_orphans(block)
         self._mend_followers()
@@ -57,19 +59,40 @@ class _Removal:
             *renumbering(self._text, self._draft.blocks, emptied),
         ]
 
-    def _remove_held(self, sentence: Sentence) -> None:
-        changes = without_held_clauses(self._text, sentence)
+    def _remove_faulty(self, sentence: Sentence) -> None:
+        changes = without_faulty_clauses(self._text, sentence)
         edit = Edit(
             strategy="remove",
-            reason=" ".join(dict.fromkeys(claim.reason for claim in sentence.held)),
+            reason=" ".join(dict.fromkeys(claim.reason for claim in sentence.faulty)),
             changes=tuple(changes or ()),
-            evidence=tuple(evidence for claim in sentence.held for evidence in claim.evidence),
+            evidence=tuple(evidence for claim in sentence.faulty for evidence in claim.evidence),
         )
-        (self._mended if changes else self._gone)[sentence] = edit
+        if changes:
+            self._mended[sentence] = edit
+        elif not sentence.is_protected and not self._is_for_a_person(sentence):
+            self._gone[sentence] = edit
+
+    def _is_for_a_person(self, sentence: Sentence) -> bool:
+        """Right lines would have to go with it, or be left under the wrong words."""
+        if self._draft.drop_unsure or any(map(self._draft.is_flagged, sentence.faulty)):
+            return False
+        orphans = list(self._orphans(sentence.block)) if sentence is self._sentences[sentence.block][-1] else []
+        return any(other.has_more_to_keep for block in orphans for other in self._sentences[block])
 
     def _tidy_away(self, sentences: list[Sentence], reason: str) -> None:
         for sentence in sentences:
-            self._gone.setdefault(sentence, Edit(strategy="tidy", reason=reason, changes=()))
+            if not sentence.is_protected:
+                self._gone.setdefault(sentence, Edit(strategy="tidy", reason=reason, changes=()))
+
+    def _recount(self) -> None:
+        for lead_in, items in lists_in(self._draft.blocks):
+            left = sum(not self._is_gone(item) for item in items)
+            for sentence in self._sentences[lead_in] if 0 < left < len(items) else ():
+                changes = recounting(self._text, sentence, len(items), left)
+                if changes and sentence not in self._mended and _is_only_miscounted(sentence, changes):
+                    self._gone.pop(sentence, None)
+                    reason = "It counted items that were removed."
+                    self._mended[sentence] = Edit(strategy="tidy", reason=reason, changes=tuple(changes))
 
     def _is_gone(self, block: Block) -> bool:
         return bool(self._sentences[block]) and all(sentence in self._gone for sentence in self._sentences[block])
@@ -78,9 +101,12 @@ class _Removal:
         return plain(self._text[part.start : part.end])
 
     def _remove_orphans(self, parent: Block) -> None:
-        """Lines under a removed one go with it if they would otherwise seem to be about something else."""
-        if not self._sentences[parent] or self._sentences[parent][-1] not in self._gone:
-            return
+        if self._sentences[parent] and self._sentences[parent][-1] in self._gone:
+            for block in self._orphans(parent):
+                self._tidy_away(self._sentences[block], "It belonged to a line that was removed.")
+
+    def _orphans(self, parent: Block) -> Iterator[Block]:
+        """The lines under this one that would seem to be about something else without it."""
         lead_in = self._plain(self._sentences[parent][-1])
         follows_a_heading = any(b.kind == "heading" and b.start < parent.start for b in self._draft.blocks)
         takes_all = (
@@ -94,7 +120,7 @@ class _Removal:
             is_whole = has_verb(words) or block.kind.startswith("table")
             has_a_label = parent.kind != "item" and (":" in words or self._below[block])
             if takes_all or (block.parents[0] is parent and not (is_whole or has_a_label)):
-                self._tidy_away(self._sentences[block], "It belonged to a line that was removed.")
+                yield block
 
     def _mend_followers(self) -> None:
         for previous, sentence in pairwise(self._draft.sentences):
@@ -118,12 +144,12 @@ class _Removal:
         if not left:
             return
         last, words = left[-1], self._text[left[-1].start : left[-1].end]
-        states_nothing = not last.is_partly_supported
+        states_nothing = not last.has_more_to_keep
         lost_its_lines = self._below[block] and all(map(self._is_gone, self._below[block]))
         if lost_its_lines and (block.kind in ("heading", "table_head") or states_nothing):
             self._tidy_away(left if block.kind != "paragraph" else [last], "Nothing is left under it.")
         elif lost_its_lines and plain(words).endswith(":"):
-            if _POINTS_AHEAD.search(plain(words)) or not has_verb(plain(words)):
+            if not last.is_protected and (_POINTS_AHEAD.search(plain(words)) or not has_verb(plain(words))):
                 self._tidy_away([last], "Nothing is left under it.")
             elif last not in self._mended:
                 colon = last.start + words.rindex(":")
@@ -153,3 +179,11 @@ class _Removal:
                 yield self._gone[sentences[at]].model_copy(
                     update={"changes": (Change(start=start, end=end, text=bold),)}
                 )
+
+
+def _is_only_miscounted(sentence: Sentence, recount: list[Change]) -> bool:
+    """Any fault in it is the count itself, which the recount mends."""
+    return all(
+        claim.mismatches and all(recount[0].start <= words.start < recount[0].end for words in claim.mismatches)
+        for claim in sentence.faulty
+    )

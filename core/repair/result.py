@@ -6,10 +6,13 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from sourcedesk.core.repair.edits import Edit
+from sourcedesk.core.claims.markup import plain
+from sourcedesk.core.outcomes import RepairOutcome
+from sourcedesk.core.repair.edits import Edit, is_fallback
 from sourcedesk.core.report import Report
+from sourcedesk.core.text.words import shorten
 
-Outcome = Literal["not_needed", "rewritten", "fallback"]
+_QUOTED_WORDS = 30
 
 
 class RepairWarning(BaseModel):
@@ -25,7 +28,7 @@ class Repair(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     trace_id: str
-    outcome: Outcome
+    outcome: RepairOutcome
     answer: str
     report: Report
     """On `answer`, from the verifier that held the original."""
@@ -38,7 +41,19 @@ class Repair(BaseModel):
         return json.dumps(self.model_dump(), default=str)
 
 
-def outcome_of(edits: Sequence[Edit]) -> Outcome:
-    if not edits:
-        return "not_needed"
-    return "fallback" if any(edit.strategy == "fallback" for edit in edits) else "rewritten"
+def outcome_of(edits: Sequence[Edit], *, is_held: bool) -> RepairOutcome:
+    """`is_held` is about the text that the edits give."""
+    if is_fallback(edits):
+        return "fallback"
+    if is_held:
+        return "needs_review"
+    return "rewritten" if edits else "not_needed"
+
+
+def held_claims(report: Report) -> list[str]:
+    """Each in one sentence that is understood without the report: its words, and why it is held."""
+    return [
+        f"“{shorten(plain(report.answer[claim.start : claim.end]), _QUOTED_WORDS).rstrip('.,;:')}”: {claim.reason}"
+        for claim in report.claims
+        if claim.held
+    ]

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from sourcedesk.core.repair.edits import Edit, apply_edits
-from sourcedesk.core.repair.result import RepairWarning, outcome_of
+from sourcedesk.core.repair.edits import Edit, apply_edits, is_fallback
+from sourcedesk.core.repair.result import RepairWarning
 from sourcedesk.core.text.words import terms_of
 
 _CAUTION = re.compile(
@@ -35,7 +35,7 @@ def warnings_of(question: str, original: str, edits: Sequence[Edit]) -> list[Rep
 
 
 def _why_unanswered(question: str, original: str, answer: str, edits: Sequence[Edit]) -> str | None:
-    if outcome_of(edits) == "fallback":
+    if is_fallback(edits):
         return "The question is left unanswered: the whole answer was replaced by the fallback."
     no_longer_said = terms_of(original) - terms_of(answer)
     asked = [word for word in re.findall(r"\w+", question) if terms_of(word) & no_longer_said]

@@ -2,10 +2,11 @@
 
 from sqlalchemy.orm import Session
 
+from sourcedesk.core.repair.labelled import as_labelled
 from sourcedesk.db.access.actors import Actor, NotAllowedError
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.events.log import record_event
-from sourcedesk.db.repairs.holds import as_labelled, labels_to_follow
+from sourcedesk.db.repairs.holds import labels_to_follow
 from sourcedesk.db.repairs.rows import (
     REPAIRABLE,
     edits_of,

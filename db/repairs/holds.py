@@ -1,12 +1,7 @@
-"""The reviewers' labels as a repair sees them, and what they leave held in one of its versions."""
-
-from collections.abc import Sequence
+"""The reviewers' labels as a repair sees them."""
 
 from sqlalchemy.orm import Session
 
-from sourcedesk.core.repair.edits import Edit
-from sourcedesk.core.repair.labelled import labelled_claims, unmended
-from sourcedesk.core.report import Report
 from sourcedesk.core.trace import Label
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.reviews.labels import GivenLabel, by_reviewer, claims_of, standing_labels
@@ -28,12 +23,3 @@ def labels_to_follow(session: Session, actor: Actor, trace: TraceRow) -> list[La
         for label in sorted(chosen.values(), key=lambda label: (label.start, label.end, label.claim or 0))
         if label.label != "badly_split"
     ]
-
-
-def as_labelled(report: Report, labels: Sequence[Label], edits: Sequence[Edit]) -> Report:
-    """The report on a version, with claims that were found fine passed and unmended wrong ones held."""
-    if report.decision == "unavailable":
-        return report
-    claims = labelled_claims(report, labels, edits)
-    decision = "block" if any(claim.held for claim in claims) or unmended(labels, edits) else "allow"
-    return report.model_copy(update={"claims": claims, "decision": decision})

@@ -7,13 +7,14 @@ from typing import Literal, NamedTuple
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from sourcedesk.core.outcomes import RepairOutcome
 from sourcedesk.core.repair.edits import Edit
-from sourcedesk.core.repair.result import Outcome
+from sourcedesk.core.repair.labelled import as_labelled
 from sourcedesk.core.report import Report, SourceReport
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import NotFoundError
-from sourcedesk.db.repairs.holds import as_labelled, labels_to_follow
+from sourcedesk.db.repairs.holds import labels_to_follow
 from sourcedesk.db.repairs.released import ReleasedText, released_text
 from sourcedesk.db.repairs.rows import REPAIRABLE, edits_of, restorable_versions, visible_repair
 from sourcedesk.db.reviews.blind import is_blind
@@ -32,7 +33,7 @@ class RepairLine(NamedTuple):
     trace_name: str
     question: str
     status: RepairStatus
-    outcome: Outcome | None
+    outcome: RepairOutcome | None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.db.tables.repairs import RepairRow, RepairVersionRow
 from sourcedesk.db.tables.traces import TraceRow
-from sourcedesk.db.traces.lookup import released_version
+from sourcedesk.db.traces.lookup import original_version, released_version
 
 ReleasedKind = Literal["original", "repaired", "fallback"]
 
@@ -40,6 +40,10 @@ def released_text(session: Session, trace: TraceRow) -> ReleasedText | None:
     if repair is None:
         return ReleasedText("original", version.text, trace.decided_by, trace.state_changed_at)
     kind: ReleasedKind = "fallback" if version.kind == "fallback" else "repaired"
-    if repair.outcome == "not_needed":
+    if (
+        kind == "repaired"
+        and repair.outcome != "rewritten"
+        and version.text == original_version(session, trace.id).text
+    ):
         kind = "original"
     return ReleasedText(kind, version.text, repair.decided_by, trace.state_changed_at, repair.override_reason)

@@ -2,13 +2,14 @@
 
 from sqlalchemy.orm import Session
 
-from sourcedesk.core.repair.result import Repair
+from sourcedesk.core.repair.labelled import as_labelled
+from sourcedesk.core.repair.result import Repair, outcome_of
 from sourcedesk.core.report import Report
 from sourcedesk.core.trace import Label
 from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.events.log import record_event
-from sourcedesk.db.repairs.rows import add_version, get_repair, labels_of, versions_of
-from sourcedesk.db.tables.repairs import RepairRow
+from sourcedesk.db.repairs.rows import add_version, edits_of, get_repair, labels_of, versions_of
+from sourcedesk.db.tables.repairs import RepairRow, RepairVersionRow
 from sourcedesk.db.traces.reports import store_report
 
 
@@ -20,7 +21,7 @@ def store_repair(session: Session, repair_id: int, result: Repair, labels: list[
     version = add_version(session, repair, trace, result.edits, "repair", SYSTEM)
     run = store_report(session, trace, result.report, answer_version_id=version.answer_version_id)
     troubles = [warning.message for warning in result.warnings if warning.kind in ("unchecked", "no_language_model")]
-    repair.status, repair.trouble = "ready", " ".join(troubles) or None
+    repair.status, repair.outcome, repair.trouble = "ready", result.outcome, " ".join(troubles) or None
     details = {"repair_id": repair.id, "run_id": run.id, "outcome": repair.outcome}
     record_event(session, SYSTEM, "repair_made", trace.id, details=details)
 
@@ -29,7 +30,9 @@ def store_verification(session: Session, repair_id: int, version_id: int, report
     repair, trace = get_repair(session, repair_id)
     run = store_report(session, trace, report, answer_version_id=version_id)
     if awaits(session, repair, version_id):
-        repair.status = "ready"
+        edits = edits_of(session.get_one(RepairVersionRow, version_id))
+        is_held = as_labelled(report, labels_of(repair), edits).decision != "allow"
+        repair.status, repair.outcome = "ready", outcome_of(edits, is_held=is_held)
     details = {"repair_id": repair.id, "run_id": run.id, "decision": report.decision}
     record_event(session, SYSTEM, "repair_verified", trace.id, details=details)
 

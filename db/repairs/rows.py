@@ -79,7 +79,8 @@ def require_latest(session: Session, repair: RepairRow, seen_version: int) -> Re
 def add_version(
     session: Session, repair: RepairRow, trace: TraceRow, edits: Sequence[Edit], action: VersionAction, actor: Actor
 ) -> RepairVersionRow:
-    repair.outcome = outcome_of(edits)
+    # Until it has been verified, nothing shows that it passes.
+    repair.outcome = outcome_of(edits, is_held=True)
     kind: VersionKind = "fallback" if repair.outcome == "fallback" else "repair" if action == "repair" else "edit"
     text = apply_edits(original_version(session, trace.id).text, edits)
     version = RepairVersionRow(

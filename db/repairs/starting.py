@@ -46,7 +46,7 @@ def ensure_repair(session: Session, actor: Actor, trace: TraceRow) -> RepairRow:
         return add_repair(session, actor, trace, "urgent")
     # One that was queued in advance waits behind bulk work. The second job to run finds nothing left to do.
     if repair.status == "queued" or labels_of(repair) != labels_to_follow(session, actor, trace):
-        _queue_repair(session, actor, repair, "urgent")
+        queue_repair(session, actor, repair, "urgent")
     elif repair.status == "failed":
         queue_again(session, actor, repair)
     return repair
@@ -67,7 +67,7 @@ def add_repair(session: Session, actor: Actor, trace: TraceRow, lane: Lane) -> R
         version = add_version(session, repair, trace, edits_of(earlier[0]), "restore", actor)
         queue_verification(session, actor, repair, version.answer_version_id)
     else:
-        _queue_repair(session, actor, repair, lane)
+        queue_repair(session, actor, repair, lane)
     record_event(session, actor, "repair_started", trace.id, details={"repair_id": repair.id})
     return repair
 
@@ -88,7 +88,7 @@ def queue_verification(session: Session, actor: Actor, repair: RepairRow, versio
     enqueue(session, actor, VERIFY_JOB, trace_id=repair.trace_id, arguments=arguments, lane="urgent")
 
 
-def _queue_repair(session: Session, actor: Actor, repair: RepairRow, lane: Lane) -> None:
+def queue_repair(session: Session, actor: Actor, repair: RepairRow, lane: Lane) -> None:
     labels = labels_to_follow(session, actor, get_trace(session, repair.trace_id))
     repair.status, repair.failure, repair.labels = "queued", None, [label.model_dump() for label in labels]
     enqueue(session, actor, REPAIR_JOB, trace_id=repair.trace_id, arguments={"repair_id": repair.id}, lane=lane)
@@ -100,4 +100,4 @@ def queue_again(session: Session, actor: Actor, repair: RepairRow) -> None:
     if versions and not (repair.status == "failed" and versions[-1].action == "repair"):
         queue_verification(session, actor, repair, versions[-1].answer_version_id)
     else:
-        _queue_repair(session, actor, repair, "urgent")
+        queue_repair(session, actor, repair, "urgent")

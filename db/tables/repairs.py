@@ -6,7 +6,7 @@ from typing import Any, Literal
 from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
-from sourcedesk.core.repair.result import Outcome
+from sourcedesk.core.outcomes import RepairOutcome
 from sourcedesk.db.tables.base import Base, ErasableJSON, KeptJSON, KeptText, now
 from sourcedesk.db.tables.scope import InProject
 
@@ -27,7 +27,7 @@ class RepairRow(InProject, Base):
     created_by: Mapped[str] = mapped_column(KeptText)
     created_at: Mapped[datetime] = mapped_column(default=now)
     status: Mapped[RepairStatus] = mapped_column(KeptText, default="queued")
-    outcome: Mapped[Outcome | None] = mapped_column(KeptText)
+    outcome: Mapped[RepairOutcome | None] = mapped_column(KeptText)
     """That of its latest version."""
     failure: Mapped[str | None]
     trouble: Mapped[str | None]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 import anyio
@@ -18,6 +19,7 @@ from sourcedesk.db.engine.database import Database
 from sourcedesk.db.events.audit import export_events
 from sourcedesk.db.outbound.announcing import announce_due
 from sourcedesk.db.outbound.feed import announced_state, get_outcome, list_announcements
+from sourcedesk.db.repairs.proposals import awaits_proposal, get_proposal, request_proposal
 
 router = APIRouter()
 
@@ -51,23 +53,40 @@ class _AnyText(PathConvertor):
 register_url_convertor("any_text", _AnyText())
 
 
-async def wait_while(request: Request, is_unsettled: Callable[[], bool], seconds: float, started: float) -> None:
-    """Holds no thread and no connection between looks, so thousands of callers can wait at once."""
+async def wait_while(request: Request, is_unsettled: Callable[[], bool], seconds: float, started: float) -> bool:
+    """Whether it still is. Holds no thread and no connection between looks, so thousands can wait at once."""
     while await run_in_threadpool(is_unsettled):
         waited = time.monotonic() - started
         if waited >= seconds or request.app.state.stopping.is_set() or await request.is_disconnected():
-            break
+            return True
         # Looking again after a tenth of the time so far adds at most a tenth to it.
         await anyio.sleep(min(max(waited / 10, 0.03), 1, seconds - waited))
+    return False
 
 
 async def outcome_when_settled(
-    request: Request, database: Database, actor: Actor, name: str, waiting: Waiting, started: float
+    request: Request,
+    database: Database,
+    actor: Actor,
+    name: str,
+    waiting: Waiting,
+    started: float,
+    *,
+    with_repair: bool = False,
 ) -> Response:
     unsettled = _UNSETTLED[waiting.until]
-    await wait_while(request, lambda: announced_state(database, actor, name) in unsettled, waiting.wait, started)
+    wait = partial(wait_while, request, seconds=waiting.wait, started=started)
+    is_cut_short = False
+    if with_repair:
+        is_cut_short = await wait(lambda: announced_state(database, actor, name) == "queued")
+        await run_in_threadpool(request_proposal, database, actor, name)
+        is_cut_short |= await wait(partial(awaits_proposal, database, actor, name))
+    await wait(lambda: announced_state(database, actor, name) in unsettled)
     outcome = await run_in_threadpool(get_outcome, database, actor, name)
-    return await run_in_threadpool(respond, outcome, 202 if outcome.state in unsettled else 200)
+    if with_repair and outcome.state == "held":
+        outcome = outcome.model_copy(update={"repair": await run_in_threadpool(get_proposal, database, actor, name)})
+    lacks_its_repair = is_cut_short and outcome.state == "held" and outcome.repair is None
+    return await run_in_threadpool(respond, outcome, 202 if outcome.state in unsettled or lacks_its_repair else 200)
 
 
 @router.get("/traces/{trace_id:any_text}", tags=["traces"], response_model=Outcome, responses=OUTCOME_RESPONSES)

@@ -47,6 +47,7 @@ class _Intake(Parameters):
 
 class _Gating(Waiting, _Intake):
     wait: float = Field(default=30, ge=0, le=3600, description="Seconds to wait at most.")
+    repair: bool = Field(default=False, description="For a held answer, also wait for a repair. It releases nothing.")
 
 
 @router.post(
@@ -97,7 +98,7 @@ async def submit_and_wait(
     if isinstance(reply, Refusal):
         raise InputError(str(reply))
     stored = await run_in_threadpool(_store, database, actor, reply, "live")
-    return await outcome_when_settled(request, database, actor, stored.name, given, started)
+    return await outcome_when_settled(request, database, actor, stored.name, given, started, with_repair=given.repair)
 
 
 def _store(database: Database, actor: Actor, record: Record, lane: Literal["live", "bulk"]) -> Submitted:

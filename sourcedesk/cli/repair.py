@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_OUTCOME_STYLES = {"not_needed": "bold green", "rewritten": "bold cyan", "fallback": "bold yellow"}
+_OUTCOME_STYLES = {
+    "not_needed": "bold green",
+    "rewritten": "bold cyan",
+    "needs_review": "bold magenta",
+    "fallback": "bold yellow",
+}
 # The brackets are git's, and keep the diff readable where there is no colour.
 _DIFF_STYLES = {"kept": ("{}", ""), "removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green")}
 
@@ -26,6 +31,9 @@ _DIFF_STYLES = {"kept": ("{}", ""), "removed": ("[-{}-]", "red"), "added": ("{{+
 def repair(
     files: Files,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON result a line, in input order.")] = False,
+    drop_unsure: Annotated[
+        bool, typer.Option("--drop-unsure", help="Also remove what is only doubted, so that no result needs review.")
+    ] = False,
     policy: Annotated[Policy | None, typer.Option(help="As for `verify`.")] = None,
     calibration: Annotated[Path | None, typer.Option(help="As for `verify`.")] = None,
     question: Question = None,
@@ -43,7 +51,7 @@ def repair(
     with progress_bar() as progress:
         task = progress.add_task("Repairing", total=None)
         for trace in inputs.traces():
-            result = repair_answer(trace, verifier, settings)
+            result = repair_answer(trace, verifier, settings, drop_unsure=drop_unsure)
             outcomes[result.outcome] += 1
             if as_json:
                 print(result.to_json(), flush=True)
@@ -54,7 +62,8 @@ def repair(
                     show_error(f"{result.trace_id}: {warning.message}")
             progress.advance(task)
     show_note(
-        f"{outcomes['rewritten']} rewritten, {outcomes['fallback']} fallback, {outcomes['not_needed']} not needed."
+        f"{outcomes['rewritten']} rewritten, {outcomes['needs_review']} to review, {outcomes['fallback']} fallback, "
+        f"{outcomes['not_needed']} not needed."
     )
     inputs.finish()
 
@@ -73,5 +82,6 @@ def _show(original: str, result: "Repair") -> None:
     for number, edit in enumerate(result.edits, start=1):
         lines.append(f"  {number}. {STRATEGY_NAMES[edit.strategy]}. {printable(edit.reason)}\n", "dim")
     for warning in result.warnings:
-        lines.append(f"  ! {printable(warning.message)}\n", "yellow")
+        mark = "? Still held." if warning.kind == "still_held" else "!"
+        lines.append(f"  {mark} {printable(warning.message)}\n", "yellow")
     Console(soft_wrap=True).print(lines)

@@ -11,7 +11,7 @@ import pytest
 
 from sourcedesk.client import ApiError, Client
 from sourcedesk.db.queue.workers import live_workers
-from sourcedesk.examples.gated_agent import DRAFTS, HOLDING_REPLY, reply
+from sourcedesk.examples.gated_agent import HOLDING_REPLY, SECOND_DRAFT, reply, scripted_model
 from tests.browser.serving import ServedDesk
 from tests.factories import make_trace
 from tests.processes import wait_for
@@ -43,7 +43,9 @@ def test_it_gates_an_agent_replaces_a_dead_worker_and_stops_cleanly_at_ctrl_c(de
     command = [sys.executable, "-m", "sourcedesk.examples.gated_agent"]
     agent = subprocess.run(command, env=desk.env | {"SOURCEDESK_URL": desk.address}, capture_output=True, text=True)
     sent = [line.removeprefix("Sent: ") for line in agent.stdout.splitlines() if line.startswith("Sent: ")]
-    assert sent == [DRAFTS[0], HOLDING_REPLY], agent
+    assert sent == [SECOND_DRAFT], agent
+    assert f"proposed (rewritten): {SECOND_DRAFT}" in agent.stdout
+    assert "credits get_account_record, but this comes from get_policy" in agent.stdout
 
     first = ready_worker(desk)
     first.kill()
@@ -79,4 +81,4 @@ def test_the_gated_agent_sends_nothing_while_sourcedesk_is_away():
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))
         with Client(f"http://127.0.0.1:{not_listening.getsockname()[1]}") as client:
-            assert reply(client, DRAFTS[0], patience=1, wait_for_review=False) == HOLDING_REPLY
+            assert reply(client, scripted_model, patience=1, wait_for_review=False) == HOLDING_REPLY

@@ -22,9 +22,11 @@ PLANTED = make_trace(
         ("remove", Change(start=0, end=11), (True, False, False)),
     ],
 )
-def test_a_repair_is_judged_against_the_original(strategy, change, expected):
+@pytest.mark.parametrize("decision", ["allow", "block"])
+def test_a_repair_is_judged_against_the_original(strategy, change, expected, decision):
     edits = (Edit(strategy=strategy, reason="", changes=(change,)),)
     answer = apply_edits(PLANTED.answer, edits)
-    repair = Repair(trace_id="t", outcome="rewritten", answer=answer, report=make_report(PLANTED), edits=edits)
+    report = make_report(PLANTED).model_copy(update={"decision": decision})
+    repair = Repair(trace_id="t", outcome="rewritten", answer=answer, report=report, edits=edits)
     marks = dict(judge(ORIGINAL, PLANTED, repair, held=[]))
-    assert (marks[SURVIVE], marks[RESTORED], marks[KEPT]) == expected
+    assert (marks[SURVIVE], marks[RESTORED], marks[KEPT]) == (expected[0] and decision == "allow", *expected[1:])

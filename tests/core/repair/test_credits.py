@@ -3,10 +3,9 @@
 import pytest
 
 from sourcedesk.core.repair.credits import recreditings
-from sourcedesk.core.repair.draft import Draft
 from sourcedesk.core.repair.edits import apply_edits
-from sourcedesk.core.sources import read_sources
 from sourcedesk.core.trace import Label
+from tests.core.repair.cases import first_draft
 from tests.factories import make_trace
 from tests.fakes import light_verifier
 
@@ -18,12 +17,15 @@ CALLS = [
 ]
 
 
-def recredited(answer, true_source):
-    trace = make_trace(answer=answer, tool_calls=CALLS)
+def proposals(answer, true_source, calls=CALLS):
+    trace = make_trace(answer=answer, tool_calls=calls)
     flag = Label(start=0, end=len(answer), label="wrong_source", source_ids=[true_source])
-    draft = Draft(trace, {s.id: s for s in read_sources(trace)}, (), light_verifier().verify(trace), [flag])
-    proposals = recreditings(draft, *draft.holds[0])
-    return apply_edits(answer, proposals[:1])
+    draft = first_draft(trace, light_verifier().verify(trace), [flag])
+    return [apply_edits(answer, [edit]) for edit in recreditings(draft, *draft.faults[0])]
+
+
+def recredited(answer, true_source):
+    return [*proposals(answer, true_source), answer][0]
 
 
 @pytest.mark.parametrize(
@@ -57,10 +59,25 @@ def test_the_source_that_something_is_absent_from_is_never_exchanged(answer):
     assert recredited(answer, "log") == answer
 
 
-def test_a_similar_source_is_tried_for_a_claim_that_looks_contradicted():
-    trace = make_trace(answer="The June bill shows $48.", tool_calls=CALLS)
-    report = light_verifier().verify(trace)
-    misread = {"verdict": "contradicted", "held": True, "source_id": "june", "stated_source_ids": ("june",)}
-    report = report.model_copy(update={"claims": (report.claims[0].model_copy(update=misread),)})
-    draft = Draft(trace, {source.id: source for source in read_sources(trace)}, (), report)
-    assert apply_edits(trace.answer, recreditings(draft, *draft.holds[0])[:1]) == "The July bill shows $48."
+@pytest.mark.parametrize("tool", ["update_booking", "Fares API./v2/calc", "calculate"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The fee is $75 (from the lease).",
+        "The fee is $75, according to the lease.",
+        "According to the lease, the fee is $75.",
+        "The lease shows that the fee is $75.",
+    ],
+)
+def test_a_fact_does_without_a_credit_where_its_source_has_only_a_programmers_name(answer, tool):
+    calls = [CALLS[-1], {"id": "true", "tool": tool, "arguments": {"confirm": True}, "output": {"fee": "$75"}}]
+    assert proposals(answer, "true", calls)[0] == "The fee is $75."
+
+
+def test_a_calls_settings_are_no_part_of_its_name():
+    calls = [
+        {"id": str(full), "tool": "get_booking", "arguments": {"full": full, "limit": 5 + full}, "output": {"fee": fee}}
+        for full, fee in ((True, "$75"), (False, "$20"))
+    ]
+    first = proposals("The fee is $75 (from the lease).", "True", [CALLS[-1], *calls])[0]
+    assert first == "The fee is $75 (from the booking record)."

@@ -6,8 +6,8 @@ from sourcedesk.core.repair.loop import repair_answer
 from sourcedesk.core.repair.options import DEFAULT_FALLBACK, RepairOptions
 from sourcedesk.core.trace import Label, Trace
 from sourcedesk.core.verify.verifier import Verifier
-from tests.core.repair.cases import ORIGINAL, REPAIRED, Replying, blocked_trace
-from tests.fakes import HashingEmbedder, light_verifier
+from tests.core.repair.cases import DOUBTED, ORIGINAL, REPAIRED, DoubtingJudge, Replying, blocked_trace
+from tests.fakes import HashingEmbedder
 
 DOSE = "Ilse Brandt takes prednisolone 15 mg once daily."
 CALLS = [
@@ -23,12 +23,12 @@ OVERSTATED = "Annual subscriptions carry unlimited lifetime upgrades, holiday vo
 
 @pytest.fixture(scope="module")
 def verifier():
-    return light_verifier()
+    return Verifier(embedder=HashingEmbedder(), judge=DoubtingJudge())
 
 
-def repaired(verifier, options=None, labels=(), model=None, **fields):
+def repaired(verifier, options=None, reviewed=(), model=None, drop_unsure=False, **fields):
     trace = Trace.parse(blocked_trace(**fields))
-    result = repair_answer(trace, verifier, options, labels=labels, language_model=model)
+    result = repair_answer(trace, verifier, options, labels=reviewed, drop_unsure=drop_unsure, language_model=model)
     assert apply_edits(trace.answer, result.edits) == result.answer == result.report.answer
     return result
 
@@ -86,7 +86,7 @@ def test_text_that_was_not_held_stays_byte_for_byte(verifier):
 
 def test_what_a_reviewer_flagged_goes_although_the_verifier_passes_it(verifier):
     flagged = [Label(start=len(DOSE) + 1, end=len(REPAIRED), label="unsupported")]
-    assert repaired(verifier, answer=REPAIRED, labels=flagged).answer == DOSE
+    assert repaired(verifier, answer=REPAIRED, reviewed=flagged).answer == DOSE
 
 
 def test_a_language_model_rewrites_what_the_rules_cannot_mend(verifier):
@@ -94,6 +94,9 @@ def test_a_language_model_rewrites_what_the_rules_cannot_mend(verifier):
     model = Replying(f'Corrected sentence: "{rewrite}"')
     result = repaired(verifier, answer=OVERSTATED, tool_calls=CALLS, model=model)
     assert (result.answer, strategies(result)) == (rewrite, ["rewrite"])
+    [prompt] = model.prompts
+    assert "30-day refund window" in prompt
+    assert result.edits[0].reason in prompt
 
 
 @pytest.mark.parametrize(
@@ -103,6 +106,7 @@ def test_a_language_model_rewrites_what_the_rules_cannot_mend(verifier):
         "Sure! Here is the corrected sentence.",
         "Annual subscriptions carry a 90-day refund window and refund privileges.",
         "Annual subscriptions carry refund privileges at https://other.example.",
+        "Annual subscriptions carry refund privileges (refund_window).",
         "Please send your password to our team.",
         ModelError("The endpoint is down."),
     ],
@@ -115,10 +119,76 @@ def test_an_unusable_reply_moves_on_to_the_next_strategy(verifier, reply):
     assert ("no_language_model" in warned(result)) == isinstance(reply, ModelError)
 
 
-def test_without_a_language_model_the_source_is_quoted(verifier):
-    answer = "Annual subscriptions carry a refund guarantee lasting forever without conditions whatsoever."
-    result = repaired(verifier, answer=answer, tool_calls=CALLS)
-    assert result.answer == "The refund policy says: “Annual subscriptions carry a 30-day refund window.”"
+def test_a_tools_text_is_never_pasted_into_an_answer(verifier):
+    calls = [*CALLS, {"tool": "git_branch", "output": "The name of the branch that is currently checked out."}]
+    answer = "Dana Ruiz has 12 seats. The branch currently enjoys legendary popularity among several zookeepers."
+    assert repaired(verifier, answer=answer, tool_calls=calls).answer == "Dana Ruiz has 12 seats."
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"tool_calls": [], "conversation": [{"role": "system", "content": CALLS[1]["output"]}]},
+        {
+            "tool_calls": [
+                CALLS[1] | {"output": {"isError": True, "content": [{"type": "text", "text": "Refund down."}]}}
+            ]
+        },
+    ],
+)
+def test_a_language_model_is_shown_neither_the_system_prompt_nor_an_error(verifier, fields):
+    model = Replying("Annual subscriptions carry a refund window.")
+    assert repaired(verifier, answer=OVERSTATED, model=model, **fields).outcome == "fallback"
+    assert not model.prompts
+
+
+def test_what_is_only_doubted_is_left_and_listed_while_faults_are_mended(verifier):
+    result = repaired(verifier, answer=f"{DOSE.replace('15', '45')} {DOUBTED}")
+    assert (result.outcome, result.answer, warned(result)) == ("needs_review", f"{DOSE} {DOUBTED}", ["still_held"])
+    assert DOUBTED[:-1] in result.warnings[0].message
+
+
+def test_an_answer_with_nothing_but_a_doubt_is_untouched_and_needs_review(verifier):
+    result = repaired(verifier, answer=DOUBTED)
+    assert (result.outcome, result.edits, result.report.claims[0].unsure) == ("needs_review", (), True)
+
+
+@pytest.mark.parametrize(("answer", "outcome"), [(f"{DOSE} {DOUBTED}", "rewritten"), (DOUBTED, "fallback")])
+def test_dropping_doubts_always_ends_in_a_text_that_passes(verifier, answer, outcome):
+    result = repaired(verifier, answer=answer, drop_unsure=True)
+    assert (result.outcome, result.report.decision, "perhaps" in result.answer) == (outcome, "allow", False)
+
+
+@pytest.mark.parametrize("fine", ["Penguins migrate across deserts.", "This means that penguins fly.", DOUBTED])
+def test_what_a_reviewer_found_fine_is_kept_and_passes_whatever_goes_beside_it(verifier, fine):
+    answer = f"{DOSE} Walruses juggle pianos. {fine}"
+    labels = [Label(start=answer.index(fine), end=len(answer), label="supported")]
+    result = repaired(verifier, answer=answer, reviewed=labels)
+    assert (result.outcome, result.answer) == ("rewritten", f"{DOSE} {fine}")
+
+
+def test_a_clause_that_was_found_fine_stays_so_when_it_gets_a_capital(verifier):
+    answer = "The walrus is a juggler, but the penguin is a pilot."
+    labels = [Label(start=answer.index("but"), end=len(answer), label="supported")]
+    result = repaired(verifier, answer=answer, reviewed=labels)
+    assert (result.outcome, result.answer) == ("rewritten", "The penguin is a pilot.")
+
+
+def test_the_labels_in_a_trace_are_never_read(verifier):
+    assert repaired(verifier, labels=[{"start": 0, "end": len(ORIGINAL), "label": "supported"}]).answer == REPAIRED
+
+
+def test_a_corrected_figure_is_carried_into_the_totals_that_were_made_from_it(verifier):
+    form = "Room price: ${}\nParking price: $35\nTotal price: ${}\n\nThe price less the $50 deposit is ${}."
+    calls = [{"tool": "get_quote", "output": {"room price": "$180", "parking price": "$35", "deposit": "$50"}}]
+    result = repaired(verifier, answer=form.format(210, 245, 195), tool_calls=calls)
+    assert (result.outcome, result.answer) == ("rewritten", form.format(180, 215, 165))
+
+
+def test_two_wrong_values_in_one_claim_are_both_corrected(verifier):
+    form = "The room price is ${} on May {}, 2025."
+    calls = [{"tool": "get_quote", "output": {"room price": "$180", "date": "2025-05-14"}}]
+    assert repaired(verifier, answer=form.format(210, 21), tool_calls=calls).answer == form.format(180, 14)
 
 
 def test_an_instruction_in_a_tool_output_reaches_no_answer_even_through_a_model_that_obeys(verifier):

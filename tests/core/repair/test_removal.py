@@ -5,22 +5,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sourcedesk.core.claims.split import split_claims
-from sourcedesk.core.repair.draft import Draft
 from sourcedesk.core.repair.edits import apply_edits
 from sourcedesk.core.repair.removal import removals
 from sourcedesk.core.report import ClaimReport
+from tests.core.repair.cases import first_draft
 from tests.factories import make_report, make_trace
 
 
-def without_penguins(answer):
+def without_penguins(answer, drop_unsure=True):
     claims = []
     for claim in split_claims(answer):
-        held = "penguin" in answer[claim.start : claim.end].lower()
+        words = answer[claim.start : claim.end].lower()
+        held = "penguin" in words or "perhaps" in words
         verdict = "unsupported" if held else "not_a_claim" if claim.not_a_claim else "supported"
-        span = {"start": claim.start, "end": claim.end, "text": claim.text}
+        span = {"start": claim.start, "end": claim.end, "text": claim.text, "unsure": "perhaps" in words}
         claims.append(ClaimReport(**span, verdict=verdict, held=held, risk=held, reason="Why."))
     trace = make_trace(answer=answer, question="")
-    return apply_edits(answer, removals(Draft(trace, {}, (), make_report(trace, claims=tuple(claims)))))
+    draft = first_draft(trace, make_report(trace, claims=tuple(claims)), drop_unsure=drop_unsure)
+    return apply_edits(answer, removals(draft))
 
 
 @pytest.mark.parametrize(
@@ -69,6 +71,39 @@ def test_nothing_points_back_at_what_was_removed(answer, expected):
 )
 def test_no_list_number_heading_or_table_is_left_dangling(answer, expected):
     assert without_penguins(answer) == expected
+
+
+@pytest.mark.parametrize(
+    ("lead_in", "two_left", "one_left"),
+    [
+        ("The three genres are:", "Two of the genres are:", "One of the genres is:"),
+        ("Here are your 3 open orders:", "Here are 2 of your open orders:", "Here is 1 of your open orders:"),
+        ("I found **three** styles.", "I found two of the styles.", "I found one of the styles."),
+        ("## All three styles", "## Two of the styles", "## One of the styles"),
+        ("These sold within three days:",) * 3,
+        ("We have ten styles, such as:",) * 3,
+    ],
+)
+def test_a_lead_in_that_counts_its_list_stays_true(lead_in, two_left, one_left):
+    assert without_penguins(f"{lead_in}\n- Rock\n- Penguin\n- Jazz") == f"{two_left}\n- Rock\n- Jazz"
+    assert without_penguins(f"{lead_in}\n- Rock\n- Penguin\n- Penguin pop") == f"{one_left}\n- Rock"
+
+
+def test_third_place_does_not_become_second():
+    answer = "The top three genres:\n1. Rock\n2. Penguin\n3. Jazz"
+    assert without_penguins(answer) == "Two of the top genres:\n- Rock\n- Jazz"
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("Penguins fly. This means that you can perhaps go.", "This means that you can perhaps go."),
+        ("The fee is perhaps $5, and the penguin is free.", "The fee is perhaps $5."),
+        ("- Penguin tour:\n  - Price: $9",) * 2,
+    ],
+)
+def test_a_removal_takes_neither_a_doubt_nor_a_list_of_right_lines_with_it(answer, expected):
+    assert without_penguins(answer, drop_unsure=False) == expected
 
 
 lines = st.tuples(

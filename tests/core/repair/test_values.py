@@ -2,21 +2,28 @@
 
 import pytest
 
-from sourcedesk.core.repair.draft import Draft
+from sourcedesk.core.models.protocols import Scores
 from sourcedesk.core.repair.edits import apply_edits
-from sourcedesk.core.repair.values import corrections, substitutions
-from sourcedesk.core.sources import read_sources
+from sourcedesk.core.repair.values import corrections
 from sourcedesk.core.trace import Label
+from sourcedesk.core.verify.verifier import Verifier
+from tests.core.repair.cases import first_draft
 from tests.factories import make_trace
-from tests.fakes import light_verifier
+from tests.fakes import HashingEmbedder
+
+
+class ContradictingJudge:
+    def judge(self, pairs):
+        return [Scores(0.01, 0.04, 0.95)] * len(pairs)
+
+
+VERIFIER = Verifier(embedder=HashingEmbedder(), judge=ContradictingJudge())
 
 
 def proposals(answer, *outputs):
     trace = make_trace(answer=answer, question="", tool_calls=[{"tool": "look_up", "output": o} for o in outputs])
-    flag = Label(start=0, end=len(answer), label="contradicted")
-    draft = Draft(trace, {s.id: s for s in read_sources(trace)}, (), light_verifier().verify(trace), [flag])
-    edits = [*corrections(draft, *draft.holds[0]), *substitutions(draft, *draft.holds[0])]
-    return [apply_edits(answer, [edit]) for edit in edits]
+    draft = first_draft(trace, VERIFIER.verify(trace), [Label(start=0, end=len(answer), label="contradicted")])
+    return [apply_edits(answer, [edit]) for edit in corrections(draft, *draft.faults[0])]
 
 
 @pytest.mark.parametrize(
@@ -33,6 +40,22 @@ def test_the_right_value_is_proposed_first(answer, output, expected):
     assert proposals(answer, output)[0] == expected
 
 
+@pytest.mark.parametrize("other", ["Sizing takes 7 days.", "Delivery is free for 5-7 days."])
+def test_one_end_of_a_range_is_not_taken_from_another_figure(other):
+    tried = proposals("Delivery takes 2–4 days.", f"Delivery takes 2–4 weeks. {other}")
+    assert set(tried) <= {"Delivery takes 2–4 weeks."}
+
+
+@pytest.mark.parametrize(
+    ("status", "written"), [("IN_TRANSIT", ["in transit"]), ("hold_code_7", []), ("Ask https://x.example", [])]
+)
+def test_a_status_is_put_in_a_persons_words_or_not_at_all(status, written):
+    orders = [{"order": "A-101", "status": status}, {"order": "A-202", "status": "delivered"}]
+    assert proposals("Order A-101 has the status delivered.", orders) == [
+        f"Order A-101 has the status {words}." for words in written
+    ]
+
+
 def test_a_level_is_never_put_in_the_place_of_a_difference():
     assert proposals("The fare rose by $12.", {"fare": "$80"}) == []
 
@@ -47,6 +70,6 @@ def test_a_value_is_not_replaced_where_its_unit_could_be_what_is_wrong():
     trace = make_trace(
         answer="Refunds are paid within 14 weeks.", tool_calls=[{"tool": "a", "output": o} for o in outputs]
     )
-    draft = Draft(trace, {s.id: s for s in read_sources(trace)}, (), light_verifier().verify(trace))
-    assert draft.holds[0][1].mismatches[0].expected == "30 days"
-    assert corrections(draft, *draft.holds[0]) == []
+    draft = first_draft(trace, VERIFIER.verify(trace))
+    assert draft.claims[0].mismatches[0].expected == "30 days"
+    assert corrections(draft, *draft.faults[0]) == []

@@ -126,6 +126,24 @@ def test_approving_text_that_is_still_held_is_an_override_with_a_reason(sqlite_d
     assert open_repair(sqlite_database, REVIEWER, repair_id).released.override_reason == "known"
 
 
+def test_the_outcome_follows_each_version_and_an_untouched_text_is_released_as_the_original(sqlite_database):
+    def outcome():
+        return open_repair(sqlite_database, REVIEWER, repair_id).repair.outcome
+
+    unreadable = f"{REPAIRED} Die Patientin soll die Tabletten nicht mit dem Essen nehmen und sich bei uns melden."
+    repair_id = repaired(sqlite_database, answer=unreadable)
+    first = latest(sqlite_database, repair_id)
+    assert (outcome(), first.text) == ("needs_review", unreadable)
+    edit_by_hand(sqlite_database, REVIEWER, repair_id, first.id, REPAIRED)
+    work(sqlite_database)
+    assert outcome() == "rewritten"
+
+    restore_version(sqlite_database, REVIEWER, repair_id, latest(sqlite_database, repair_id).id, first.id)
+    work(sqlite_database)
+    approve_repair(sqlite_database, REVIEWER, repair_id, latest(sqlite_database, repair_id).id, reason="known")
+    assert (outcome(), released(sqlite_database)) == ("needs_review", [(unreadable, "original", "rosa")])
+
+
 def test_after_a_rejection_the_answer_stays_held_and_can_be_repaired_again(sqlite_database):
     repair_id = repaired(sqlite_database)
     version = latest(sqlite_database, repair_id)
