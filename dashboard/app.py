@@ -7,6 +7,7 @@ import streamlit as st
 
 from sourcedesk.dashboard import ASSETS
 from sourcedesk.dashboard.components.forms import forget_outcomes, ignore_double_clicks
+from sourcedesk.dashboard.components.project_menu import project_menu
 from sourcedesk.dashboard.context import Context, current_context
 from sourcedesk.dashboard.links import PAGES_KEY, go_to
 from sourcedesk.dashboard.sign_in import show_account
@@ -65,6 +66,7 @@ def _navigate(context: Context) -> None:
     with st.container(key="account", horizontal=True, vertical_alignment="center", width="content", wrap=False):
         ignore_double_clicks()
         policy_badge(context)
+        project_menu(context)
         with st.popover("Account", icon=":material/account_circle:", type="tertiary"):
             show_account(context.database, context.settings, context.actor)
     upgrade_notice(context)

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from sourcedesk.dashboard.sign_in import current_actor
+from sourcedesk.dashboard.links import asked_project, stay_in
+from sourcedesk.dashboard.sign_in import current_identity
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.schema import open_database
+from sourcedesk.db.projects.project import DEFAULT_PROJECT, Project
+from sourcedesk.db.projects.settings import project_settings
 from sourcedesk.settings import Settings, load_settings
 
 
@@ -16,6 +19,15 @@ class Context:
     database: Database
     settings: Settings
     actor: Actor
+    project: Project
+    """The database, the settings and the actor's role are this project's."""
+    projects: tuple[Project, ...]
+    """All that the person can reach."""
+
+    @property
+    def shows_projects(self) -> bool:
+        """Someone with one agent never meets the word."""
+        return self.projects != (DEFAULT_PROJECT,)
 
 
 @st.cache_resource(show_spinner=False)
@@ -27,4 +39,8 @@ def _installation() -> tuple[Database, Settings]:
 def current_context() -> Context:
     """Stops the run at the sign-in form if nobody is signed in. A fragment calls it again, to notice a revocation."""
     database, settings = _installation()
-    return Context(database, settings, current_actor(database, settings))
+    identity = current_identity(database, settings)
+    caller = identity.enter(asked_project())
+    stay_in(caller.project)
+    database, projects = database.within(caller.project), tuple(each.project for each in identity.callers)
+    return Context(database, project_settings(database, settings), caller.actor, caller.project, projects)

@@ -27,11 +27,12 @@ class ExportRequest(BaseModel):
 def export_route(database: Database, settings: Settings) -> Route:
     def download(request: Request) -> Response:
         try:
-            actor = identify(database, settings, request.cookies.get(SESSION_COOKIE))
-            if actor is None:
+            identity = identify(database, settings, request.cookies.get(SESSION_COOKIE))
+            if identity is None:
                 return PlainTextResponse("Sign in first.", 401)
+            caller = identity.enter(request.query_params.get("project"))
             asked = ExportRequest.model_validate(dict(request.query_params))
-            return export_response(request, database, actor, settings, asked.format)
+            return export_response(request, database.within(caller.project), caller.actor, settings, asked.format)
         except ValidationError as error:
             return PlainTextResponse(f"A filter cannot be used: {describe_validation_error(error)}", 400)
         except SourcedeskError as error:

@@ -1,22 +1,56 @@
 """Addresses of pages. They are relative, so they hold behind a proxy that adds a path."""
 
+from collections.abc import Mapping
 from typing import NoReturn
 from urllib.parse import quote, urlencode
 
 import streamlit as st
 
+from sourcedesk.db.projects.project import DEFAULT_PROJECT, Project
+
 PAGES_KEY = "pages"
 """Where the navigation leaves this run's pages, by name, in the session state."""
+PROJECT = "project"
+"""The parameter that names a page's project, and its key in the session state."""
 
 
-def _query(values: dict[str, object]) -> dict[str, str | list[str]]:
-    given = {name: value for name, value in values.items() if value not in (None, "")}
+def _query(values: Mapping[str, object]) -> dict[str, str | list[str]]:
+    """With this tab's project, so that a link opens in it in a new tab too."""
+    given = {name: value for name, value in {**values, PROJECT: _project_to_name()}.items() if value not in (None, "")}
     return {name: value if isinstance(value, list) else str(value) for name, value in given.items()}
 
 
+def _project_to_name() -> str | None:
+    name: str | None = st.session_state.get(PROJECT)
+    return None if name == DEFAULT_PROJECT.name else name
+
+
+def asked_project() -> str | None:
+    """Streamlit's own navigation drops the parameter, so the tab remembers it."""
+    return st.query_params.get(PROJECT) or st.session_state.get(PROJECT)
+
+
+def stay_in(project: Project) -> None:
+    """Keep this tab, and its address, in the project. Nothing that it held of another one stays."""
+    if st.session_state.get(PROJECT, project.name) != project.name:
+        st.session_state.clear()
+    st.session_state[PROJECT] = project.name
+    if (name := _project_to_name()) and st.query_params.get(PROJECT) != name:
+        st.query_params[PROJECT] = name
+
+
 def address() -> dict[str, list[str]]:
-    """This page's parameters, each with all of its values."""
-    return {name: st.query_params.get_all(name) for name in st.query_params}
+    """This page's own parameters, each with all of its values."""
+    return {name: st.query_params.get_all(name) for name in st.query_params if name != PROJECT}
+
+
+def set_address(query: Mapping[str, object]) -> None:
+    """Put these in place of the page's own parameters."""
+    wanted = _query(query)
+    if {
+        name: value if isinstance(value, list) else [value] for name, value in wanted.items() if name != PROJECT
+    } != address():
+        st.query_params.from_dict(wanted)
 
 
 def page_url(page: str, /, **query: object) -> str:

@@ -10,13 +10,14 @@ from sourcedesk.dashboard.links import address
 from sourcedesk.dashboard.text import escape, friendly_errors, show_text
 from sourcedesk.db.access.accounts import needs_sign_in
 from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.access.callers import Identity
 from sourcedesk.db.access.passwords import change_own_password
 from sourcedesk.db.access.sessions import SESSION_COOKIE, end_session, identify
 from sourcedesk.db.engine.database import Database
 from sourcedesk.settings import Settings
 
 
-def current_actor(database: Database, settings: Settings) -> Actor:
+def current_identity(database: Database, settings: Settings) -> Identity:
     """Stops the run, and sends the browser to sign in, if nobody is signed in."""
     return identify(database, settings, _session_secret()) or _ask_to_sign_in()
 
@@ -44,12 +45,12 @@ def show_account(database: Database, settings: Settings, actor: Actor) -> None:
 @st.fragment(run_every=60)
 def _leave_once_signed_out(database: Database, settings: Settings) -> None:
     """So that an unattended page does not go on showing a trace."""
-    current_actor(database, settings)
+    current_identity(database, settings)
 
 
 @st.dialog("Change password")
 def _change_password(database: Database, settings: Settings) -> None:
-    actor = current_actor(database, settings)
+    actor = current_identity(database, settings).enter(None).actor
     with st.form("own-password", border=False):
         current = st.text_input("Current password", type="password", autocomplete="current-password")
         new = st.text_input("New password", type="password", autocomplete="new-password")

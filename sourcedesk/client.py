@@ -52,13 +52,18 @@ class ApiError(SourcedeskError):
 
 
 class Client:
-    """`url` and `token` default to `SOURCEDESK_URL` and `SOURCEDESK_TOKEN`."""
+    """`url` and `token` default to `SOURCEDESK_URL` and `SOURCEDESK_TOKEN`.
 
-    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+    A token works in its own project, so `project` is needed only with none.
+    """
+
+    def __init__(self, url: str | None = None, token: str | None = None, project: str | None = None) -> None:
         self._url = (url or os.environ.get("SOURCEDESK_URL") or DEFAULT_URL).rstrip("/")
         token = token or os.environ.get("SOURCEDESK_TOKEN")
         headers = {"Authorization": f"Bearer {token}"} if token else None
-        self._http = http_client(self._url, base_url=f"{self._url}/api/v1", headers=headers)
+        self._http = http_client(
+            self._url, base_url=f"{self._url}/api/v1", headers=headers, params={"project": project} if project else None
+        )
 
     def submit(self, *traces: Recording) -> list[str]:
         """Queue traces and return their ids. If one is refused, `ApiError` says why and the others are kept."""

@@ -57,10 +57,10 @@ def examine(*, with_models: bool) -> Iterator[Finding]:
         if schema.status == "ok":
             yield _run("event log", partial(_event_log, database))
             yield _run("workers", partial(_workers, database))
-            yield _run("queue", partial(_queue, database))
-            yield _run("otlp", partial(_spans, database))
+            yield _run("queue", partial(_queue, database.across_projects()))
+            yield _run("otlp", partial(_spans, database.across_projects()))
             yield _run("sign-in", partial(_sign_in, database, settings))
-            yield _run("webhooks", partial(_webhooks, database))
+            yield _run("webhooks", partial(_webhooks, database.across_projects()))
             yield _run("calibration", partial(_calibration, database, settings))
             yield _run("safety record", partial(_safety_record, database, settings))
         yield _run("disk", partial(_disk, Path(database.where) if database.is_sqlite else settings.home))

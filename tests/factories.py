@@ -8,6 +8,7 @@ from sourcedesk.core.report import Candidate, ClaimReport, Report, SourceReport,
 from sourcedesk.core.trace import Trace
 from sourcedesk.core.version import VERSION
 from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.access.sessions import identify
 from sourcedesk.db.queue import jobs
 from sourcedesk.db.traces.ingest import submit
 from sourcedesk.db.traces.lookup import get_trace
@@ -93,3 +94,9 @@ def add_verified(database, trace=None, verdicts=("supported", "wrong_source"), *
 def reload(database, key):
     with database.read() as session:
         return get_trace(session, key)
+
+
+def actor_of(database, options, secret):
+    """Whoever holds this cookie, in their first project."""
+    identity = identify(database, options, secret)
+    return identity and identity.enter(None).actor

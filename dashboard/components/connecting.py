@@ -1,10 +1,12 @@
 """How to connect an agent through OpenTelemetry, and what is wrong with the spans that it sends."""
 
+import shlex
 from urllib.parse import urlsplit
 
 import streamlit as st
 
 from sourcedesk.dashboard.context import Context, current_context
+from sourcedesk.dashboard.links import page_url
 from sourcedesk.dashboard.text import friendly_errors, notice
 from sourcedesk.db.access.accounts import needs_sign_in
 from sourcedesk.db.spans.tally import span_advice, span_counts
@@ -12,7 +14,7 @@ from sourcedesk.db.spans.tally import span_advice, span_counts
 
 def lines_to_paste(origin: str, *, needs_token: bool) -> str:
     variables = {
-        "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": f"{origin}/v1/traces",
+        "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": shlex.quote(f"{origin}/{page_url('v1/traces')}"),
         "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL": "http/protobuf",
         **({"OTEL_EXPORTER_OTLP_TRACES_HEADERS": "Authorization=Bearer%20YOUR_TOKEN"} if needs_token else {}),
         "OTEL_SEMCONV_STABILITY_OPT_IN": "gen_ai_latest_experimental",

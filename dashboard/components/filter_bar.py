@@ -6,7 +6,7 @@ from typing import Any, get_args
 import streamlit as st
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.dashboard.links import address
+from sourcedesk.dashboard.links import address, set_address
 from sourcedesk.dashboard.text import notice, printable
 from sourcedesk.dashboard.theme import VERDICT_NAMES
 from sourcedesk.db.reviews.filters import Listing, QueueFilter
@@ -22,7 +22,7 @@ def filter_bar(choices: FilterChoices) -> QueueFilter:
         filters = QueueFilter.parse({"state": "all"} | address())
     except InputError as error:
         notice(str(error), "error")
-        st.button("Clear the filters", on_click=st.query_params.clear)
+        st.button("Clear the filters", on_click=set_address, args=({},))
         st.stop()
     uploads = dict(choices.uploads)
     with st.container(key="filter-bar", horizontal=True, vertical_alignment="bottom"):

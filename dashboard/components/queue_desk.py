@@ -11,7 +11,7 @@ from sourcedesk.core.errors import InputError
 from sourcedesk.dashboard.components.channel import Reply
 from sourcedesk.dashboard.components.workers import worker_status
 from sourcedesk.dashboard.context import Context
-from sourcedesk.dashboard.links import address
+from sourcedesk.dashboard.links import address, set_address
 from sourcedesk.db.reviews.bulk import BulkAction, Plan, apply_batch, plan_bulk, possible_assignees
 from sourcedesk.db.reviews.filters import Query, QueueFilter
 from sourcedesk.db.reviews.listing import filter_choices, list_queue
@@ -53,8 +53,7 @@ class QueueDesk:
         filters = QueueFilter.parse(request.filters)
         page = list_queue(self.database, self.actor, filters, request.page)
         place = filters.as_query() | ({"page": str(page.number)} if page.number > 1 else {})
-        if {name: value if isinstance(value, list) else [value] for name, value in place.items()} != address():
-            st.query_params.from_dict(place)
+        set_address(place)
         view = {
             "filters": filters.as_query(),
             "place": place,

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from sourcedesk.dashboard.components.channel import Reply
 from sourcedesk.dashboard.components.repair_view import repair_view
 from sourcedesk.dashboard.context import Context
+from sourcedesk.dashboard.links import set_address
 from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.repairs.deciding import approve_repair, reject_repair, undo_repair_decision
 from sourcedesk.db.repairs.reading import Shelf, latest_repair_id, list_repairs
@@ -79,8 +80,7 @@ class RepairsDesk:
         lines, total = list_repairs(self.database, self.actor, shelf, _LISTED)
         current = repair_id or (lines[0].id if lines else None)
         address = ({"repair": str(current)} if current else {}) | ({"shelf": shelf} if shelf == "closed" else {})
-        if st.query_params.to_dict() != address:
-            st.query_params.from_dict(address)
+        set_address(address)
         view = {
             "shelf": shelf,
             "lines": [line._asdict() for line in lines],

@@ -5,20 +5,21 @@ import streamlit as st
 from sourcedesk.core.errors import InputError
 from sourcedesk.dashboard.components.forms import Form, Outcome
 from sourcedesk.dashboard.context import Context
-from sourcedesk.dashboard.sign_in import current_actor
+from sourcedesk.dashboard.sign_in import current_identity
 from sourcedesk.dashboard.text import empty_state, notice, table
 from sourcedesk.dashboard.views.admin_layout import panel, when
 from sourcedesk.db.access import accounts as stored
 from sourcedesk.db.access.actors import ROLES
 from sourcedesk.db.access.credentials import SHORTEST_PASSWORD
 from sourcedesk.db.access.oidc import bind_subject
-from sourcedesk.db.tables.access import AccountRow
 
 
 def accounts(context: Context) -> None:
     listing, actions = st.columns([3, 2], gap="medium")
     before = stored.list_accounts(context.database, context.actor)
     with actions:
+        if context.shows_projects:
+            notice(f"An admin made here runs the whole desk. The other roles hold in {context.project.name}.")
         _add(context, is_first=not before)
     if not (rows := stored.list_accounts(context.database, context.actor)):
         with listing:
@@ -28,19 +29,25 @@ def accounts(context: Context) -> None:
         place = st.container()
         _change(context, rows)
     # A change to one's own account, or the first account of all, ends this session.
-    current_actor(context.database, context.settings)
+    current_identity(context.database, context.settings)
     with place:
         table(
             ("Name", "Role", "Signs in by", "Last sign-in"),
             (
-                (row.name, row.role, _way_in(row), when(row.signed_in_at))
+                (row.name, _role(context, row), _way_in(row), when(row.signed_in_at))
                 for row in stored.list_accounts(context.database, context.actor)
             ),
         )
 
 
-def _way_in(account: AccountRow) -> str:
-    return "disabled" if account.disabled else "password" if account.password_hash else "single sign-on"
+def _role(context: Context, account: stored.Account) -> str:
+    if not context.shows_projects or account.role is None:
+        return account.role or "none here"
+    return "admin of the desk" if account.is_desk_admin else f"{account.role} in {context.project.name}"
+
+
+def _way_in(account: stored.Account) -> str:
+    return "disabled" if account.disabled else "password" if account.has_password else "single sign-on"
 
 
 def _add(context: Context, *, is_first: bool) -> None:
@@ -74,7 +81,7 @@ def _subject_to_bind(name: str) -> str | None:
         return subject if st.button("Bind", key=f"bind {name}") else None
 
 
-def _change(context: Context, rows: list[AccountRow]) -> None:
+def _change(context: Context, rows: list[stored.Account]) -> None:
     admin, by_name = (context.database, context.actor), {row.name: row for row in rows}
     with panel("Change an account", "Any change signs the person out."):
         name = st.selectbox("Account", list(by_name), index=None, placeholder="Choose an account", key="account-chosen")
@@ -82,7 +89,9 @@ def _change(context: Context, rows: list[AccountRow]) -> None:
             return
         # Each key names the account, so that a click cannot land on one that was chosen afterwards.
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            role = st.selectbox("New role", ROLES, index=ROLES.index(by_name[name].role), key=f"role {name}")
+            role = st.selectbox(
+                "New role", ROLES, index=ROLES.index(by_name[name].role or "viewer"), key=f"role {name}"
+            )
             new_role = st.button("Set role", key=f"set role {name}")
             password = st.text_input("New password", type="password", autocomplete="new-password", key=f"word {name}")
             new_password = st.button("Set password", key=f"set word {name}")

@@ -6,7 +6,8 @@ from sourcedesk.dashboard.components.forms import Form
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.text import empty_state, notice, table
 from sourcedesk.dashboard.views.admin_layout import panel, secret_outcome, when
-from sourcedesk.db.access.tokens import ROLE_FOR_SCOPE, create_token, list_tokens, revoke_token
+from sourcedesk.db.access.callers import ROLE_FOR_SCOPE
+from sourcedesk.db.access.tokens import create_token, list_tokens, revoke_token
 from sourcedesk.db.outbound.webhooks import (
     ANNOUNCEMENT_TYPES,
     add_webhook,

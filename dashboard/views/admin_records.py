@@ -2,12 +2,15 @@
 
 import streamlit as st
 
+from sourcedesk.core.errors import InputError
+from sourcedesk.dashboard.components.forms import Form, Outcome
 from sourcedesk.dashboard.context import Context
-from sourcedesk.dashboard.links import review_url
+from sourcedesk.dashboard.links import page_url, review_url
 from sourcedesk.dashboard.text import Link, empty_state, notice, show_text, table
 from sourcedesk.dashboard.views.admin_layout import panel
 from sourcedesk.db.events.audit import LoggedEvent, check_events, event_kinds, list_events
 from sourcedesk.db.events.seals import SEAL
+from sourcedesk.db.projects.settings import set_retention
 from sourcedesk.db.traces.by_metadata import parse_metadata
 from sourcedesk.db.traces.erasure import erase, erase_by_metadata, erase_upload
 
@@ -22,8 +25,8 @@ def event_log(context: Context) -> None:
         trace = st.text_input("Trace id", placeholder="Any").strip()
         kind = st.selectbox("Kind", event_kinds(*admin), index=None, placeholder="Any")
         by = st.text_input("By", placeholder="Anyone").strip()
-        check = st.button("Check the chain", icon=":material/verified:")
-        st.link_button("Export", "api/v1/events", icon=":material/download:")
+        check = context.actor.is_desk_admin and st.button("Check the chain", icon=":material/verified:")
+        st.link_button("Export", page_url("api/v1/events"), icon=":material/download:")
     if check:
         with st.spinner("Checking every hash"):
             chain = check_events(*admin)
@@ -57,7 +60,24 @@ def erasure(context: Context) -> None:
     days = context.settings.retention_days
     with by_age, panel("Retention"):
         show_text(f"Workers erase traces after {days:g} days." if days else "Traces are kept until they are erased.")
-        show_text("Set by SOURCEDESK_RETENTION_DAYS. Backups and exports made earlier are not reached.", "muted")
+        show_text("Backups and exports made earlier are not reached.", "muted")
+        _retention_form(context)
+
+
+def _retention_form(context: Context) -> None:
+    with Form("retention") as form:
+        days = st.number_input(
+            "Days to keep them", min_value=1, value=None, placeholder="As SOURCEDESK_RETENTION_DAYS says"
+        )
+        is_meant = st.checkbox("Erase what is older than that, for good")
+
+        def save() -> Outcome:
+            if not is_meant:
+                raise InputError("Nothing was changed. Tick the box to confirm.")
+            set_retention(context.database, context.actor, days)
+            return lambda: notice("Saved. Workers apply it within ten minutes.", "success")
+
+        form.submit("Set retention", save)
 
 
 def _erase_form(context: Context) -> None:

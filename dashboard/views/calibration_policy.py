@@ -9,6 +9,7 @@ from sourcedesk.core.calibration.summary import known_rates, measured_rates
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.report import Policy
 from sourcedesk.dashboard.context import Context
+from sourcedesk.dashboard.links import page_url
 from sourcedesk.dashboard.text import escape
 from sourcedesk.db.calibrations.activation import InForce, in_force
 
@@ -48,7 +49,7 @@ def policy_badge(context: Context) -> None:
         hint = f"Calibration {force.calibration.id}. {rates}. {where_measured(force)}"
     except SourcedeskError as error:
         text, hint = "The calibration cannot be used", str(error)
-    link = 'href="calibration"' if context.actor.has("reviewer") else ""
+    link = f'href="{escape(page_url("calibration"))}"' if context.actor.has("reviewer") else ""
     st.html(f'<a class="sd-policy" {link} title="{escape(hint)}">{text}</a>', width="content")
 
 

@@ -9,7 +9,7 @@ from sourcedesk.dashboard.cards import card, card_title
 from sourcedesk.dashboard.charts import show_chart
 from sourcedesk.dashboard.components.filter_bar import bound_widget, filter_bar, set_in_address
 from sourcedesk.dashboard.context import Context
-from sourcedesk.dashboard.links import queue_url
+from sourcedesk.dashboard.links import address, queue_url, set_address
 from sourcedesk.dashboard.static import add_styles
 from sourcedesk.dashboard.text import Link, empty_state, page_header
 from sourcedesk.dashboard.views import insights_reviews, insights_verdicts
@@ -29,8 +29,8 @@ _FIRST_PERIOD = "30 days"
 
 def render(context: Context) -> None:
     add_styles("figures.css")
-    if not st.query_params:
-        st.query_params.from_dict({"state": "all", "since": str(_start_of(_FIRST_PERIOD))})
+    if not address():
+        set_address({"state": "all", "since": str(_start_of(_FIRST_PERIOD))})
     title, period = st.columns([3, 2], vertical_alignment="center")
     with title:
         page_header("Insights", "Click a bar or a cell to open its answers in the queue.")

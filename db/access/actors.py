@@ -17,6 +17,13 @@ class NotAllowedError(SourcedeskError):
 class Actor:
     name: str
     role: Role
+    """In the project of the database that they are acting on."""
+    is_project_admin: bool = False
+    """An admin of that project alone. Any other admin runs the whole desk."""
+
+    @property
+    def is_desk_admin(self) -> bool:
+        return self.role == "admin" and not self.is_project_admin
 
     @property
     def is_token(self) -> bool:
@@ -28,6 +35,11 @@ class Actor:
     def require(self, role: Role) -> None:
         if not self.has(role):
             raise NotAllowedError(f"This needs the {role} role, and you have the {self.role} role.")
+
+    def require_desk_admin(self) -> None:
+        self.require("admin")
+        if self.is_project_admin:
+            raise NotAllowedError("This needs an admin of the whole desk, and you are an admin of this project.")
 
 
 SYSTEM = Actor("sourcedesk", "admin")

@@ -14,7 +14,7 @@ from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.access.passwords import SignInError
 from sourcedesk.db.access.sessions import open_session
 from sourcedesk.db.engine.database import Database
-from sourcedesk.db.events.log import record_event
+from sourcedesk.db.events.log import record_desk_event
 from sourcedesk.db.tables.access import AccountRow
 
 _LONGEST_SUBJECT = 255
@@ -32,7 +32,7 @@ def admit(database: Database, options: AccessOptions, claims: Mapping[str, Any])
 
 def bind_subject(database: Database, actor: Actor, options: AccessOptions, name: str, subject: str) -> None:
     """Let whoever has this id at the provider sign in as the account, in place of any earlier identity."""
-    actor.require("admin")
+    actor.require_desk_admin()
     subject = subject.strip()
     if options.oidc_issuer is None:
         raise InputError("Single sign-on is not set up. Set SOURCEDESK_OIDC_ISSUER and its client first.")
@@ -45,7 +45,7 @@ def bind_subject(database: Database, actor: Actor, options: AccessOptions, name:
             raise InputError(f"That subject already signs in as {holder.name}.")
         account.oidc_subject = f"{options.oidc_issuer.rstrip('/')} {subject}"
         end_sessions(session, account)
-        record_event(session, actor, "subject_bound", details={"account": account.name})
+        record_desk_event(session, actor, "subject_bound", details={"account": account.name})
 
 
 def _bound_account(session: Session, issuer: str, subject: str) -> AccountRow | None:

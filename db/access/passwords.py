@@ -13,7 +13,7 @@ from sourcedesk.db.access.credentials import digest, hash_password, password_mat
 from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.access.sessions import open_session
 from sourcedesk.db.engine.database import Database
-from sourcedesk.db.events.log import record_event
+from sourcedesk.db.events.log import record_desk_event
 from sourcedesk.db.tables.access import AccountRow, SignInAttemptRow
 from sourcedesk.db.tables.base import now
 
@@ -46,7 +46,7 @@ def change_own_password(database: Database, options: AccessOptions, actor: Actor
         account = _unchanged(session, checked)
         account.password_hash = new_hash
         end_sessions(session, account)
-        record_event(session, actor, "password_set", details={"account": account.name})
+        record_desk_event(session, actor, "password_set", details={"account": account.name})
 
 
 def _check(database: Database, options: AccessOptions, name: str, password: str, address: str) -> AccountRow:

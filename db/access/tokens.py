@@ -1,47 +1,24 @@
-"""API tokens, and what a token or a role may do in the API."""
+"""API tokens."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from datetime import timedelta
-from typing import Literal
 
 from sqlalchemy import ColumnElement, and_, or_, select
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.db.access.actors import Actor, NotAllowedError, Role
+from sourcedesk.db.access.actors import Actor, Role
+from sourcedesk.db.access.callers import ROLE_FOR_SCOPE, Caller
 from sourcedesk.db.access.credentials import digest, new_secret, plain_name, usable_name
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.events.log import record_event
+from sourcedesk.db.projects.project import Project
 from sourcedesk.db.tables.access import TokenRow
 from sourcedesk.db.tables.base import now
-
-Scope = Literal["read", "submit", "review", "metrics"]
-ROLE_FOR_SCOPE: dict[str, Role] = {"read": "viewer", "submit": "reviewer", "review": "reviewer", "metrics": "admin"}
-"""The role that gives a signed-in person each scope."""
+from sourcedesk.db.tables.projects import ProjectRow
 
 _PREFIX = "sd_"
 _MOST_DAYS = 36_500
-
-
-@dataclass(frozen=True)
-class Caller:
-    actor: Actor
-    scopes: frozenset[str]
-
-    @classmethod
-    def of_person(cls, actor: Actor) -> "Caller":
-        return cls(actor, frozenset(scope for scope, role in ROLE_FOR_SCOPE.items() if actor.has(role)))
-
-    @property
-    def sees_blind_verdicts(self) -> bool:
-        """A token that reads or submits is told every outcome, so no review of its can be blind."""
-        return self.actor.is_token and bool(self.scopes & {"read", "submit"})
-
-    def require(self, scope: Scope) -> Actor:
-        if scope not in self.scopes:
-            raise NotAllowedError(f"This needs a token with the {scope} scope, or the {ROLE_FOR_SCOPE[scope]} role.")
-        return self.actor
 
 
 def create_token(database: Database, actor: Actor, name: str, scopes: Collection[str], days: int | None = None) -> str:
@@ -84,12 +61,14 @@ def revoke_token(database: Database, actor: Actor, name: str) -> None:
 
 
 def token_caller(database: Database, secret: str) -> Caller | None:
-    with database.read() as session:
-        token = session.scalar(select(TokenRow).where(TokenRow.secret_hash == digest(secret), _is_live()))
-    if token is None:
-        return None
+    """A token of any project. It works in that one alone."""
+    found = select(TokenRow, ProjectRow.name).join(ProjectRow).where(TokenRow.secret_hash == digest(secret), _is_live())
+    with database.across_projects().read() as session:
+        if (row := session.execute(found).first()) is None:
+            return None
+    token, project_name = row
     role: Role = "reviewer" if {"submit", "review"} & set(token.scopes) else "viewer"
-    return Caller(Actor(f"token:{token.name}", role), frozenset(token.scopes))
+    return Caller(Actor(f"token:{token.name}", role), frozenset(token.scopes), Project(token.project_id, project_name))
 
 
 def _is_live() -> ColumnElement[bool]:

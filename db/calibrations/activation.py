@@ -16,6 +16,7 @@ from sourcedesk.db.access.actors import SYSTEM, Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.events.log import record_event
+from sourcedesk.db.projects.project import DEFAULT_PROJECT
 from sourcedesk.db.tables.calibrations import Action, ActivationRow, AdapterRow, CalibrationRow
 
 
@@ -71,7 +72,7 @@ def require_settings_in_force(database: Database, options: VerifierOptions) -> N
     with database.read() as session:
         last = _standing_activation(session)
     if last:
-        _require_no_other_setting(options, last.policy, has_calibration=last.calibration_id is not None)
+        _require_no_other_setting(database, options, last.policy, has_calibration=last.calibration_id is not None)
 
 
 def calibration_of(row: CalibrationRow) -> Calibration:
@@ -102,7 +103,7 @@ def activate(
         log_retirement(session)
         row = get_calibration(session, key)
         models_for(session, options, calibration_of(row))
-        _require_no_other_setting(options, policy, has_calibration=True)
+        _require_no_other_setting(database, options, policy, has_calibration=True)
         last = _last_activation(session)
         # By name, since the same calibration may have been saved twice.
         active = get_calibration(session, last.calibration_id).name if last and last.calibration_id else None
@@ -114,7 +115,7 @@ def switch_policy(database: Database, actor: Actor, options: VerifierOptions, po
     actor.require("admin")
     with database.transaction() as session:
         log_retirement(session)
-        _require_no_other_setting(options, policy, has_calibration=False)
+        _require_no_other_setting(database, options, policy, has_calibration=False)
         last = _last_activation(session)
         if policy != (last.policy if last and last.policy else options.policy):
             calibration_id, previous_id = (last.calibration_id, last.id) if last else (None, None)
@@ -170,7 +171,12 @@ def changes(database: Database, actor: Actor, limit: int = 20) -> list[Change]:
         return [Change(*fields) for fields in rows]
 
 
-def _require_no_other_setting(options: VerifierOptions, policy: Policy | None, *, has_calibration: bool) -> None:
+def _require_no_other_setting(
+    database: Database, options: VerifierOptions, policy: Policy | None, *, has_calibration: bool
+) -> None:
+    """The settings are the default project's own. For any other they are only where it starts."""
+    if database.project != DEFAULT_PROJECT:
+        return
     if "policy" in options.model_fields_set and policy not in (None, options.policy):
         raise CalibrationError(
             f"The setting SOURCEDESK_POLICY is {options.policy}, and the desk's own policy, {policy}, would override "

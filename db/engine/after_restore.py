@@ -60,7 +60,7 @@ class Restored:
 
 def finish_restore(database: Database, actor: Actor, home: Path, replaced_record: Path | None = None) -> Restored:
     """Safe to repeat. `replaced_record` is that of the database whose place this one takes."""
-    actor.require("admin")
+    actor.require_desk_admin()
     database, result = database.across_projects(), Restored()
     with database.read() as session:
         # A backup from before the first event cannot say which install it is of.

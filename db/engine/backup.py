@@ -18,7 +18,7 @@ from sourcedesk.db.engine.set_aside import delete_files, new_copy_path, open_fil
 
 def back_up(database: Database, actor: Actor, target: Path) -> None:
     """One snapshot, in one file that holds no erased text. Others may go on writing meanwhile."""
-    actor.require("admin")
+    actor.require_desk_admin()
     _require_sqlite(database, "pg_dump")
     if target.exists():
         raise InputError(f"{target} already exists. Name a new file.")
@@ -40,7 +40,7 @@ def back_up(database: Database, actor: Actor, target: Path) -> None:
 
 def restore(url: str, actor: Actor, backup: Path, home: Path) -> Restored:
     """Make the database at `url` what the backup holds, less what was taken back since. What it held is set aside."""
-    actor.require("admin")
+    actor.require_desk_admin()
     _require_sound(backup)
     with Database(url) as database:
         _require_sqlite(database, "pg_restore, then `sourcedesk restore --finish`")

@@ -23,7 +23,7 @@ def move(
     source: Database, target: Database, actor: Actor, on_progress: Callable[[int, int], None] | None = None
 ) -> dict[str, int]:
     """Copy every row, and queue the open jobs again. The source is not changed. Returns the rows of each table."""
-    actor.require("admin")
+    actor.require_desk_admin()
     if not source.is_sqlite:
         raise InputError("This install is on PostgreSQL already. To move a SQLite one, unset SOURCEDESK_DATABASE_URL.")
     if target.is_sqlite:

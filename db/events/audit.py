@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import Select, func, select
 
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
@@ -17,6 +17,8 @@ from sourcedesk.db.tables.traces import State, TraceRow
 from sourcedesk.db.traces.lookup import pseudonym
 
 _PAGE = 2000
+
+_Query = TypeVar("_Query", bound=Select[*tuple[Any, ...]])
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def list_events(
 ) -> list[LoggedEvent]:
     """Newest first. For the next page, pass the last one's id as `before_id`."""
     actor.require("admin")
-    events = select(EventRow, TraceRow.name).outerjoin(TraceRow)
+    events = _with_desk_events(select(EventRow, TraceRow.name).outerjoin(TraceRow), database, actor)
     if trace:
         events = events.where(TraceRow.name.in_((trace, pseudonym(trace))))
     for column, wanted in ((EventRow.kind, kind), (EventRow.actor, by)):
@@ -70,13 +72,17 @@ def list_events(
 def event_kinds(database: Database, actor: Actor) -> list[str]:
     actor.require("admin")
     with database.read() as session:
-        return sorted(session.scalars(select(EventRow.kind).distinct()))
+        return sorted(session.scalars(_with_desk_events(select(EventRow.kind).distinct(), database, actor)))
 
 
 def export_events(database: Database, actor: Actor) -> Iterator[str]:
-    """JSON Lines, oldest first, with all that is needed to check the chain elsewhere."""
+    """JSON Lines, oldest first, with all that is needed to check the chain elsewhere.
+
+    The chain runs through all projects, so an admin of one project gets only its links.
+    """
     actor.require("admin")
-    database = database.across_projects()
+    if actor.is_desk_admin:
+        database = database.across_projects()
     return (
         json.dumps(hashed_fields(event) | {"trace_name": name, "hash": event.hash}) + "\n"
         for event, name in _in_order(database)
@@ -88,7 +94,7 @@ def check_events(database: Database, actor: Actor, *, anchor: str | None = None)
 
     `anchor` is a head from an earlier check, which must still be in the chain.
     """
-    actor.require("admin")
+    actor.require_desk_admin()
     database = database.across_projects()
     count, head = 0, FIRST_LINK
     anchored = anchor in (None, FIRST_LINK)
@@ -105,6 +111,14 @@ def check_events(database: Database, actor: Actor, *, anchor: str | None = None)
     if not anchored:
         return ChainCheck(count, head, "The anchor is not in the chain: the log was cut short or written anew.")
     return ChainCheck(count, head, _state_without_its_event(database) or broken_seal(database))
+
+
+def _with_desk_events(events: _Query, database: Database, actor: Actor) -> _Query:
+    """The desk's admins see sign-ins, accounts and the like beside the events of the project."""
+    if not actor.is_desk_admin or database.project is None:
+        return events
+    is_shown = func.coalesce(EventRow.project_id, database.project.id) == database.project.id
+    return events.where(is_shown).execution_options(all_projects=True)
 
 
 def _logged(event: EventRow, trace_name: str | None) -> LoggedEvent:

@@ -12,7 +12,7 @@ from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.projects.project import DEFAULT_PROJECT
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.events import EventRow
-from sourcedesk.db.tables.scope import project_of
+from sourcedesk.db.tables.scope import project_of, within
 from sourcedesk.db.tables.traces import State, TraceRow
 
 FIRST_LINK = "0" * 64
@@ -51,6 +51,12 @@ def record_event(
     session.add(event)
     session.info["last_event"] = event
     return event
+
+
+def record_desk_event(session: Session, actor: Actor, kind: str, *, details: Mapping[str, Any] | None = None) -> None:
+    """For what belongs to no project, such as a sign-in."""
+    with within(session, None):
+        record_event(session, actor, kind, details=details)
 
 
 def latest_event(session: Session, *kinds: str) -> EventRow | None:

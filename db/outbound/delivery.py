@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import httpx
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from sourcedesk.core.network import failure_cause, http_client, retry_after
 from sourcedesk.core.outcomes import Announcement
@@ -23,8 +24,10 @@ from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.events.log import record_event
 from sourcedesk.db.outbound.feed import announcements_after
+from sourcedesk.db.projects.registry import read_projects
 from sourcedesk.db.tables.announcements import WebhookRow
 from sourcedesk.db.tables.base import now
+from sourcedesk.db.tables.scope import within
 
 log = logging.getLogger(__name__)
 
@@ -41,14 +44,24 @@ class _Failure(NamedTuple):
 
 
 def deliver_due(database: Database, options: AccessOptions) -> None:
-    """Give each webhook that has something waiting one turn. Any number of processes may call this at once."""
-    with database.read() as session:
+    """Give one turn to each webhook, of any project, that has something waiting. Many processes may call it at once."""
+    with database.across_projects().read() as session:
+        projects = {project.id: project for project in read_projects(session)}
         active = select(WebhookRow).where(WebhookRow.paused_at.is_(None))
         rested = session.scalars(active.where(WebhookRow.next_attempt_at <= now())).all()
-        due = [webhook.id for webhook in rested if announcements_after(session, webhook.cursor, 1, webhook.types)]
+        due = {
+            webhook.id: database.within(projects[webhook.project_id])
+            for webhook in rested
+            if _has_news(session, webhook)
+        }
     if due:
         with ThreadPoolExecutor(len(due), "webhook") as pool:
-            list(pool.map(lambda webhook_id: _take_turn(database, options, webhook_id), due))
+            list(pool.map(lambda webhook_id: _take_turn(due[webhook_id], options, webhook_id), due))
+
+
+def _has_news(session: Session, webhook: WebhookRow) -> bool:
+    with within(session, webhook.project_id):
+        return bool(announcements_after(session, webhook.cursor, 1, webhook.types))
 
 
 def _take_turn(database: Database, options: AccessOptions, webhook_id: int) -> None:

@@ -17,6 +17,7 @@ from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.events.log import record_event
 from sourcedesk.db.tables.announcements import AnnouncementRow, WebhookRow
 from sourcedesk.db.tables.base import now
+from sourcedesk.db.tables.scope import within
 
 ANNOUNCEMENT_TYPES: tuple[AnnouncementType, ...] = get_args(AnnouncementType)
 
@@ -97,7 +98,8 @@ def _described(session: Session, row: WebhookRow) -> Webhook:
 
 def _waiting(session: Session, webhook: WebhookRow) -> int:
     unsent = select(func.count()).where(AnnouncementRow.id > webhook.cursor, AnnouncementRow.type.in_(webhook.types))
-    return session.scalar(unsent) or 0
+    with within(session, webhook.project_id):
+        return session.scalar(unsent) or 0
 
 
 def _usable_url(url: str) -> str:

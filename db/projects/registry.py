@@ -18,7 +18,7 @@ _NAME = re.compile(r"[^\W_][\w.-]{0,59}")
 
 
 def add_project(database: Database, actor: Actor, name: str) -> Project:
-    actor.require("admin")
+    actor.require_desk_admin()
     name = plain_name(name)
     if not _NAME.fullmatch(name):
         raise InputError("A project's name has 1 to 60 letters, digits or the signs . _ - and starts with no sign.")
@@ -39,11 +39,6 @@ def read_projects(session: Session) -> list[Project]:
 def all_projects(database: Database) -> list[Project]:
     with database.read() as session:
         return read_projects(session)
-
-
-def each_project(database: Database) -> list[Database]:
-    """The database as each project sees it."""
-    return [database.within(project) for project in all_projects(database)]
 
 
 def get_project(database: Database, name: str) -> Project:

@@ -23,6 +23,7 @@ _APPLICATION = "sourcedesk"
 _VERSION = "1"
 _WORKFLOW = "deliver_job"
 _POLL_SECONDS: dict[Lane, float] = {"live": 0.05, "live_large": 0.25, "urgent": 0.25, "bulk": 0.1, "background": 0.5}
+_PROJECTS_AT_ONCE = 4
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
@@ -40,7 +41,7 @@ class Delivery(NamedTuple):
         return cls(int(job_id), int(number))
 
 
-def send(session: Session, delivery: Delivery, lane: Lane) -> None:
+def send(session: Session, delivery: Delivery, lane: Lane, project_id: int) -> None:
     """Queue it in the caller's transaction, so that a job and its delivery are saved together or not at all."""
     from dbos import EnqueueOptions, WorkflowSerializationFormat
 
@@ -48,6 +49,7 @@ def send(session: Session, delivery: Delivery, lane: Lane) -> None:
         "workflow_name": _WORKFLOW,
         "workflow_id": delivery.workflow_id,
         "queue_name": lane,
+        "queue_partition_key": str(project_id),
         "app_version": _VERSION,
         "serialization_type": WorkflowSerializationFormat.PORTABLE,
     }
@@ -112,13 +114,20 @@ def listen(database: Database, worker_id: str, receive: Callable[[Delivery], Non
 
 
 def open_lanes(database: Database, room: dict[Lane, int]) -> None:
-    """Start taking deliveries, once listening. `room` is how many of each lane this worker may hold."""
+    """Start taking deliveries, once listening. `room` is how many of each lane this worker may hold of one project.
+
+    So no backlog keeps another project's jobs from it. Of more projects than it has room for, DBOS draws lots.
+    """
     from dbos import DBOS
 
     with database.explained():
         for lane, most in room.items():
             DBOS.register_queue(
-                lane, worker_concurrency=most, polling_interval_sec=_POLL_SECONDS[lane], on_conflict="always_update"
+                lane,
+                partition_worker_concurrency=most,
+                worker_concurrency=_PROJECTS_AT_ONCE * most,
+                polling_interval_sec=_POLL_SECONDS[lane],
+                on_conflict="always_update",
             )
 
 

@@ -60,13 +60,14 @@ def _add(session: Session, jobs: Sequence[JobRow]) -> None:
     session.add_all(jobs)
     session.flush()
     for job in jobs:
-        dispatch.send(session, Delivery(job.id, job.delivery), job.lane)
+        dispatch.send(session, Delivery(job.id, job.delivery), job.lane, job.project_id)
 
 
 def requeue(session: Session, job: JobRow, *, ahead: bool = True) -> None:
     """Deliver it again, which voids the delivery before. A job that has had its turn does not wait for another."""
     job.status, job.worker_id, job.delivery = "queued", None, job.delivery + 1
-    dispatch.send(session, Delivery(job.id, job.delivery), "urgent" if ahead and job.lane == "bulk" else job.lane)
+    lane = "urgent" if ahead and job.lane == "bulk" else job.lane
+    dispatch.send(session, Delivery(job.id, job.delivery), lane, job.project_id)
 
 
 def get_job(database: Database, job_id: int) -> JobRow:

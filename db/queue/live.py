@@ -41,6 +41,6 @@ def give_way(database: Database) -> None:
     waiting = select(JobRow.id).where(JobRow.status.in_(jobs.OPEN), JobRow.lane == "live").limit(1)
     for _ in range(_MOST_PAUSES):
         time.sleep(_SQLITE_RETRY_SECONDS)
-        with database.read() as session:
+        with database.across_projects().read() as session:
             if session.scalar(waiting) is None:
                 return

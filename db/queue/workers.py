@@ -14,6 +14,7 @@ from sourcedesk.db.queue import jobs
 from sourcedesk.db.queue.jobs import Job
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.jobs import JobRow, WorkerRow, WorkerStatus
+from sourcedesk.db.tables.scope import within
 
 
 def new_worker_id() -> str:
@@ -49,7 +50,8 @@ def take_over(database: Database, max_crashes: int, give_up: Callable[[Session, 
                 jobs.requeue(session, job)
             else:
                 cause = f"Its worker died or hung {job.crashes} times while on it. It may need too much memory or time."
-                give_up(session, jobs.as_job(job), cause)
+                with within(session, job.project_id):
+                    give_up(session, jobs.as_job(job), cause)
         session.execute(delete(WorkerRow).where(_expired(session)))
         return [job.id for job in orphans]
 

@@ -14,12 +14,12 @@ from sourcedesk.core.errors import InputError
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.events.log import record_event
+from sourcedesk.db.projects.members import read_roles
 from sourcedesk.db.reviews.decisions import record_review
 from sourcedesk.db.reviews.entries import entry_of, holder
 from sourcedesk.db.reviews.filters import QueueFilter
 from sourcedesk.db.reviews.order import matching_ids
 from sourcedesk.db.reviews.rulings import needs_admin
-from sourcedesk.db.tables.access import AccountRow
 from sourcedesk.db.tables.reviews import QueueEntryRow, ReviewRow
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.traces.outcomes import retry, reverify
@@ -86,9 +86,8 @@ def apply_batch(database: Database, actor: Actor, plan: Plan, ids: Sequence[int]
 
 
 def possible_assignees(database: Database, actor: Actor) -> list[str]:
-    reviewers = select(AccountRow.name).where(AccountRow.role != "viewer", ~AccountRow.disabled)
     with database.read() as session:
-        return sorted({actor.name, *session.scalars(reviewers)})
+        return sorted({actor.name, *(name for name, role in read_roles(session).items() if role != "viewer")})
 
 
 def _eligible(session: Session, actor: Actor, action: BulkAction, ids: Sequence[int]) -> Iterator[TraceRow]:

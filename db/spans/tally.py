@@ -35,7 +35,8 @@ def span_counts(database: Database) -> dict[str, int]:
     """Traces by outcome, and under `waiting` those that have none yet."""
     with database.read() as session:
         waiting = select(func.count()).where(SpanGroupRow.due_at.is_not(None), SpanGroupRow.outcome.is_(None))
-        counted = {tally.outcome: tally.traces for tally in session.scalars(select(SpanTallyRow))}
+        totals = select(SpanTallyRow.outcome, func.sum(SpanTallyRow.traces)).group_by(SpanTallyRow.outcome)
+        counted = {outcome: int(traces) for outcome, traces in session.execute(totals)}
         by_outcome = {outcome: counted.get(outcome, 0) for outcome in get_args(SpanOutcome)}
         return {"waiting": session.execute(waiting).scalar_one(), **by_outcome}
 

@@ -2,10 +2,9 @@
 
 from datetime import datetime
 
-from sqlalchemy import CheckConstraint, ForeignKey
+from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from sourcedesk.db.access.actors import ROLES, Role
 from sourcedesk.db.tables.base import Base, KeptJSON, KeptText, now
 from sourcedesk.db.tables.scope import DeskWide, InProject
 
@@ -14,12 +13,12 @@ class AccountRow(DeskWide, Base):
     """Disabled but never deleted: reviews carry its name, and a desk that has had accounts never opens up again."""
 
     __tablename__ = "accounts"
-    __table_args__ = (CheckConstraint(f"role IN {ROLES}", name="role"),)
     outlives_restore = True
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(KeptText, unique=True)
-    role: Mapped[Role] = mapped_column(KeptText)
+    is_admin: Mapped[bool] = mapped_column(default=False)
+    """Of the whole desk. Any other role is a membership of a project."""
     password_hash: Mapped[str | None] = mapped_column(KeptText)
     oidc_subject: Mapped[str | None] = mapped_column(KeptText, unique=True)
     """The issuer and its id for this person, fixed at the first single sign-on or by an admin."""

@@ -51,7 +51,7 @@ def create_api(database: Database, settings: Settings, stopping: threading.Event
         exception_handlers=dict.fromkeys((SourcedeskError, RequestValidationError, HTTPException, Exception), explain),
     )
     api.state.database, api.state.settings, api.state.stopping = database, settings, stopping
-    api.state.metrics = metrics.DatabaseMetrics(database)
+    api.state.metrics = {}
     for module in (submitting, reading, receipts, reviewing, repairing):
         api.include_router(module.router, prefix="/api/v1")
     api.include_router(otlp.router)

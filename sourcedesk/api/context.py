@@ -11,27 +11,35 @@ from starlette.responses import Response
 from sourcedesk.core.limits import MIB
 from sourcedesk.core.outcomes import Payload
 from sourcedesk.db.access.actors import Actor
-from sourcedesk.db.access.tokens import Caller, Scope
+from sourcedesk.db.access.callers import Caller, Identity, Scope
 from sourcedesk.db.engine.database import Database
 from sourcedesk.settings import Settings
 
 _bearer = HTTPBearer(auto_error=False, description="From `sourcedesk tokens create`. A single-user desk needs none.")
 
+PROJECT_HELP = "Needed only with no token, on a desk that has several projects. A token works in its own."
+
+
+async def _caller(request: Request, _documented: Annotated[object, Depends(_bearer)]) -> Caller:
+    identity: Identity | None = getattr(request.state, "identity", None)
+    if identity is None:
+        why = "Send a valid API token as `Authorization: Bearer …`."
+        raise HTTPException(401, why, {"WWW-Authenticate": "Bearer"})
+    caller = request.state.caller = identity.enter(request.query_params.get("project"))
+    return caller
+
 
 def _actor_with(scope: Scope) -> Callable[..., Any]:
-    async def actor(request: Request, _documented: Annotated[object, Depends(_bearer)]) -> Actor:
-        caller: Caller | None = getattr(request.state, "caller", None)
-        if caller is None:
-            why = "Send a valid API token as `Authorization: Bearer …`."
-            raise HTTPException(401, why, {"WWW-Authenticate": "Bearer"})
+    async def actor(caller: Annotated[Caller, Depends(_caller)]) -> Actor:
         return caller.require(scope)
 
     return actor
 
 
-async def _database(request: Request) -> Database:
+async def _database(request: Request, caller: Annotated[Caller, Depends(_caller)]) -> Database:
+    """Within the caller's project."""
     database: Database = request.app.state.database
-    return database
+    return database.within(caller.project)
 
 
 async def _settings(request: Request) -> Settings:

@@ -1,6 +1,6 @@
 """Whether the server is up, and whether it can do its job."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from sourcedesk.api.context import Reader, TheDatabase
@@ -41,9 +41,9 @@ async def is_alive() -> Probe:
 
 
 @router.get("/readyz", responses={503: {"description": "The database cannot be used."}})
-def is_ready(database: TheDatabase) -> Probe:
+def is_ready(request: Request) -> Probe:
     """The database answers and has this version's schema. Traces can be taken in and reviewed even with no worker."""
-    if not is_current(database):
+    if not is_current(request.app.state.database):
         raise StorageUnavailableError("The database has not been migrated.")
     return Probe(status="ok")
 

@@ -11,7 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 from starlette.responses import PlainTextResponse
 
-from sourcedesk.api.context import Monitor
+from sourcedesk.api.context import Monitor, TheDatabase
 from sourcedesk.core.report import Decision, Verdict
 from sourcedesk.db.access.actors import SYSTEM
 from sourcedesk.db.engine.database import Database
@@ -28,9 +28,10 @@ router = APIRouter(tags=["health"])
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def get_metrics(request: Request, _actor: Monitor) -> PlainTextResponse:
-    """In Prometheus' text format."""
-    return PlainTextResponse(generate_latest(request.app.state.metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+def get_metrics(request: Request, _actor: Monitor, database: TheDatabase) -> PlainTextResponse:
+    """In Prometheus' text format. All but the workers are those of the caller's project."""
+    collector = request.app.state.metrics.setdefault(database.project, DatabaseMetrics(database))
+    return PlainTextResponse(generate_latest(collector), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 class DatabaseMetrics(Collector):

@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.responses import Response, StreamingResponse
 
-from sourcedesk.api.context import Reader, TheDatabase, TheSettings, respond
+from sourcedesk.api.context import PROJECT_HELP, Reader, TheDatabase, TheSettings, respond
 from sourcedesk.core.outcomes import AnnouncementPage, Outcome, WaitUntil
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
@@ -34,6 +34,8 @@ class Parameters(BaseModel):
     """A parameter that is ignored, such as `policy=strict`, would leave its sender believing that it is in force."""
 
     model_config = ConfigDict(extra="forbid")
+
+    project: str | None = Field(default=None, description=PROJECT_HELP)
 
 
 class Patience(Parameters):

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request
 from pydantic import ConfigDict, Field
 from starlette.responses import Response, StreamingResponse
 
-from sourcedesk.api.context import Reviewer, SmallBodyRoute, TheDatabase, TheSettings, respond
+from sourcedesk.api.context import PROJECT_HELP, Reviewer, SmallBodyRoute, TheDatabase, TheSettings, respond
 from sourcedesk.api.desk_views import answer_view, given_labels, queue_view, version_of
 from sourcedesk.core.desk import AnswerStep, Deciding, DeskAnswer, Labelling, QueueListing
 from sourcedesk.db.access.actors import Actor, NotAllowedError
@@ -30,6 +30,8 @@ class _Filters(QueueFilter):
     """A misspelt filter would otherwise find every answer."""
 
     model_config = ConfigDict(extra="forbid")
+
+    project: str | None = Field(default=None, description=PROJECT_HELP)
 
 
 class _Listing(_Filters):

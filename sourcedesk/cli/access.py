@@ -1,14 +1,14 @@
 """Commands for accounts, API tokens and webhooks. Whoever can run them can reach the database, so acts as an admin."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sourcedesk.cli.console import printable, show_note
-from sourcedesk.cli.install import open_install
+from sourcedesk.cli.console import show_note, show_rows
+from sourcedesk.cli.install import ProjectName, open_install
 from sourcedesk.db.access.actors import Actor, Role
 
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ webhooks = typer.Typer(no_args_is_help=True, help="Manage the URLs that decision
 
 
 @contextmanager
-def _as_admin() -> Iterator[tuple["Database", Actor]]:
-    with open_install() as install:
+def _as_admin(project: str | None = None) -> Iterator[tuple["Database", Actor]]:
+    with open_install(project) as install:
         yield install.database, install.actor
 
 
@@ -32,22 +32,21 @@ def _ask_password() -> str:
     return sys.stdin.readline().rstrip("\r\n")
 
 
-def _show(rows: Iterable[Sequence[object]]) -> None:
-    for row in rows:
-        typer.echo("\t".join(printable(str(cell)) for cell in row))
-
-
 @users.command("add")
 def add_user(
     name: str,
     role: Annotated[Role, typer.Option(help="What they may do.")] = "reviewer",
     oidc: Annotated[bool, typer.Option("--oidc", help="No password: NAME is their email at your provider.")] = False,
+    project: ProjectName = None,
 ) -> None:
-    """Create an account. The password is asked for, or read from standard input."""
+    """Create an account. The password is asked for, or read from standard input.
+
+    With --project the role holds there alone. Without it, an admin is one of the whole desk.
+    """
     from sourcedesk.db.access import accounts
 
-    with _as_admin() as admin:
-        accounts.create_account(*admin, name, role, None if oidc else _ask_password())
+    with _as_admin(project) as admin:
+        accounts.create_account(*admin, name, role, None if oidc else _ask_password(), project_only=project is not None)
     show_note(f"Created {name} as {role}.")
 
 
@@ -57,7 +56,8 @@ def list_users() -> None:
     from sourcedesk.db.access import accounts
 
     with _as_admin() as admin:
-        _show((row.name, row.role, "disabled" if row.disabled else "active") for row in accounts.list_accounts(*admin))
+        found = accounts.list_accounts(*admin)
+    show_rows((row.name, row.role or "none", "disabled" if row.disabled else "active") for row in found)
 
 
 @users.command("set-role")
@@ -120,30 +120,31 @@ def create_token(
     name: str,
     scope: Annotated[list[str], typer.Option(help="read, submit, review or metrics; repeat it for several.")],
     days: Annotated[int | None, typer.Option(help="Expire after this many days.")] = None,
+    project: ProjectName = None,
 ) -> None:
     """Print a new token. It is stored as a hash and cannot be shown again."""
     from sourcedesk.db.access import tokens as stored
 
-    with _as_admin() as admin:
+    with _as_admin(project) as admin:
         typer.echo(stored.create_token(*admin, name, scope, days))
 
 
 @tokens.command("list")
-def list_tokens() -> None:
+def list_tokens(project: ProjectName = None) -> None:
     """Name, scopes and expiry of each token that works."""
     from sourcedesk.db.access import tokens as stored
 
-    with _as_admin() as admin:
+    with _as_admin(project) as admin:
         found = stored.list_tokens(*admin)
-    _show((row.name, ",".join(row.scopes), row.expires_at.date() if row.expires_at else "never") for row in found)
+    show_rows((row.name, ",".join(row.scopes), row.expires_at.date() if row.expires_at else "never") for row in found)
 
 
 @tokens.command("revoke")
-def revoke_token(name: str) -> None:
+def revoke_token(name: str, project: ProjectName = None) -> None:
     """Stop a token from working, at once."""
     from sourcedesk.db.access import tokens as stored
 
-    with _as_admin() as admin:
+    with _as_admin(project) as admin:
         stored.revoke_token(*admin, name)
 
 
@@ -154,38 +155,41 @@ def add_webhook(
         list[str] | None, typer.Option("--type", help="verdict, decision, released or retracted. Default: all.")
     ] = None,
     after: Annotated[int | None, typer.Option(min=0, help="Start after this cursor. Default: from now on.")] = None,
+    project: ProjectName = None,
 ) -> None:
     """Announce to a URL, and print the secret that signs its requests."""
     from sourcedesk.db.outbound import webhooks as stored
 
-    with _as_admin() as admin:
+    with _as_admin(project) as admin:
         webhook_id, secret = stored.add_webhook(*admin, url, types or stored.ANNOUNCEMENT_TYPES, after)
     show_note(f"Added webhook {webhook_id}. Its signing secret is shown only now:")
     typer.echo(secret)
 
 
 @webhooks.command("list")
-def list_webhooks() -> None:
+def list_webhooks(project: ProjectName = None) -> None:
     """Id, URL, types, cursor and standing of each webhook."""
     from sourcedesk.db.outbound import webhooks as stored
 
-    with _as_admin() as admin:
-        _show((row.id, row.url, ",".join(row.types), row.cursor, row.status) for row in stored.list_webhooks(*admin))
+    with _as_admin(project) as admin:
+        show_rows(
+            (row.id, row.url, ",".join(row.types), row.cursor, row.status) for row in stored.list_webhooks(*admin)
+        )
 
 
 @webhooks.command("retry")
-def retry_webhook(webhook_id: Annotated[int, typer.Argument(min=1, max=2**62)]) -> None:
+def retry_webhook(webhook_id: Annotated[int, typer.Argument(min=1, max=2**62)], project: ProjectName = None) -> None:
     """Try a failing or paused webhook again now."""
     from sourcedesk.db.outbound import webhooks as stored
 
-    with _as_admin() as admin:
+    with _as_admin(project) as admin:
         stored.retry_webhook(*admin, webhook_id)
 
 
 @webhooks.command("remove")
-def remove_webhook(webhook_id: Annotated[int, typer.Argument(min=1, max=2**62)]) -> None:
+def remove_webhook(webhook_id: Annotated[int, typer.Argument(min=1, max=2**62)], project: ProjectName = None) -> None:
     """Stop announcing to a URL."""
     from sourcedesk.db.outbound import webhooks as stored
 
-    with _as_admin() as admin:
+    with _as_admin(project) as admin:
         stored.remove_webhook(*admin, webhook_id)

@@ -1,5 +1,7 @@
 """Progress and errors, which go to standard error so that results can be piped."""
 
+from collections.abc import Iterable, Sequence
+
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
@@ -38,3 +40,9 @@ def progress_bar() -> Progress:
         redirect_stdout=False,
         transient=True,
     )
+
+
+def show_rows(rows: Iterable[Sequence[object]]) -> None:
+    """On standard output, with tabs between the cells."""
+    for row in rows:
+        print("\t".join(printable(str(cell)) for cell in row))

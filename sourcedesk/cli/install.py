@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from sourcedesk.cli.console import show_warning
 
@@ -11,6 +13,10 @@ if TYPE_CHECKING:
     from sourcedesk.db.access.actors import Actor
     from sourcedesk.db.engine.database import Database
     from sourcedesk.settings import Settings
+
+ProjectName = Annotated[
+    str | None, typer.Option("--project", metavar="NAME", help="On a desk with several. Default: `default`.")
+]
 
 
 @dataclass(frozen=True)
@@ -21,10 +27,12 @@ class Install:
 
 
 @contextmanager
-def open_install(*, as_found: bool = False) -> Iterator[Install]:
+def open_install(project: str | None = None, *, as_found: bool = False) -> Iterator[Install]:
     """Refuses a database whose restore is unfinished, unless it is wanted `as_found`."""
     from sourcedesk.db.access.accounts import local_actor
     from sourcedesk.db.engine.schema import open_database
+    from sourcedesk.db.projects.registry import get_project
+    from sourcedesk.db.projects.settings import project_settings
     from sourcedesk.settings import load_settings
     from sourcedesk.startup import keep_record
 
@@ -33,7 +41,8 @@ def open_install(*, as_found: bool = False) -> Iterator[Install]:
         if not as_found:
             keep_record(database, settings, show_warning)
         try:
-            yield Install(settings, database, local_actor(settings))
+            in_project = database if project is None else database.within(get_project(database, project))
+            yield Install(project_settings(in_project, settings), in_project, local_actor(settings))
         finally:
             if not as_found:
                 keep_record(database, settings, show_warning)

@@ -11,6 +11,7 @@ import typer
 from sourcedesk.cli import calibrations, tuning
 from sourcedesk.cli.console import show_note, show_warning
 from sourcedesk.cli.inputs import Files, Inputs
+from sourcedesk.cli.install import ProjectName, open_install
 from sourcedesk.cli.output import output, spare_database
 from sourcedesk.core.errors import InputError
 
@@ -42,14 +43,12 @@ def export(
     tool: Annotated[str | None, typer.Option(help="Traces that called this tool.")] = None,
     meta: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Metadata. May be repeated.")] = None,
     unlabelled: Annotated[bool, typer.Option("--all", help="Also traces that nobody has labelled.")] = False,
+    project: ProjectName = None,
 ) -> None:
     """Write reviewers' labels, or the released answers."""
-    from sourcedesk.db.access.accounts import local_actor
-    from sourcedesk.db.engine.schema import open_database
     from sourcedesk.db.export import export as export_pieces
     from sourcedesk.db.export.selection import ExportFilter, count_traces
     from sourcedesk.settings import load_settings
-    from sourcedesk.startup import keep_record
 
     if format == "parquet" and out is None and sys.stdout.isatty():
         raise InputError("Parquet is not text. Name a file with --out.")
@@ -60,9 +59,8 @@ def export(
         | {"state": state, "q": search, "verdict": verdict, "tool": tool, "meta": meta, "unlabelled": unlabelled}
         | {"undo_window_seconds": settings.undo_window_seconds}
     )
-    with open_database(settings.effective_database_url) as database, output(out) as stream:
-        keep_record(database, settings, show_warning)
-        actor = local_actor(settings)
+    with open_install(project) as install, output(out) as stream:
+        database, actor = install.database, install.actor
         count = count_traces(database, actor, format, wanted)
         stream.writelines(export_pieces(database, actor, format, wanted))
     hint = "" if count or unlabelled or format == "released" else " Add --all for those that nobody has labelled."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sourcedesk.cli.console import printable
-from sourcedesk.cli.install import open_install
+from sourcedesk.cli.install import ProjectName, open_install
 from sourcedesk.cli.output import output, spare_database
 from sourcedesk.core.errors import InputError
 
@@ -23,6 +23,7 @@ def receipt(
     as_json: Annotated[bool, typer.Option("--json", help="The whole record, as one JSON object.")] = False,
     as_html: Annotated[bool, typer.Option("--html", help="One page, to keep or print.")] = False,
     out: Annotated[Path | None, typer.Option("--out", "-o", help="A file. Default: standard output.")] = None,
+    project: ProjectName = None,
 ) -> None:
     """Show what was released for a trace, on what evidence and whose word, and its place in the event log."""
     from sourcedesk.core.receipts.page import receipt_page
@@ -30,7 +31,7 @@ def receipt(
 
     if as_json and as_html:
         raise InputError("Choose one of --json and --html.")
-    with open_install() as install:
+    with open_install(project) as install:
         spare_database(out, install.settings.effective_database_url)
         issued = issue_receipt(install.database, install.actor, install.settings, trace_id)
     with output(out) as stream:

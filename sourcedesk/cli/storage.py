@@ -16,7 +16,7 @@ import typer
 from sourcedesk.cli import upkeep
 from sourcedesk.cli.console import EXIT_REFUSED, printable, progress_bar, show_error, show_note
 from sourcedesk.cli.inputs import Answer, Files, Inputs, Question
-from sourcedesk.cli.install import count, open_install
+from sourcedesk.cli.install import ProjectName, count, open_install
 from sourcedesk.core.errors import InputError, SourcedeskError
 
 if TYPE_CHECKING:
@@ -28,11 +28,11 @@ TraceIds = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="T
 
 
 @commands.command()
-def ingest(files: Files, question: Question = None, answer: Answer = None) -> None:
+def ingest(files: Files, question: Question = None, answer: Answer = None, project: ProjectName = None) -> None:
     """Store traces and queue them for a worker. The same trace twice is stored once."""
     from sourcedesk.db.traces import ingest as uploads
 
-    with open_install() as install, progress_bar() as bar:
+    with open_install(project) as install, progress_bar() as bar:
         inputs = Inputs(files, install.settings, question, answer)
         task = bar.add_task("Megabytes read", total=inputs.total_bytes and inputs.total_bytes // 10**6 + 1)
         for name, records in inputs.by_file():
@@ -72,7 +72,7 @@ def worker(
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, lambda *_: running.request_stop())
     try:
-        with _backlog_bar(database, wanted=until_idle) as update:
+        with _backlog_bar(database.across_projects(), wanted=until_idle) as update:
             running.run(update)
     except SourcedeskError as error:
         show_error(str(error))
@@ -85,12 +85,14 @@ def worker(
 
 
 @commands.command()
-def status(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False) -> None:
+def status(
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False, project: ProjectName = None
+) -> None:
     """Count the traces in each state, the jobs that wait, and the workers that are alive."""
     from sourcedesk.db.queue.workers import live_workers
     from sourcedesk.db.traces.status import backlog, counts, failures
 
-    with open_install() as install:
+    with open_install(project) as install:
         database = install.database
         traces, jobs, alive, failed = counts(database), backlog(database), live_workers(database), failures(database)
     problems = sorted({worker.problem for worker in alive if worker.problem})
@@ -116,11 +118,11 @@ def status(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON 
 
 
 @commands.command()
-def retry(ids: TraceIds = None) -> None:
+def retry(ids: TraceIds = None, project: ProjectName = None) -> None:
     """Queue failed traces again: those named, or all of them."""
     from sourcedesk.db.traces import outcomes
 
-    with open_install() as install:
+    with open_install(project) as install:
         typer.echo(f"Queued {count(outcomes.retry(install.database, install.actor, ids or None), 'failed trace')}.")
 
 
@@ -129,13 +131,14 @@ def reverify(
     ids: TraceIds = None,
     everything: Annotated[bool, typer.Option("--all", help="Every trace that has a report.")] = False,
     unavailable: Annotated[bool, typer.Option("--unavailable", help="Those that could not be checked.")] = False,
+    project: ProjectName = None,
 ) -> None:
     """Verify traces again. No review is lost, and a release that would now be held goes to the review queue."""
     from sourcedesk.db.traces import outcomes
 
     if bool(ids) + everything + unavailable != 1:
         raise InputError("Give trace ids, --all or --unavailable.")
-    with open_install() as install:
+    with open_install(project) as install:
         queued = outcomes.reverify(install.database, install.actor, ids or None, only_unavailable=unavailable)
     typer.echo(f"Queued {count(queued, 'trace')}.")
 

@@ -8,6 +8,7 @@ import typer
 
 from sourcedesk.cli.console import progress_bar, show_note, show_warning
 from sourcedesk.cli.inputs import Inputs
+from sourcedesk.cli.install import ProjectName, open_install
 from sourcedesk.cli.output import output, same_file, spare_database
 from sourcedesk.core.errors import CalibrationError, InputError
 
@@ -46,6 +47,7 @@ def calibrate(
     confidence: Confidence = None,
     keep_load: KeepLoad = False,
     include_inferred: IncludeInferred = False,
+    project: ProjectName = None,
 ) -> None:
     """Fit a calibration to labelled traces, with the threshold for a stated miss rate."""
     from sourcedesk.cli.scoring import scored
@@ -57,6 +59,8 @@ def calibrate(
     promise, settings = _promise(max_miss_rate, confidence, keep_load), load_settings()
     spare_database(out, settings.effective_database_url)
     if files:
+        if project is not None:
+            raise InputError("--project fits on that project's own labels, so it takes no files.")
         if out is None:
             raise InputError("Name the calibration file to write with --out.")
         if any(same_file(out, file) for file in files):
@@ -72,14 +76,13 @@ def calibrate(
         inputs.finish()
         return
 
-    from sourcedesk.db.access.accounts import local_actor
     from sourcedesk.db.calibrations.activation import in_force
     from sourcedesk.db.calibrations.adapters import options_in_force
     from sourcedesk.db.calibrations.candidates import adapter_has_seen, labelled_answers, save_candidate
-    from sourcedesk.db.engine.schema import open_database
 
-    with open_database(settings.effective_database_url) as database:
-        actor, force = local_actor(settings), in_force(database, settings)
+    with open_install(project) as install:
+        database, actor, settings = install.database, install.actor, install.settings
+        force = in_force(database, settings)
         seen = adapter_has_seen(database, force.adapter)
         answers = [answer for answer in labelled_answers(database, actor, include_inferred) if answer.key not in seen]
         examples = scored(answers, options_in_force(database, settings, force, settings.home))
@@ -89,7 +92,7 @@ def calibrate(
     if out:
         with output(out) as stream:
             stream.write(candidate.calibration.to_json().encode())
-    _show(candidate, _how_to_activate(candidate))
+    _show(candidate, _how_to_activate(candidate, project))
 
 
 @commands.command()
@@ -106,22 +109,22 @@ def train(
     confidence: Confidence = None,
     keep_load: KeepLoad = False,
     include_inferred: IncludeInferred = False,
+    project: ProjectName = None,
 ) -> None:
     """Train the support model's adapter on your labels, and keep it as a candidate with a calibration of its own."""
     from sourcedesk.cli.scoring import scored
     from sourcedesk.core.calibration import split
     from sourcedesk.core.calibration.candidate import fit_candidate
     from sourcedesk.core.models.names import model_names
-    from sourcedesk.db.access.accounts import local_actor
     from sourcedesk.db.calibrations.activation import in_force
     from sourcedesk.db.calibrations.adapters import options_in_force
     from sourcedesk.db.calibrations.candidates import Adapter, adapter_has_seen, labelled_answers, save_candidate
-    from sourcedesk.db.engine.schema import open_database
     from sourcedesk.settings import load_settings
 
     promise, settings = _promise(max_miss_rate, confidence, keep_load), load_settings()
-    inputs, actor = Inputs(files or [], settings), local_actor(settings)
-    with open_database(settings.effective_database_url) as database, TemporaryDirectory() as scratch:
+    inputs = Inputs(files or [], settings)
+    with open_install(project) as install, TemporaryDirectory() as scratch:
+        database, actor, settings = install.database, install.actor, install.settings
         force = in_force(database, settings)
         options = options_in_force(database, settings, force, settings.home)
         seen = adapter_has_seen(database, force.adapter)
@@ -165,7 +168,7 @@ def train(
         save_candidate(database, actor, candidate, "training", adapter)
     if out:
         _write_folder(out, {path.name: adapter.weights, "calibration.json": candidate.calibration.to_json().encode()})
-    _show(candidate, _how_to_activate(candidate))
+    _show(candidate, _how_to_activate(candidate, project))
     if refusal:
         raise refusal
     inputs.finish()
@@ -221,10 +224,11 @@ def _write_folder(folder: Path, files: dict[str, bytes]) -> None:
             stream.write(content)
 
 
-def _how_to_activate(candidate: "Candidate") -> str:
+def _how_to_activate(candidate: "Candidate", project: str | None) -> str:
+    where = f" --project {project}" if project else ""
     return (
         "Nothing has changed yet. Look at it on the Calibration page, or run "
-        f"`sourcedesk calibrations activate {candidate.calibration.id}`."
+        f"`sourcedesk calibrations activate {candidate.calibration.id}{where}`."
     )
 
 

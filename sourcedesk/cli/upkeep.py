@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sourcedesk.cli.console import printable, progress_bar, show_error, show_note, show_warning
-from sourcedesk.cli.install import count, open_install
+from sourcedesk.cli.install import ProjectName, count, open_install
 from sourcedesk.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -97,6 +97,7 @@ def erase(
     older_than: Annotated[float | None, typer.Option(metavar="DAYS", help="All that came in before then.")] = None,
     with_ids: Annotated[bool, typer.Option("--with-ids", help="Erase ids even if they do not look personal.")] = False,
     yes: Yes = False,
+    project: ProjectName = None,
 ) -> None:
     """Remove the text of traces for good, also from later turns. Their verdicts, decisions and events stay."""
     from sourcedesk.db.traces import erasure
@@ -106,7 +107,7 @@ def erase(
         raise InputError("Give trace ids, --where KEY=VALUE, --upload NAME or --older-than DAYS.")
     if older_than is not None and not 0 <= older_than <= 100_000:
         raise InputError("--older-than takes a number of days from 0 to 100,000.")
-    with open_install() as install:
+    with open_install(project) as install:
         admin = install.database, install.actor
         if wanted := parse_metadata(where or ()):
             if not yes and (due := len(traces_with(install.database, wanted))):
@@ -131,11 +132,12 @@ def list_events(
     kind: Annotated[str | None, typer.Option(help="Only of this kind.")] = None,
     by: Annotated[str | None, typer.Option(help="Only this person's.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=10**6)] = 50,
+    project: ProjectName = None,
 ) -> None:
     """Show the latest events."""
     from sourcedesk.db.events import audit
 
-    with open_install(as_found=True) as install:
+    with open_install(project, as_found=True) as install:
         found = audit.list_events(install.database, install.actor, trace=trace, kind=kind, by=by, limit=limit)
     for event in reversed(found):
         states = " -> ".join(dict.fromkeys(filter(None, (event.state_before, event.state_after))))

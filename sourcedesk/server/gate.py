@@ -19,8 +19,9 @@ from sourcedesk.api.app import API_PATHS, explain
 from sourcedesk.api.health import PROBE_PATHS
 from sourcedesk.core.network import is_loopback
 from sourcedesk.db.access.accounts import needs_sign_in
+from sourcedesk.db.access.callers import Identity
 from sourcedesk.db.access.sessions import SESSION_COOKIE, identify
-from sourcedesk.db.access.tokens import Caller, token_caller
+from sourcedesk.db.access.tokens import token_caller
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import StorageError
 from sourcedesk.server.rate import RateLimit
@@ -50,40 +51,41 @@ class Gate:
             return await self._app(scope, receive, send)
         connection = HTTPConnection(scope)
         try:
-            caller, has_sign_in = await run_in_threadpool(self._identify, connection)
+            identity, has_sign_in = await run_in_threadpool(self._identify, connection)
         except StorageError as error:
             is_http = scope["type"] == "http"
             unavailable = await explain(Request(scope), error) if is_http else refusal(scope, 503, "")
             return await unavailable(scope, receive, send)
-        connection.state.caller = caller
-        if turned_away := self._objection(connection, caller, has_sign_in):
+        connection.state.identity = identity
+        if turned_away := self._objection(connection, identity, has_sign_in):
             return await turned_away(scope, receive, send)
         if scope["type"] == "websocket":
             if has_sign_in:
                 _forget_earlier_page(scope)
-            receive = self._while_unchanged(connection, caller, receive, send)
+            receive = self._while_unchanged(connection, identity, receive, send)
         return await self._app(scope, receive, send)
 
-    def _identify(self, connection: HTTPConnection) -> tuple[Caller | None, bool]:
+    def _identify(self, connection: HTTPConnection) -> tuple[Identity | None, bool]:
         """The caller, and whether sign-in is set up. A token counts in the API only."""
         scheme, _, token = connection.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and connection.scope["path"].startswith(API_PATHS):
-            return token_caller(self._database, token.strip()), True
+            caller = token_caller(self._database, token.strip())
+            # Tokens of two projects may have one name, and must not share a rate limit.
+            return Identity(f"{caller.actor.name} {caller.project.id}", (caller,)) if caller else None, True
         with self._database.read() as session:
             has_sign_in = needs_sign_in(session, self._settings)
-        actor = identify(self._database, self._settings, connection.cookies.get(SESSION_COOKIE))
-        return Caller.of_person(actor) if actor else None, has_sign_in
+        return identify(self._database, self._settings, connection.cookies.get(SESSION_COOKIE)), has_sign_in
 
-    def _objection(self, connection: HTTPConnection, caller: Caller | None, has_sign_in: bool) -> ASGIApp | None:
+    def _objection(self, connection: HTTPConnection, identity: Identity | None, has_sign_in: bool) -> ASGIApp | None:
         scope, path = connection.scope, connection.scope["path"]
         address = connection.client.host if connection.client else ""
         if not has_sign_in and not is_loopback(address):
             return refusal(scope, 403, "This desk has no sign-in, so it serves only the machine that it runs on.")
-        if wait := self._rate.seconds_to_wait(f"caller {caller.actor.name}" if caller else address):
+        if wait := self._rate.seconds_to_wait(f"caller {identity.name}" if identity else address):
             why = f"More than {self._rate.per_minute:,} requests a minute (SOURCEDESK_MAX_REQUESTS_PER_MINUTE)."
             return refusal(scope, 429, why, {"Retry-After": str(math.ceil(wait))})
-        if caller:
-            may_not = path.startswith(_UPLOAD) and not caller.actor.has("reviewer")
+        if identity:
+            may_not = path.startswith(_UPLOAD) and not any(each.actor.has("reviewer") for each in identity.callers)
             return refusal(scope, 403, "Uploading needs the reviewer role.") if may_not else None
         # Over the stream nobody gets only the way to sign in.
         if path.startswith((*API_PATHS, *_SIGN_IN)) or path == _STREAM:
@@ -94,17 +96,18 @@ class Gate:
         return refusal(scope, 401, "Sign in first.")
 
     def _while_unchanged(
-        self, connection: HTTPConnection, caller: Caller | None, receive: Receive, send: Send
+        self, connection: HTTPConnection, identity: Identity | None, receive: Receive, send: Send
     ) -> Receive:
         """Callbacks run with the actor that drew them, so an open page is cut off once that actor is revoked."""
-        actor, secret = caller.actor if caller else None, connection.cookies.get(SESSION_COOKIE)
+        secret = connection.cookies.get(SESSION_COOKIE)
 
         def is_unchanged() -> bool:
             try:
-                return identify(self._database, self._settings, secret) == actor
+                now = identify(self._database, self._settings, secret)
             except StorageError:
                 # No action can reach the database either, and the page says what is wrong.
                 return True
+            return now.keeps_rights_of(identity) if now and identity else now == identity
 
         async def checked_receive() -> Message:
             message = await receive()

@@ -52,7 +52,7 @@ class SignInRoutes:
 
     async def _show(self, request: Request) -> Response:
         wanted = page_here(request.query_params.get("next"))
-        return RedirectResponse(wanted, 303) if request.state.caller else self._form(wanted)
+        return RedirectResponse(wanted, 303) if request.state.identity else self._form(wanted)
 
     async def _check_password(self, request: Request) -> Response:
         form = dict(parse_qsl((await read_body(request, _FORM_BYTES, "a sign-in form")).decode(errors="replace")))

@@ -6,7 +6,9 @@ from sourcedesk.worker.hooks import Hooks, Periodic
 
 HOOKS = Hooks(
     periodic=(
-        Periodic(every_seconds=1, run=lambda context: announce_due(context.database, context.settings)),
-        Periodic(every_seconds=1, run=lambda context: deliver_due(context.database, context.settings)),
+        Periodic(
+            every_seconds=1, run=lambda context: announce_due(context.database, context.settings), whole_desk=True
+        ),
+        Periodic(every_seconds=1, run=lambda context: deliver_due(context.database, context.settings), whole_desk=True),
     )
 )

@@ -1,7 +1,6 @@
 """Running jobs. Whatever one of them raises is recorded as its failure, and never stops the others."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +14,7 @@ from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.report import Report
 from sourcedesk.core.trace import Trace
 from sourcedesk.db.engine.failures import StorageError
+from sourcedesk.db.projects.registry import all_projects
 from sourcedesk.db.queue import jobs
 from sourcedesk.db.queue.dispatch import Delivery
 from sourcedesk.db.queue.jobs import Job, JobLostError
@@ -39,23 +39,19 @@ class _Task:
 
 
 class Executor:
-    """Several threads may run jobs on it at once."""
-
     def __init__(self, context: WorkerContext, hooks: Sequence[Hooks], worker_id: str, patience: float | None) -> None:
         self.context, self.hooks, self.worker_id = context, hooks, worker_id
         self._patience = patience
-        self._preparing = threading.Lock()
         self._handlers = {kind: run for each in hooks for kind, run in each.jobs.items()}
         self._on_failure = {kind: run for each in hooks for kind, run in each.on_failure.items()}
 
     def patiently(self, action: Callable[[], T]) -> T:
         return patiently(action, self._patience)
 
-    def prepare(self) -> None:
-        with self._preparing:
-            for each in self.hooks:
-                if each.before_batch:
-                    self.patiently(partial(each.before_batch, self.context))
+    def within(self, project_id: int, *, is_gated: bool = False) -> "Executor":
+        """The one that runs a batch of this project's jobs."""
+        project = next(each for each in all_projects(self.context.database) if each.id == project_id)
+        return Executor(self.context.within(project, is_gated=is_gated), self.hooks, self.worker_id, self._patience)
 
     def run(self, deliveries: Collection[Delivery]) -> None:
         started = self.patiently(partial(self._start, deliveries))
@@ -119,8 +115,9 @@ class Executor:
         return None
 
     def _verify_and_store(self, tasks: Sequence[_Task]) -> None:
+        verifier = self.patiently(lambda: self.context.verifier)
         began = time.perf_counter()
-        reports = self.context.verifier.verify_many([task.trace for task in tasks])
+        reports = verifier.verify_many([task.trace for task in tasks])
         seconds = (time.perf_counter() - began) / len(tasks)
         for task, report in self.patiently(partial(self._store, list(zip(tasks, reports, strict=True)), seconds)):
             log.debug("trace verified", extra={"trace": task.job.trace_id, "decision": report.decision})

@@ -11,11 +11,15 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy.orm import Session
 
 from sourcedesk.db.engine.database import Database
+from sourcedesk.db.projects.project import Project
+from sourcedesk.db.projects.registry import all_projects
+from sourcedesk.db.projects.settings import project_settings
 from sourcedesk.db.queue import jobs
 from sourcedesk.db.queue.jobs import Job
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.tables.verification import RunRow
 from sourcedesk.settings import Settings
+from sourcedesk.worker.verifiers import Verifiers
 
 if TYPE_CHECKING:
     from sourcedesk.core.verify.verifier import Verifier
@@ -25,9 +29,28 @@ __all__ = ["Hooks", "Job", "Periodic", "WorkerContext", "installed_hooks"]
 
 @dataclass
 class WorkerContext:
+    """A job's database, settings and verifier are those of its project."""
+
     database: Database
     settings: Settings
-    verifier: "Verifier"
+    verifiers: Verifiers
+    is_gated: bool = False
+    """Whether an agent is waiting."""
+    _verifier: "Verifier | None" = field(default=None, init=False)
+
+    def within(self, project: Project, *, is_gated: bool = False) -> "WorkerContext":
+        database = self.database.within(project)
+        return WorkerContext(database, project_settings(database, self.settings), self.verifiers, is_gated)
+
+    def each_project(self) -> list["WorkerContext"]:
+        return [self.within(project) for project in all_projects(self.database)]
+
+    @property
+    def verifier(self) -> "Verifier":
+        """Under what was in force when it was first asked for. It raises if the models cannot be loaded."""
+        if self._verifier is None:
+            self._verifier = self.verifiers.for_project(self.database, self.settings, is_gated=self.is_gated)
+        return self._verifier
 
     @contextmanager
     def finishing(self, job: Job, result: Mapping[str, Any] | None = None) -> Iterator[Session]:
@@ -46,6 +69,8 @@ class Periodic:
 
     every_seconds: float
     run: Callable[[WorkerContext], object]
+    whole_desk: bool = False
+    """Run it once, across projects, instead of once within each."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +81,8 @@ class Hooks:
     """By kind; called with the cause, in the transaction that marks the job failed."""
     after_report: Callable[[WorkerContext, Session, TraceRow, RunRow], object] | None = None
     """Called in the transaction that stores a trace's first report, once its state has changed."""
-    before_batch: Callable[[WorkerContext], object] | None = None
-    """Called by one thread at a time, and may change the verifier. Other threads may be verifying meanwhile."""
     before_draining: Callable[[WorkerContext], object] | None = None
-    """Called first by a worker that stops once it is idle, to queue what would soon be queued anyway."""
+    """Called first, within each project, by a worker that stops once it is idle, to queue what is nearly due."""
     periodic: Sequence[Periodic] = ()
 
 

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
@@ -19,23 +19,28 @@ def line_of(job: JobRow) -> LineName:
     return job.lane
 
 
-def next_batch(waiting: Sequence[JobRow], size: int) -> list[JobRow]:
-    """Bulk work last. A job that was running when a worker died runs alone."""
+def next_batch(waiting: Sequence[JobRow], size: int, places: Mapping[int, float] | None = None) -> list[JobRow]:
+    """Jobs of one project: bulk work last, and otherwise that of the project with the lowest place, which is 0 if
+    it has none. A job that was running when a worker died runs alone.
+    """
 
-    def group(job: JobRow) -> tuple[bool, bool]:
+    def group(job: JobRow) -> tuple[bool, bool, int]:
         can_share = job.kind == jobs.VERIFY and job.crashes == 0 and job.lane != "live_large"
-        return job.lane == "bulk" and job.crashes == 0, can_share
+        return job.lane == "bulk" and job.crashes == 0, can_share, job.project_id
 
-    first = min(waiting, key=lambda job: (group(job)[0], job.id))
+    first = min(waiting, key=lambda job: (group(job)[0], (places or {}).get(job.project_id, 0), job.id))
     can_share = group(first)[1]
     return [job for job in waiting if group(job) == group(first)][:size] if can_share else [first]
 
 
 class Line:
+    """Projects take turns in it, the one that has waited longest first, whatever the sizes of their backlogs."""
+
     def __init__(self) -> None:
         self.batch_began: float | None = None
         self._changed = threading.Condition()
         self._waiting: list[JobRow] = []
+        self._turn_began: dict[int, float] = {}
 
     def add(self, more: Iterable[JobRow]) -> None:
         with self._changed:
@@ -51,12 +56,19 @@ class Line:
             self._changed.wait_for(lambda: not self._waiting and self.batch_began is None, timeout)
 
     @contextmanager
-    def batch(self, size: int) -> Iterator[list[JobRow]]:
-        """Takes the next batch out of the line, which counts as busy until the block ends."""
+    def batch(self, size: int, turn_seconds: float = 0) -> Iterator[list[JobRow]]:
+        """Takes the next batch out of the line, which counts as busy until the block ends.
+
+        A turn is one batch, or as many as begin within `turn_seconds`.
+        """
         with self._changed:
-            taken = next_batch(self._waiting, size)
+            now = time.monotonic()
+            in_turn = {project: -1.0 for project, began in self._turn_began.items() if now - began < turn_seconds}
+            taken = next_batch(self._waiting, size, self._turn_began | in_turn)
+            if taken[0].project_id not in in_turn:
+                self._turn_began[taken[0].project_id] = now
             self._waiting = [job for job in self._waiting if job not in taken]
-            self.batch_began = time.monotonic()
+            self.batch_began = now
         try:
             yield taken
         finally:

@@ -15,15 +15,17 @@ from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import StorageError, StorageUnavailableError
 from sourcedesk.db.queue import dispatch, jobs, workers
 from sourcedesk.db.queue.dispatch import Delivery
+from sourcedesk.db.queue.live import LIVE_LANES
 from sourcedesk.db.tables.jobs import JobRow, Lane
 from sourcedesk.db.traces.erasure import latest_erasure
 from sourcedesk.settings import Settings
 from sourcedesk.threads import switch_threads_quickly
 from sourcedesk.worker.executor import Executor
 from sourcedesk.worker.heartbeat import Heartbeat
-from sourcedesk.worker.hooks import WorkerContext, installed_hooks
+from sourcedesk.worker.hooks import Periodic, WorkerContext, installed_hooks
 from sourcedesk.worker.inbox import Inbox
 from sourcedesk.worker.lines import Line, LineName, line_of, next_batch
+from sourcedesk.worker.verifiers import Verifiers
 
 if TYPE_CHECKING:
     from sourcedesk.core.verify.verifier import Verifier
@@ -35,6 +37,8 @@ _GRACE_SECONDS = 3
 _TICK_SECONDS = 0.1
 _GIVE_WAY_SECONDS = 5
 """How long a bulk batch waits for a pause in live calls. It then runs beside them, so that bulk work never starves."""
+_WORK_PER_RELOAD = 5
+"""Where judges do not all fit in memory, a project's turn at bulk work lasts this many times as long as a load."""
 
 
 class WorkerHungError(SourcedeskError):
@@ -46,9 +50,10 @@ class Worker:
 
     def __init__(self, database: Database, settings: Settings, verifier: "Verifier", *, until_idle: bool) -> None:
         self.id = workers.new_worker_id()
-        self._database, self._settings, self._until_idle = database, settings, until_idle
+        self._database, self._settings, self._until_idle = database.across_projects(), settings, until_idle
         patience = settings.outage_seconds if until_idle else None
-        self._executor = Executor(WorkerContext(database, settings, verifier), installed_hooks(), self.id, patience)
+        self._executor = _executor(self._database, settings, verifier, self.id, patience)
+        self._verifiers = self._executor.context.verifiers
         self._heartbeat = Heartbeat(database, self.id, settings.worker_timeout_seconds)
         self._inbox = Inbox()
         self._stop_requested = False
@@ -68,7 +73,7 @@ class Worker:
         self._heartbeat.beat()
         self._every(self._heartbeat.interval, self._heartbeat.beat)
         for periodic in (periodic for hooks in self._executor.hooks for periodic in hooks.periodic):
-            self._every(periodic.every_seconds, partial(periodic.run, self._executor.context))
+            self._every(periodic.every_seconds, partial(_run_periodic, periodic, self._executor.context))
         working = self._spawn(self._work)
         while working.is_alive() and not self._stop_requested:
             working.join(_TICK_SECONDS)
@@ -120,8 +125,7 @@ class Worker:
         """A worker that cannot load them takes no job, so the backlog waits unharmed. It keeps trying."""
         while not self._stop_requested:
             try:
-                self._executor.prepare()
-                self._executor.context.verifier.load()
+                self._executor.patiently(partial(_load_for_some_project, self._executor.context))
                 return True
             except SourcedeskError as error:
                 if self._until_idle or isinstance(error, StorageError):
@@ -145,19 +149,19 @@ class Worker:
                 self._lines["live"].wait_until_idle(_GIVE_WAY_SECONDS)
             # Each thread looks for itself, since its last batch may have brought back what another had forgotten.
             if (erasure := self._executor.patiently(partial(latest_erasure, self._database))) != erasure_seen:
-                self._executor.context.verifier.forget()
+                self._verifiers.forget()
                 erasure_seen = erasure
             if has_jobs and not self._stop_requested:
                 self._executor.patiently(partial(schema.is_current, self._database))
-                self._executor.prepare()
-                with line.batch(self._settings.worker_batch_size) as batch:
+                turn_seconds = _WORK_PER_RELOAD * self._verifiers.reload_seconds if name == "bulk" else 0
+                with line.batch(self._settings.worker_batch_size, turn_seconds) as batch:
                     self._run_jobs(batch)
 
     def _run_jobs(self, batch: Sequence[JobRow]) -> None:
         if self._heartbeat.is_late:
             # Back from a pause or an outage: a job started before the next beat would look abandoned.
             self._heartbeat.beat()
-        self._executor.run(_deliveries(batch))
+        _run_batch(self._executor, batch)
         self._inbox.release(_deliveries(batch))
 
     def _batches_began(self) -> list[float]:
@@ -221,28 +225,59 @@ class Worker:
 
 def work_until_idle(database: Database, settings: Settings, verifier: "Verifier") -> None:
     """Run every queued job in this thread, with no queue in between: for scripts and tests."""
-    executor = Executor(WorkerContext(database, settings, verifier), installed_hooks(), workers.new_worker_id(), 0)
+    database = database.across_projects()
+    executor = _executor(database, settings, verifier, workers.new_worker_id(), 0)
     workers.beat(database, executor.worker_id, settings.job_timeout_seconds, "ready")
     try:
         _prepare_to_drain(executor)
         while waiting := jobs.oldest_waiting(database):
-            executor.prepare()
-            executor.run(_deliveries(next_batch(waiting, settings.worker_batch_size)))
+            _run_batch(executor, next_batch(waiting, settings.worker_batch_size))
     finally:
         workers.leave(database, executor.worker_id)
     _run_periodic_once(executor)
 
 
+def _executor(
+    database: Database, settings: Settings, verifier: "Verifier", worker_id: str, patience: float | None
+) -> Executor:
+    context = WorkerContext(database, settings, Verifiers(verifier, settings.worker_model_memory_mib))
+    return Executor(context, installed_hooks(), worker_id, patience)
+
+
+def _load_for_some_project(desk: WorkerContext) -> "Verifier":
+    """One project's unusable calibration or adapter fails that project's jobs, and keeps no other waiting."""
+    errors = []
+    for context in desk.each_project():
+        try:
+            return context.verifier
+        except StorageError:
+            raise
+        except SourcedeskError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _run_batch(executor: Executor, batch: Sequence[JobRow]) -> None:
+    in_project = partial(executor.within, batch[0].project_id, is_gated=batch[0].lane in LIVE_LANES)
+    executor.patiently(in_project).run(_deliveries(batch))
+
+
 def _prepare_to_drain(executor: Executor) -> None:
-    for hooks in executor.hooks:
-        if hooks.before_draining:
-            executor.patiently(partial(hooks.before_draining, executor.context))
+    for context in executor.patiently(executor.context.each_project):
+        for hooks in executor.hooks:
+            if hooks.before_draining:
+                executor.patiently(partial(hooks.before_draining, context))
 
 
 def _run_periodic_once(executor: Executor) -> None:
     for hooks in executor.hooks:
         for periodic in hooks.periodic:
-            _attempt(partial(periodic.run, executor.context))
+            _attempt(partial(_run_periodic, periodic, executor.context))
+
+
+def _run_periodic(periodic: Periodic, desk: WorkerContext) -> None:
+    for context in [desk] if periodic.whole_desk else desk.each_project():
+        _attempt(partial(periodic.run, context))
 
 
 def _attempt(action: Callable[[], object]) -> None:

@@ -6,7 +6,9 @@ from sourcedesk.worker.hooks import Hooks, Periodic
 
 HOOKS = Hooks(
     periodic=(
-        Periodic(every_seconds=1, run=lambda context: update_record(context.database, context.settings.home)),
+        Periodic(
+            every_seconds=1, run=lambda context: update_record(context.database, context.settings.home), whole_desk=True
+        ),
         Periodic(every_seconds=3600, run=lambda context: seal_earlier_releases(context.database)),
     )
 )

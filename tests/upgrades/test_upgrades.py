@@ -8,7 +8,6 @@ import pytest
 from sourcedesk.core.calibration.model import shipped_calibration
 from sourcedesk.core.version import VERSION
 from sourcedesk.db.access.passwords import sign_in
-from sourcedesk.db.access.sessions import identify
 from sourcedesk.db.calibrations import activation, candidates
 from sourcedesk.db.calibrations.upgrades import log_upgrade
 from sourcedesk.db.events.audit import check_events
@@ -16,7 +15,7 @@ from sourcedesk.db.repairs.reading import latest_repair_id, repair_status
 from sourcedesk.db.traces.reports import load_report
 from sourcedesk.settings import Settings
 from tests.db.test_schema import differences
-from tests.factories import ADMIN, reload
+from tests.factories import ADMIN, actor_of, reload
 from tests.lived_in import PASSWORD, QUEUED_TRACES, as_users_see_it
 from tests.processes import Desk
 from tests.upgrades.postgres_copy import copy_to_postgres
@@ -69,7 +68,7 @@ def test_all_that_was_stored_reads_the_same(release, engine, request, tmp_path):
         now = as_0_1_0_showed_it(database) if release == "0.1.0" else as_users_see_it(database)
         assert without_new_fields(now, seen) == seen
         assert check_events(database, ADMIN, anchor=seen["events"][-1]["hash"]).problem is None
-        assert identify(database, Settings(), sign_in(database, Settings(), ADMIN.name, PASSWORD, "")) == ADMIN
+        assert actor_of(database, Settings(), sign_in(database, Settings(), ADMIN.name, PASSWORD, "")) == ADMIN
         log_upgrade(database, Settings())
         assert not activation.in_force(database, Settings()).calibration.is_retired
         with database.connect() as connection:

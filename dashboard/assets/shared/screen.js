@@ -193,7 +193,12 @@ export class Screen {
 }
 
 /** Relative, so that it holds behind a proxy that adds a path. */
-export const pageAddress = (page, query) => `${page}?${new URLSearchParams(query)}`.replace(/\?$/, "");
+export function pageAddress(page, query) {
+  const parameters = new URLSearchParams(query);
+  const project = new URLSearchParams(location.search).get("project");
+  if (project) parameters.set("project", project);
+  return `${page}?${parameters}`.replace(/\?$/, "");
+}
 
 /** Marks an action as safe to run again while its key is held down. */
 export const repeating = (action) => Object.assign(action, { repeats: true });

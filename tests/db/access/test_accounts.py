@@ -7,13 +7,14 @@ from sqlalchemy import update
 from sourcedesk.core.errors import InputError
 from sourcedesk.db.access import accounts, tokens
 from sourcedesk.db.access.actors import Actor, NotAllowedError
+from sourcedesk.db.access.callers import Caller
 from sourcedesk.db.access.options import AccessOptions
-from sourcedesk.db.access.sessions import end_session, identify, start_session
+from sourcedesk.db.access.sessions import end_session, start_session
 from sourcedesk.db.events.audit import list_events
 from sourcedesk.db.outbound import webhooks
 from sourcedesk.db.tables.access import SessionRow, TokenRow
 from sourcedesk.db.tables.base import now
-from tests.factories import ADMIN, REVIEWER
+from tests.factories import ADMIN, REVIEWER, actor_of
 from tests.web import PASSWORD
 
 OPTIONS = AccessOptions()
@@ -31,8 +32,8 @@ def expire(database, table):
 
 def test_with_no_accounts_the_user_of_the_machine_is_the_admin(sqlite_database, monkeypatch):
     monkeypatch.setenv("LOGNAME", "maria")
-    assert identify(sqlite_database, OPTIONS, None) == Actor("maria", "admin")
-    assert identify(sqlite_database, AccessOptions(reviewer_name="Dr Li"), None) == Actor("Dr Li", "admin")
+    assert actor_of(sqlite_database, OPTIONS, None) == Actor("maria", "admin")
+    assert actor_of(sqlite_database, AccessOptions(reviewer_name="Dr Li"), None) == Actor("Dr Li", "admin")
 
 
 def test_the_local_user_cannot_pass_for_the_system():
@@ -41,9 +42,9 @@ def test_the_local_user_cannot_pass_for_the_system():
 
 def test_the_first_account_turns_sign_in_on_for_good(database):
     secret = signed_in(database)
-    assert identify(database, OPTIONS, secret) == REVIEWER
+    assert actor_of(database, OPTIONS, secret) == REVIEWER
     accounts.set_disabled(database, ADMIN, "rosa", True)
-    assert [identify(database, OPTIONS, cookie) for cookie in (secret, None, "a guess")] == [None] * 3
+    assert [actor_of(database, OPTIONS, cookie) for cookie in (secret, None, "a guess")] == [None] * 3
 
 
 @pytest.mark.parametrize(
@@ -59,9 +60,9 @@ def test_the_first_account_turns_sign_in_on_for_good(database):
 )
 def test_a_session_is_ended_by(sqlite_database, end):
     secret = signed_in(sqlite_database)
-    assert identify(sqlite_database, OPTIONS, secret) == REVIEWER
+    assert actor_of(sqlite_database, OPTIONS, secret) == REVIEWER
     end(sqlite_database, secret)
-    assert identify(sqlite_database, OPTIONS, secret) is None
+    assert actor_of(sqlite_database, OPTIONS, secret) is None
 
 
 def test_the_only_admin_stays_one(database):
@@ -97,7 +98,7 @@ def test_the_admin_from_the_settings_is_created_once(sqlite_database):
 def test_a_token_has_its_scopes_until_it_is_revoked_or_expires(database):
     first = tokens.create_token(database, ADMIN, "bot", ["submit"])
     second = tokens.create_token(database, ADMIN, "monitor", ["metrics", "read"], days=1)
-    assert tokens.token_caller(database, first) == tokens.Caller(Actor("token:bot", "reviewer"), {"submit"})
+    assert tokens.token_caller(database, first) == Caller(Actor("token:bot", "reviewer"), {"submit"})
     tokens.revoke_token(database, ADMIN, "bot")
     assert tokens.token_caller(database, first) is None
     assert tokens.token_caller(database, second).scopes == {"metrics", "read"}

@@ -6,8 +6,7 @@ from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.access.oidc import admit, bind_subject
 from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.access.passwords import SignInError
-from sourcedesk.db.access.sessions import identify
-from tests.factories import ADMIN
+from tests.factories import ADMIN, actor_of
 
 PROVIDER = {"oidc_issuer": "https://id.invalid", "oidc_client_id": "desk", "oidc_client_secret": "secret"}
 OPTIONS = AccessOptions(**PROVIDER, oidc_admins="Boss@example.org")
@@ -20,7 +19,7 @@ def claims(**changes):
 
 
 def sign_on(database, options=OPTIONS, **changes):
-    return identify(database, options, admit(database, options, claims(**changes)))
+    return actor_of(database, options, admit(database, options, claims(**changes)))
 
 
 @pytest.fixture
@@ -30,7 +29,7 @@ def team(sqlite_database):
 
 
 def test_a_provider_turns_sign_in_on_before_any_account_exists(sqlite_database):
-    assert identify(sqlite_database, OPTIONS, None) is None
+    assert actor_of(sqlite_database, OPTIONS, None) is None
 
 
 def test_the_role_comes_from_the_account_or_the_settings(team):
@@ -72,7 +71,7 @@ def test_a_disabled_account_stays_out(team):
 def test_binding_replaces_the_identity_and_ends_its_sessions(team):
     secret = admit(team, OPTIONS, claims())
     bind_subject(team, ADMIN, OPTIONS, ROSA.name, " 2 ")
-    assert identify(team, OPTIONS, secret) is None
+    assert actor_of(team, OPTIONS, secret) is None
     assert sign_on(team, sub="2", iss="https://id.invalid/", email=None) == ROSA
     with pytest.raises(SignInError, match="another identity"):
         sign_on(team)

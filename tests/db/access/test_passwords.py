@@ -9,10 +9,9 @@ from sourcedesk.db.access import credentials
 from sourcedesk.db.access.accounts import create_account, set_disabled, set_password
 from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.access.passwords import SignInError, ThrottledError, change_own_password, sign_in
-from sourcedesk.db.access.sessions import identify
 from sourcedesk.db.tables.access import SignInAttemptRow
 from sourcedesk.db.tables.base import now
-from tests.factories import ADMIN, REVIEWER
+from tests.factories import ADMIN, REVIEWER, actor_of
 from tests.web import PASSWORD
 
 OPTIONS = AccessOptions(sign_in_attempts=2)
@@ -30,7 +29,7 @@ def attempt(database):
 
     def try_to_sign_in(name="rosa", password=PASSWORD, address="desk 1"):
         try:
-            return identify(database, OPTIONS, sign_in(database, OPTIONS, name, password, address))
+            return actor_of(database, OPTIONS, sign_in(database, OPTIONS, name, password, address))
         except SignInError as error:
             return "throttled" if isinstance(error, ThrottledError) else str(error)
 
@@ -77,5 +76,5 @@ def test_changing_ones_password_needs_the_present_one_and_ends_sessions(database
     with pytest.raises(SignInError):
         change_own_password(database, OPTIONS, REVIEWER, "wrong", "another long password")
     change_own_password(database, OPTIONS, REVIEWER, PASSWORD, "another long password")
-    assert identify(database, OPTIONS, secret) is None
+    assert actor_of(database, OPTIONS, secret) is None
     assert attempt(password="another long password") == REVIEWER
