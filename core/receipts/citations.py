@@ -1,7 +1,9 @@
 """Which sources a released text may cite. It goes to the person who asked, so a doubtful footnote is left out."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 
 from sourcedesk.core.outcomes import Citations, CitedSource, CitedSpan, Quote
 from sourcedesk.core.receipts.footnotes import with_footnotes
@@ -11,6 +13,7 @@ from sourcedesk.core.sources import Source
 from sourcedesk.core.trace import MUST_HOLD, Label
 
 _NEVER_CITED = ("user", "system")
+_LONGEST_DETAIL = 40
 # With no `@` before the path, since that would hand out a password.
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>\\/@]+(?:/[^\s<>\\]*)?", re.IGNORECASE)
 
@@ -31,7 +34,7 @@ def cite(report: Report, labels: Sequence[Label] = ()) -> Citations:
         for source_id in dict.fromkeys(_supporting(claim, label_on(claim, labels)))
         if source_id in citable
     ]
-    sources = [_cited(number, citable[source_id]) for source_id, number in numbers.items()]
+    sources = list(_cited_sources(report.answer, spans, [citable[source_id] for source_id in numbers]))
     return Citations(markdown=with_footnotes(report.answer, spans, sources), spans=spans, sources=sources)
 
 
@@ -86,6 +89,17 @@ def _supporting(claim: ClaimReport, label: Label | None) -> Sequence[str | None]
     return (claim.source_id,) if label and claim.unsure else ()
 
 
-def _cited(number: int, source: SourceReport) -> CitedSource:
-    url = source.url if _WEB_ADDRESS.fullmatch(source.url or "") else None
-    return CitedSource(number=number, source_id=source.id, name=source_name(source), url=url)
+def _cited_sources(answer: str, spans: Sequence[CitedSpan], cited: Sequence[SourceReport]) -> Iterator[CitedSource]:
+    names = {source.id: source_name(source) for source in cited}
+    said: dict[str, list[str]] = defaultdict(list)
+    for span in spans:
+        words = answer[span.start : span.end]
+        said[span.source_id] += [q.text for q in span.evidence if len(q.text) <= _LONGEST_DETAIL and q.text in words]
+    for number, source in enumerate(cited, start=1):
+        name = names[source.id]
+        # Calls of one tool are told apart by a value that only one has, and that the answer has given away already.
+        if alike := [other.text for other in cited if other is not source and names[other.id] == name]:
+            telling = (value for value in said[source.id] if not any(value in text for text in alike))
+            name = ", ".join([name, *islice(filter(str.isprintable, telling), 1)])
+        url = source.url if _WEB_ADDRESS.fullmatch(source.url or "") else None
+        yield CitedSource(number=number, source_id=source.id, name=name, url=url)

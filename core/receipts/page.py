@@ -17,7 +17,7 @@ _PAGE = Template(
 
 def receipt_page(receipt: Receipt) -> bytes:
     sources = {source.id: source for source in receipt.report.sources} if receipt.report else {}
-    page = _PAGE.render(
+    page: str = _PAGE.render(
         receipt=receipt, passages=_passages(receipt), sources=sources, source_name=source_name, field_name=_field_name
     )
     return page.encode(errors="replace")

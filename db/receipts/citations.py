@@ -42,7 +42,7 @@ def citations_of(session: Session, trace: TraceRow, report: Report | None = None
     """None unless it is released. Pass the `report` on the released text where it is at hand."""
     if report is None and (run_id := released_run_id(session, trace)):
         report = load_report(session, run_id)
-    return report and cite(report, released_labels(session, trace))
+    return cite(report, released_labels(session, trace)) if report else None
 
 
 def read_citations(database: Database, actor: Actor, trace_id: int) -> Citations:

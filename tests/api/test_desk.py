@@ -121,7 +121,7 @@ def test_a_body_that_is_too_large_or_not_json_is_explained(sqlite_database):
 
 def repaired(database, desk):
     verified(database)
-    asked = desk.repair(desk.answer("dose"), wait=0)
+    asked = desk.repair(desk.answer("dose"), wait=0.05)
     assert (asked.status, asked.text) == ("queued", None)
     work(database)
     return desk.get_repair(asked.id)

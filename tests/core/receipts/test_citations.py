@@ -41,6 +41,13 @@ def test_each_claim_has_a_footnote_and_a_span_with_its_evidence():
     assert [quote.text for quote in span.evidence] == ["The Pro plan includes a 30-day refund window."]
 
 
+def test_calls_of_one_tool_are_told_apart_by_what_the_answer_says_of_them():
+    orders = [{"order": "KX7Q2", "status": "shipped"}, {"order": "PL9M4", "status": "shipped"}]
+    calls = [{"tool": "get_order", "output": order} for order in orders]
+    trace = make_trace(answer="Order KX7Q2 was shipped. Order PL9M4 was shipped.", tool_calls=calls)
+    assert [source.name for source in cite(light_verifier().verify(trace)).sources] == ["Order, KX7Q2", "Order, PL9M4"]
+
+
 def test_a_sum_cites_the_source_of_each_figure():
     report = with_second("supported", operands=(SourceSpan(source_id="call_1", start=0, end=3),))
     assert "window.[^1][^2]\n" in cite(report).markdown
