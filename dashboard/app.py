@@ -25,6 +25,7 @@ PAGES: dict[str, Role] = {
     "review": "viewer",
     "repairs": "viewer",
     "adjudication": "admin",
+    "knowledge": "viewer",
     "export": "reviewer",
     "calibration": "reviewer",
     "insights": "viewer",

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sourcedesk.core.calibration.model import Calibration
     from sourcedesk.core.errors import SourcedeskError
+    from sourcedesk.core.knowledge.reading import load_knowledge
     from sourcedesk.core.options import VerifierOptions
     from sourcedesk.core.report import Report
     from sourcedesk.core.trace import Trace
     from sourcedesk.core.verify.verifier import Verifier
 
-__all__ = ["Calibration", "Report", "SourcedeskError", "Trace", "Verifier", "VerifierOptions"]
+__all__ = ["Calibration", "Report", "SourcedeskError", "Trace", "Verifier", "VerifierOptions", "load_knowledge"]
 
 # Imported on first use, so that a command which needs none of them starts quickly.
 _MODULES = {
@@ -21,6 +22,7 @@ _MODULES = {
     "Trace": "trace",
     "Verifier": "verify.verifier",
     "VerifierOptions": "options",
+    "load_knowledge": "knowledge.reading",
 }
 
 

@@ -4,7 +4,15 @@ A file is read to text (`reading`), cut into passages once (`passages`), and ind
 verification gets only the few passages that its claims select.
 """
 
-from sourcedesk.core.knowledge.document import Document, is_knowledge, source_id_of, source_of
+from sourcedesk.core.knowledge.document import (
+    Document,
+    digest_of,
+    is_knowledge,
+    name_of,
+    relied_on,
+    source_id_of,
+    source_of,
+)
 from sourcedesk.core.knowledge.index import Knowledge
 
-__all__ = ["Document", "Knowledge", "is_knowledge", "source_id_of", "source_of"]
+__all__ = ["Document", "Knowledge", "digest_of", "is_knowledge", "name_of", "relied_on", "source_id_of", "source_of"]

@@ -1,7 +1,6 @@
 """Which passages of the standing documents bear on an answer's claims."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from collections.abc import Set as AbstractSet
@@ -9,10 +8,8 @@ from collections.abc import Set as AbstractSet
 import numpy as np
 
 from sourcedesk.core.knowledge.document import Document, source_id_of, source_of
-from sourcedesk.core.knowledge.passages import Passage, joined
+from sourcedesk.core.knowledge.passages import Passage, joined, keys_of
 from sourcedesk.core.sources import Source
-from sourcedesk.core.text.memory import remembered
-from sourcedesk.core.text.words import terms_of
 
 _PASSAGES_A_CLAIM = 3
 _SOME, _MOST = 0.3, 0.6
@@ -20,12 +17,6 @@ _SOME, _MOST = 0.3, 0.6
 _NEARLY_AS_GOOD = 0.8
 _UNKNOWN_WORD = 0.3
 """What a word counts that no document has, against one that a single passage has. It is often a paraphrase."""
-_DIGITS = re.compile(r"[1-9]\d*")
-
-
-@remembered
-def _keys_of(text: str) -> frozenset[str]:
-    return terms_of(text).union(_DIGITS.findall(text))
 
 
 class Knowledge:
@@ -33,12 +24,17 @@ class Knowledge:
 
     def __init__(self, documents: Iterable[Document] = ()) -> None:
         self.documents = tuple(documents)
-        self._passages = [(document, passage) for document in self.documents for passage in document.passages]
+        self._passages: list[tuple[Document, Passage]] = []
         positions: dict[str, list[int]] = defaultdict(list)
-        for position, (document, passage) in enumerate(self._passages):
-            for key in _keys_of(" ".join((document.title, *passage.headings, passage.text))):
-                positions[key].append(position)
+        for document in self.documents:
+            first = len(self._passages)
+            for key, found in document.index.items():
+                positions[key] += [first + position for position in found] if first else found
+            self._passages += ((document, passage) for passage in document.passages)
         self._positions = {key: np.array(found, dtype=np.int32) for key, found in positions.items()}
+
+    def bears_on(self, statement: str) -> bool:
+        return bool(self._select(keys_of(statement), frozenset()))
 
     def sources_for(self, statements: Iterable[str], others: Sequence[Source]) -> list[Source]:
         """A source for each document that bears on a statement, with only the passages that do."""
@@ -46,14 +42,14 @@ class Knowledge:
             return []
         pieces = (piece for source in others if source.role == "tool" for piece in source.pieces)
         texts = {text for piece in pieces for text in (piece.label, piece.text)}
-        recorded = frozenset[str]().union(*map(_keys_of, texts))
+        recorded = frozenset[str]().union(*map(keys_of, texts))
         selected: dict[Document, list[Passage]] = defaultdict(list)
-        for position in sorted({at for statement in statements for at in self._select(_keys_of(statement), recorded)}):
+        for position in sorted({at for statement in statements for at in self._select(keys_of(statement), recorded)}):
             document, passage = self._passages[position]
             selected[document].append(passage)
         taken = {source.id for source in others}
         return [
-            source_of(_free(source_id_of(document.name), taken), document.title, document.version, joined(passages))
+            source_of(source_id_of(document.name, taken), document.title, document.version, joined(passages))
             for document, passages in selected.items()
         ]
 
@@ -73,8 +69,3 @@ class Knowledge:
 
     def _rarity(self, passages: int) -> float:
         return math.log(1 + (len(self._passages) + 8) / passages)
-
-
-def _free(source_id: str, taken: AbstractSet[str]) -> str:
-    """A trace may have given that name to a call."""
-    return _free(f"{source_id}+", taken) if source_id in taken else source_id

@@ -1,15 +1,17 @@
 """A document cut into passages, each of which can be read by itself."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from sourcedesk.core.sources.lines import Line, lines_in
 from sourcedesk.core.sources.pieces import Pieces
 from sourcedesk.core.sources.sections import LEAD_IN, heading_at
-from sourcedesk.core.text.words import sentence_spans
+from sourcedesk.core.text.words import sentence_spans, terms_of
 
 _LENGTH = 450
 _DEEPEST_HEADING = 6
+_DIGITS = re.compile(r"[1-9]\d*")
 
 
 class Passage(NamedTuple):
@@ -17,6 +19,11 @@ class Passage(NamedTuple):
     """Those above it, in Markdown, from the outermost."""
     text: str
     """A part of a table or a list begins with the table's head or the list's lead-in."""
+
+
+def keys_of(text: str) -> frozenset[str]:
+    """What a passage is found by: the stems of its words, and its runs of digits."""
+    return terms_of(text).union(_DIGITS.findall(text))
 
 
 def passages_in(text: str) -> Iterator[Passage]:

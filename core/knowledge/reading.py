@@ -1,6 +1,5 @@
 """A file as a standing document: text, Markdown, HTML or PDF."""
 
-import hashlib
 import io
 import re
 from collections.abc import Iterable
@@ -9,7 +8,7 @@ from pathlib import Path, PurePath
 from typing import IO
 
 from sourcedesk.core.errors import InputError
-from sourcedesk.core.knowledge.document import Document
+from sourcedesk.core.knowledge.document import Document, digest_of
 from sourcedesk.core.knowledge.index import Knowledge
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers.io.text import Text, UnknownFileError, require_decoded
@@ -24,17 +23,25 @@ _OPENS_A_BLOCK = re.compile(r"\s*(?:[-*+•#>|=`]|\d{1,3}[.)] |[A-Z][^:.]{0,30}:
 _STANDS_ALONE = re.compile(r"^\s*[#|]|\S {3,}\S|\t|[.!?:]\W{0,3}$")
 
 
-def load_knowledge(paths: Iterable[Path], limits: Limits | None = None) -> Knowledge:
-    """Raises `InputError`, which names the file."""
-    documents: dict[str, Document] = {}
-    for path in paths:
-        document = load_document(path, limits)
-        if documents.setdefault(document.name, document).text != document.text:
-            raise InputError(f"{path}: another document is named “{document.name}” too; rename one of them")
-    return Knowledge(documents.values())
+def load_knowledge(paths: Iterable[str | Path], limits: Limits | None = None) -> Knowledge:
+    """For `Verifier.verify`. Raises `InputError`, which names the file."""
+    return Knowledge(load_documents(paths, limits))
 
 
-def load_document(path: Path, limits: Limits | None = None) -> Document:
+def load_documents(paths: Iterable[str | Path], limits: Limits | None = None) -> list[Document]:
+    return distinct(_load_document(Path(path), limits) for path in paths)
+
+
+def distinct(documents: Iterable[Document]) -> list[Document]:
+    """The same file twice is one document, but two texts under one name are refused."""
+    by_name: dict[str, Document] = {}
+    for document in documents:
+        if by_name.setdefault(document.name, document).text != document.text:
+            raise InputError(f"Two documents would both be named “{document.name}”. Rename one of the files.")
+    return list(by_name.values())
+
+
+def _load_document(path: Path, limits: Limits | None = None) -> Document:
     try:
         with path.open("rb") as file:
             return read_document(str(path), file, limits)
@@ -52,7 +59,7 @@ def read_document(file_name: str, file: IO[bytes], limits: Limits | None = None)
         if len(data) > limits.max_document_bytes:
             raise limits.exceeded("max_document_bytes", "the file is too large")
         text = _pdf_text(data, limits) if data.startswith(b"%PDF-") else _plain_text(data, limits)
-        document = Document(name, text, f"sha256:{hashlib.sha256(text.encode()).hexdigest()[:16]}")
+        document = Document(name, text, digest_of(text))
         if not document.passages:
             raise InputError("it has no text; a scan needs text recognition (OCR) first")
     except InputError as error:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
+from sourcedesk.core.knowledge import Knowledge
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers import Record, Refusal
 from sourcedesk.core.readers.io.lines import Line
@@ -18,10 +19,11 @@ ROW_START = b'{"line_number": '
 _COPIED = ("_ng_task_index", "_ng_rollout_index", "reward")
 
 
-def identity(line: Line, verifier: Verifier) -> Row:
+def identity(line: Line, verifier: Verifier, knowledge: Knowledge | None) -> Row:
     """The fields that must all be the same for a row of an earlier run to stand."""
     fingerprint = None if line.data is None else _digest(line.data)
     settings = verifier.options.model_dump_json(include={*Limits.model_fields, "tools"})
+    versions = {document.name: document.version for document in knowledge.documents} if knowledge else {}
     return {
         "line_number": line.index,
         "raw_line_fingerprint": fingerprint,
@@ -31,6 +33,7 @@ def identity(line: Line, verifier: Verifier) -> Row:
             "calibration": verifier.calibration.id,
             "policy": verifier.policy,
             "settings": _digest(settings.encode()),
+            **({"knowledge": versions} if versions else {}),
         },
     }
 
@@ -39,17 +42,17 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-def row_for(line: Line, verifier: Verifier) -> Row:
+def row_for(line: Line, verifier: Verifier, knowledge: Knowledge | None = None) -> Row:
     """A line with several answers is allowed only if all are. It shows the last, and the claims of them all."""
     results = line.read(verifier.options)
     records = [result for result in results if isinstance(result, Record)]
     errors = [result.cause for result in results if isinstance(result, Refusal)]
-    reports = verifier.verify_many(record.trace for record in records)
+    reports = verifier.verify_many((record.trace for record in records), knowledge=knowledge)
     trace = records[-1].trace if records else None
     # From the line itself, since a rollout with no answer has a reward too.
     given = (trace.metadata if trace else {}) | Node(decoded((line.data or b"").decode(errors="replace"))).data
     status, reason = _verdict(errors, reports)
-    return identity(line, verifier) | {
+    return identity(line, verifier, knowledge) | {
         "response_id": given.get("response_id"),
         **{key: given.get(key) for key in _COPIED},
         "risk": 1.0 if errors else max((report.risk for report in reports), default=1.0),

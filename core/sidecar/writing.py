@@ -14,6 +14,7 @@ from typing import IO
 from filelock import FileLock, Timeout
 
 from sourcedesk.core.errors import InputError
+from sourcedesk.core.knowledge import Knowledge
 from sourcedesk.core.readers.io.lines import Line, read_lines
 from sourcedesk.core.sidecar.rows import ROW_START, Row, identity, row_for
 from sourcedesk.core.verify.verifier import Verifier
@@ -21,7 +22,9 @@ from sourcedesk.core.verify.verifier import Verifier
 OnRow = Callable[[Row], None]
 
 
-def write_sidecar(source: Path, sidecar: Path, verifier: Verifier, on_row: OnRow) -> int:
+def write_sidecar(
+    source: Path, sidecar: Path, verifier: Verifier, on_row: OnRow, knowledge: Knowledge | None = None
+) -> int:
     """Calls `on_row` for every row in order, and returns how many were kept from an earlier run."""
     partial, done, lock = (Path(f"{sidecar}.{ending}") for ending in ("partial", "done", "lock"))
     try:
@@ -38,8 +41,8 @@ def write_sidecar(source: Path, sidecar: Path, verifier: Verifier, on_row: OnRow
                 if sidecar.exists():
                     sidecar.replace(partial)
                 with _open_like(source, partial) as rows:
-                    kept, rest = _keep_finished(chain([first], lines), rows, verifier, on_row)
-                    _append(rest, rows, verifier, on_row)
+                    kept, rest = _keep_finished(chain([first], lines), rows, verifier, knowledge, on_row)
+                    _append(rest, rows, verifier, knowledge, on_row)
                 partial.replace(sidecar)
                 done.touch()
                 return kept
@@ -78,7 +81,7 @@ def _require_replaceable(path: Path, source: Path) -> None:
 
 
 def _keep_finished(
-    lines: Iterator[Line], rows: IO[bytes], verifier: Verifier, on_row: OnRow
+    lines: Iterator[Line], rows: IO[bytes], verifier: Verifier, knowledge: Knowledge | None, on_row: OnRow
 ) -> tuple[int, Iterator[Line]]:
     """Keep the leading rows that this verifier wrote for these very lines, and return their count and the rest."""
     rows.seek(0)
@@ -86,7 +89,7 @@ def _keep_finished(
     for line in lines:
         start = rows.tell()
         row = _whole_row(rows.readline())
-        if any(row.get(field) != value for field, value in identity(line, verifier).items()):
+        if any(row.get(field) != value for field, value in identity(line, verifier, knowledge).items()):
             rows.truncate(start)
             return kept, chain([line], lines)
         on_row(row)
@@ -102,11 +105,13 @@ def _whole_row(data: bytes) -> Row:
         return {}
 
 
-def _append(lines: Iterator[Line], rows: IO[bytes], verifier: Verifier, on_row: OnRow) -> None:
+def _append(
+    lines: Iterator[Line], rows: IO[bytes], verifier: Verifier, knowledge: Knowledge | None, on_row: OnRow
+) -> None:
     for line in lines:
         # A model that does not load stops the run: rows that only say so would be kept by the next one.
         verifier.load()
-        row = row_for(line, verifier)
+        row = row_for(line, verifier, knowledge)
         rows.write(json.dumps(row).encode() + b"\n")
         rows.flush()
         os.fsync(rows.fileno())

@@ -15,6 +15,7 @@ from sourcedesk.dashboard.components.wording import describe_action, describe_ev
 from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.links import address
 from sourcedesk.db.engine.failures import NotFoundError
+from sourcedesk.db.knowledge.proposals import propose
 from sourcedesk.db.receipts.citations import read_citations
 from sourcedesk.db.repairs import start_repair
 from sourcedesk.db.repairs.in_review import release_repaired, repair_as_labelled
@@ -41,6 +42,7 @@ class Request(BaseModel):
     name: str = ""
     source_ids: list[str] = []
     claim: int = 0
+    text: str = ""
     titles: dict[str, str] = {}
     """What the page calls each source."""
     event_id: int = 0
@@ -101,6 +103,10 @@ class ReviewDesk:
         version = request.repair_id, request.version_id
         release_repaired(self.database, self.actor, self.settings, seen, *version, note=work.note, shown=work.labels)
         return self._advance(seen)
+
+    def on_propose_fact(self, request: Request) -> Reply:
+        is_new = propose(self.database, self.actor, request.on_screen.trace_id, request.text)
+        return {"notice": "Proposed as a fact, for an admin to approve." if is_new else "This was proposed already."}
 
     def on_skip(self, request: Request) -> Reply:
         skip(self.database, self.actor, request.on_screen.trace_id)

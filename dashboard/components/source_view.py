@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, takewhile
 from typing import Any
 
+from sourcedesk.core.knowledge import is_knowledge
 from sourcedesk.core.report import SourceReport, SourceSpan
 from sourcedesk.core.sources import records_in
 from sourcedesk.core.sources.records import Record
@@ -26,7 +27,7 @@ def source_names(sources: Sequence[SourceReport]) -> dict[str, str]:
     """By id. Sources that would share a name are told apart by the arguments that differ, or else by id."""
     alike = defaultdict(list)
     for source in sources:
-        alike[source.title or _SPEAKERS.get(source.id, source.tool)].append(source)
+        alike[_own_name(source)].append(source)
     names = {}
     for name, group in alike.items():
         telling = _differing_arguments(group)
@@ -35,6 +36,12 @@ def source_names(sources: Sequence[SourceReport]) -> dict[str, str]:
             details = [arguments, source.id if uses[arguments] > 1 else ""]
             names[source.id] = " · ".join(filter(None, (name, *details)))
     return names
+
+
+def _own_name(source: SourceReport) -> str:
+    if is_knowledge(source):
+        return f"{source.id} (version {source.version})"
+    return source.title or _SPEAKERS.get(source.id, source.tool)
 
 
 def _differing_arguments(calls: Sequence[SourceReport]) -> list[str]:

@@ -12,6 +12,7 @@ from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.calibrations.activation import InForce, in_force, read_in_force
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.events.log import record_event
+from sourcedesk.db.knowledge.uses import rests_on_an_ended_version
 from sourcedesk.db.tables.repairs import OPEN_STATUSES, RepairRow
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.tables.verification import RunRow
@@ -63,7 +64,7 @@ def decide_open_answers(
             ).all()
             for trace in batch:
                 report = load_report(session, trace.run_id or 0)
-                if not same_scoring(report.verifier.models, models):
+                if not same_scoring(report.verifier.models, models) or rests_on_an_ended_version(session, report):
                     unscored.append(trace.id)
                     continue
                 apply_report(session, trace, decide(report, force.calibration, force.policy))

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.report import Candidate, ClaimReport, Report, SourceReport, VerifierInfo
 from sourcedesk.db.engine.failures import NotFoundError
+from sourcedesk.db.knowledge.uses import record_uses
 from sourcedesk.db.tables.base import insert_rows
 from sourcedesk.db.tables.traces import INDEXED_CHARACTERS, AnswerVersionRow, TraceRow
 from sourcedesk.db.tables.verification import CandidateRow, ClaimRow, RunRow, VerdictRow
@@ -51,6 +52,7 @@ def store_report(
     session.flush()
     if report.claims:
         _store_claims(session, run.id, report)
+        record_uses(session, version.id, report)
     return run
 
 

@@ -7,13 +7,13 @@ import sys
 
 import typer
 
-from sourcedesk.cli import intake, labels, operate, projects, receipt, repair, storage, verify
+from sourcedesk.cli import intake, knowledge, labels, operate, projects, receipt, repair, storage, verify
 from sourcedesk.cli.console import EXIT_REFUSED, show_error
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (operate, storage, verify, intake, repair, labels, receipt, projects):
+for module in (operate, storage, verify, intake, repair, knowledge, labels, receipt, projects):
     app.add_typer(module.commands)
 
 EXIT_UNEXPECTED = 70

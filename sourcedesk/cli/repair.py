@@ -10,6 +10,7 @@ from rich.text import Text
 
 from sourcedesk.cli.console import printable, progress_bar, show_error, show_note
 from sourcedesk.cli.inputs import Answer, Files, Inputs, Question
+from sourcedesk.cli.knowledge import Documents, TakesDocuments
 from sourcedesk.core.report import Policy
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _OUTCOME_STYLES = {
 _DIFF_STYLES = {"kept": ("{}", ""), "removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green")}
 
 
-@commands.command()
+@commands.command(cls=TakesDocuments)
 def repair(
     files: Files,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON result a line, in input order.")] = False,
@@ -36,22 +37,24 @@ def repair(
     ] = False,
     policy: Annotated[Policy | None, typer.Option(help="As for `verify`.")] = None,
     calibration: Annotated[Path | None, typer.Option(help="As for `verify`.")] = None,
+    documents: Documents = None,
     question: Question = None,
     answer: Answer = None,
 ) -> None:
     """Mend each blocked answer and verify it again. Uses no database, and releases nothing."""
+    from sourcedesk.core.knowledge.reading import load_knowledge
     from sourcedesk.core.repair.loop import repair_answer
     from sourcedesk.core.verify.verifier import Verifier
     from sourcedesk.settings import load_settings
 
     settings = load_settings(policy=policy, calibration=calibration)
-    verifier = Verifier(settings)
+    verifier, knowledge = Verifier(settings), load_knowledge(documents or (), settings)
     inputs = Inputs(files, settings, question, answer)
     outcomes: Counter[str] = Counter()
     with progress_bar() as progress:
         task = progress.add_task("Repairing", total=None)
         for trace in inputs.traces():
-            result = repair_answer(trace, verifier, settings, drop_unsure=drop_unsure)
+            result = repair_answer(trace, verifier, settings, drop_unsure=drop_unsure, knowledge=knowledge)
             outcomes[result.outcome] += 1
             if as_json:
                 print(result.to_json(), flush=True)

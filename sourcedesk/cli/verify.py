@@ -14,11 +14,13 @@ from rich.text import Text
 from sourcedesk.cli.console import printable, progress_bar, show_error, show_note, stderr
 from sourcedesk.cli.inputs import STANDARD_INPUT, Answer, Files, Inputs, Question
 from sourcedesk.cli.install import count
+from sourcedesk.cli.knowledge import Documents, TakesDocuments
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.readers import Refusal
 from sourcedesk.core.report import Policy, Report
 
 if TYPE_CHECKING:
+    from sourcedesk.core.knowledge import Knowledge
     from sourcedesk.core.verify.verifier import Verifier
 
 commands = typer.Typer()
@@ -28,7 +30,7 @@ _SECONDS_BETWEEN_NOTES = 2
 _STYLES = {"allow": "bold green", "block": "bold red", "unavailable": "bold yellow"}
 
 
-@commands.command()
+@commands.command(cls=TakesDocuments)
 def verify(
     files: Files,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON report a line, in input order.")] = False,
@@ -38,17 +40,19 @@ def verify(
     sidecar: Annotated[
         Path | None, typer.Option(help="Write a row for every line of one JSON Lines file here. Resumes if cut off.")
     ] = None,
+    documents: Documents = None,
     question: Question = None,
     answer: Answer = None,
 ) -> None:
     """Check each answer claim by claim and print the reports. Uses no database."""
+    from sourcedesk.core.knowledge.reading import load_knowledge
     from sourcedesk.core.verify.verifier import Verifier
     from sourcedesk.settings import load_settings
 
     if sidecar and (len(files) > 1 or STANDARD_INPUT in files or as_json):
         raise InputError("--sidecar takes one file, not standard input, and writes its rows in place of --json.")
     settings = load_settings(policy=policy, calibration=calibration)
-    verifier = Verifier(settings)
+    verifier, knowledge = Verifier(settings), load_knowledge(documents or (), settings)
     inputs = Inputs(files, settings, question, answer)
     decisions: Counter[str] = Counter()
     with progress_bar() as progress:
@@ -59,10 +63,10 @@ def verify(
             progress.advance(task)
 
         if sidecar:
-            _write_sidecar(files[0], sidecar, verifier, inputs, tally)
+            _write_sidecar(files[0], sidecar, verifier, knowledge, inputs, tally)
         else:
             # Whoever writes to a pipe may be waiting for this report before sending the next trace.
-            _print_reports(verifier, inputs, tally, as_json=as_json, one_by_one=STANDARD_INPUT in files)
+            _print_reports(verifier, knowledge, inputs, tally, as_json=as_json, one_by_one=STANDARD_INPUT in files)
     show_note(f"{decisions['allow']} allowed, {decisions['block']} blocked, {decisions['unavailable']} unavailable.")
     inputs.finish()
     if fail_on_block and decisions["allow"] < decisions.total():
@@ -70,14 +74,20 @@ def verify(
 
 
 def _print_reports(
-    verifier: "Verifier", inputs: Inputs, tally: Callable[[str], None], *, as_json: bool, one_by_one: bool
+    verifier: "Verifier",
+    knowledge: "Knowledge",
+    inputs: Inputs,
+    tally: Callable[[str], None],
+    *,
+    as_json: bool,
+    one_by_one: bool,
 ) -> None:
     from sourcedesk.core.verify.verifier import BATCH_SIZE
 
     traces = inputs.traces()
     errors: set[str] = set()
     while batch := list(islice(traces, 1 if one_by_one else BATCH_SIZE)):
-        for report in verifier.verify_many(batch):
+        for report in verifier.verify_many(batch, knowledge=knowledge):
             tally(report.decision)
             if as_json:
                 print(report.to_json(), flush=True)
@@ -89,7 +99,12 @@ def _print_reports(
 
 
 def _write_sidecar(
-    file: Path, sidecar: Path, verifier: "Verifier", inputs: Inputs, tally: Callable[[str], None]
+    file: Path,
+    sidecar: Path,
+    verifier: "Verifier",
+    knowledge: "Knowledge",
+    inputs: Inputs,
+    tally: Callable[[str], None],
 ) -> None:
     from sourcedesk.core.sidecar import write_sidecar
 
@@ -105,7 +120,7 @@ def _write_sidecar(
         for cause in row["extraction_errors"]:
             inputs.report(Refusal(str(file), f"line {row['line_number'] + 1}", cause))
 
-    if kept := write_sidecar(file, sidecar, verifier, take_note):
+    if kept := write_sidecar(file, sidecar, verifier, take_note, knowledge):
         show_note(f"Kept {count(kept, 'row')} from an earlier run.")
 
 

@@ -14,6 +14,7 @@ from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.report import Report
 from sourcedesk.core.trace import Trace
 from sourcedesk.db.engine.failures import StorageError
+from sourcedesk.db.knowledge.in_force import knowledge_in_force
 from sourcedesk.db.projects.registry import all_projects
 from sourcedesk.db.queue import jobs
 from sourcedesk.db.queue.dispatch import Delivery
@@ -116,8 +117,9 @@ class Executor:
 
     def _verify_and_store(self, tasks: Sequence[_Task]) -> None:
         verifier = self.patiently(lambda: self.context.verifier)
+        knowledge = self.patiently(partial(knowledge_in_force, self.context.database))
         began = time.perf_counter()
-        reports = verifier.verify_many([task.trace for task in tasks])
+        reports = verifier.verify_many([task.trace for task in tasks], knowledge=knowledge)
         seconds = (time.perf_counter() - began) / len(tasks)
         for task, report in self.patiently(partial(self._store, list(zip(tasks, reports, strict=True)), seconds)):
             log.debug("trace verified", extra={"trace": task.job.trace_id, "decision": report.decision})

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.repair.edits import edited_trace
 from sourcedesk.db.access.actors import SYSTEM
+from sourcedesk.db.knowledge.in_force import knowledge_in_force
 from sourcedesk.db.repairs.results import awaits, store_failure, store_repair, store_verification
 from sourcedesk.db.repairs.rows import REPAIR_JOB, VERIFY_JOB, edits_of, get_repair, labels_of
 from sourcedesk.db.repairs.starting import add_repair
@@ -24,7 +25,8 @@ def _repair(context: WorkerContext, job: Job) -> None:
             return
         trace = load_trace(session, row.id).model_copy(update={"id": row.name})
     labels = labels_of(repair)
-    result = repair_answer(trace, context.verifier, context.settings, labels=labels)
+    knowledge = knowledge_in_force(context.database)
+    result = repair_answer(trace, context.verifier, context.settings, labels=labels, knowledge=knowledge)
     unchecked = [warning.message for warning in result.warnings if warning.kind == "unchecked"]
     if result.report.decision == "unavailable" or (unchecked and row.decision != "unavailable"):
         # An outage is no reason to offer the fallback. As a failure, it can be tried again once the models answer.
@@ -39,7 +41,7 @@ def _verify(context: WorkerContext, job: Job) -> None:
         repair, row = get_repair(session, job.arguments["repair_id"])
         trace = load_trace(session, row.id).model_copy(update={"id": row.name})
         edits = edits_of(session.get_one(RepairVersionRow, version_id))
-    report = context.verifier.verify(edited_trace(trace, edits))
+    report = context.verifier.verify(edited_trace(trace, edits), knowledge=knowledge_in_force(context.database))
     with context.finishing(job) as session:
         store_verification(session, repair.id, version_id, report)
 

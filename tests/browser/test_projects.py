@@ -5,13 +5,16 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from sourcedesk.core.knowledge import Document
 from sourcedesk.db.access.accounts import create_account
 from sourcedesk.db.access.sessions import SESSION_COOKIE, start_session
+from sourcedesk.db.knowledge.documents import add_document
+from sourcedesk.db.knowledge.proposals import propose
 from sourcedesk.db.projects.registry import add_project
 from sourcedesk.db.projects.settings import own_tools
 from tests.browser.test_roles import PAGES, wait_until_drawn
 from tests.db.reviewing import review
-from tests.factories import ADMIN, add_verified, make_trace
+from tests.factories import ADMIN, add_verified, make_trace, reload
 
 pytestmark = pytest.mark.browser
 
@@ -30,6 +33,8 @@ def test_no_page_is_sent_anything_of_another_project(served, page):
         )
         add_verified(served.database, secret, ["contradicted"])
     review(served.database, "hush-id", "block")
+    add_document(served.database, ADMIN, Document("hush", "The hush line is open.", ""))
+    propose(served.database, ADMIN, reload(served.database, "t").id, "The hush code is 8.")
     add_verified(finance, make_trace("t"))
     create_account(finance, ADMIN, "fay", "admin", None, project_only=True)
     cookie = start_session(finance, "fay", served.settings)

@@ -28,6 +28,7 @@ TABLE = {
     "PAGE /review?trace=t": VIEWERS,
     "PAGE /repairs": VIEWERS,
     "PAGE /adjudication": ADMINS,
+    "PAGE /knowledge": VIEWERS,
     "PAGE /export": REVIEWERS,
     "PAGE /calibration": REVIEWERS,
     "PAGE /insights": VIEWERS,

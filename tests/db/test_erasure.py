@@ -10,6 +10,7 @@ from sourcedesk.db.access.actors import NotAllowedError
 from sourcedesk.db.engine import scrub
 from sourcedesk.db.engine.failures import ErasedError, NotFoundError, StorageUnavailableError
 from sourcedesk.db.events.audit import check_events, list_events
+from sourcedesk.db.knowledge.proposals import propose, start_preview
 from sourcedesk.db.outbound.feed import get_outcome
 from sourcedesk.db.queue import jobs
 from sourcedesk.db.repairs import start_repair
@@ -69,6 +70,9 @@ def test_erasing_leaves_no_text_in_any_table_or_file_and_keeps_the_decisions(dat
     review(database, "overridden", "allow", {(0, 9): ("supported", (MARKER,))}, reason="other", note=MARKER)
     escalate(database, REVIEWER, open_answer(database, REVIEWER, options, "escalated").seen, MARKER)
     save_work(database, REVIEWER, options, open_answer(database, REVIEWER, options, "drafted").seen, Work(note=MARKER))
+    [held] = get_outcome(database, ADMIN, "escalated").report.claims
+    propose(database, REVIEWER, reload(database, "escalated").id, held.text)
+    start_preview(database, ADMIN, 1, held.text)
     repair = start_repair(database, REVIEWER, "repaired")
     work(database)
     first = open_repair(database, REVIEWER, repair).versions[-1]

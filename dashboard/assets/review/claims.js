@@ -87,6 +87,7 @@ function openItem(desk, target) {
       ".verdict-keys",
       desk.keyButton("Fine", "G", { kind: "sd-fine" }),
       desk.keyButton("Wrong", "D", { kind: "sd-error" }),
+      desk.keyButton("Always true", "Y", { kind: "sd-fine", title: "Fine, and proposed as always true in this project" }),
     ),
   );
 }

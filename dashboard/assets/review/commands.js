@@ -15,6 +15,7 @@ import {
 import { openCitations } from "./citations.js";
 import { LABELS } from "./claims.js";
 import { openConversation, openHistory, openKeys, openRecent } from "./details.js";
+import { proposeFact } from "./facts.js";
 import { openRawTrace, openSources } from "./reader.js";
 import { openEscalate, openNote, openRelease, openReopen, openRightSource } from "./sheets.js";
 
@@ -79,6 +80,7 @@ function labelling(desk) {
     ...Object.fromEntries(LABELS.map((label, index) => [index + 1, desk.settled(() => toggleLabel(desk, label))])),
     g: desk.settled(() => markFine(desk)),
     d: desk.settled(() => markWrong(desk)),
+    y: selected.claim?.held && desk.settled(() => proposeFact(desk)),
     w: answer.sources.length > 0 && (() => openRightSource(desk)),
   };
   return {

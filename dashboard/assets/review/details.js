@@ -7,6 +7,7 @@ const KEYS = {
   Claims: [
     ["G", "Fine, and on to the next"],
     ["D", "Wrong, and on to the next"],
+    ["Y", "Fine, and propose it as always true in this project"],
     ["F", "The rest are fine"],
     ["Enter", "Release, or repair what is wrong"],
     ["L", "Next held claim; with Shift, the one before"],

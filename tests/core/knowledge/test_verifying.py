@@ -115,7 +115,7 @@ def test_a_call_with_a_documents_name_stays_apart_from_it():
     call = {"tool": "search", "source_id": "knowledge:handbook", "output": "Nothing much."}
     stated = {"answer": "The refund window is 30 days.", "tool_calls": [call]}
     report = light_verifier().verify(stated, knowledge=KNOWLEDGE)
-    assert [(s.id, s.version) for s in report.sources] == [("knowledge:handbook", None), ("knowledge:handbook+", "3")]
+    assert [(s.id, s.version) for s in report.sources] == [("knowledge:handbook", None), ("knowledge:handbook/", "3")]
 
 
 def test_a_repair_keeps_and_corrects_by_the_documents():

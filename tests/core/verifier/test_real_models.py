@@ -6,6 +6,7 @@ import torch
 
 from sourcedesk import Verifier, VerifierOptions
 from sourcedesk.core.calibration.model import SHIPPED
+from sourcedesk.core.knowledge import Document, Knowledge
 from sourcedesk.core.models.kernels.deberta import _compact
 from sourcedesk.core.models.loading import load_embedder, load_judge
 from sourcedesk.core.models.protocols import Pair
@@ -89,6 +90,27 @@ def test_verdict(verifier, outputs, answer, verdict):
     assert claim.verdict in (
         {"contradicted", "unsupported"} if verdict in ("contradicted", "unsupported") else {verdict}
     )
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        ("You can reach our support line on 0800 555 0199.", "supported"),
+        ("We are open from 9 am to 5 pm on weekdays.", "supported"),
+        ("Your refund window is 14 days.", "supported"),
+        ("Your refund window is 30 days.", "contradicted"),
+        ("The support line is open on Sundays.", "contradicted"),
+        ("According to the account record, the support line is open from 9 am to 5 pm.", "wrong_source"),
+    ],
+)
+def test_verdict_with_a_standing_document(verifier, answer, verdict):
+    text = (
+        "# Handbook\n\n## Support\n\nThe support line is 0800 555 0199. It is open from 9 am to 5 pm on weekdays, and "
+        "closed on Sundays.\n\n## Refunds\n\nThe standard refund window is 30 days."
+    )
+    stated = trace(answer, get_account_record={"id": "A-2210", "plan": "Pro", "refund_window_days": 14})
+    (claim,) = verifier.verify(stated, knowledge=Knowledge([Document("handbook", text, "1")])).claims
+    assert claim.verdict == verdict
 
 
 def test_a_report_does_not_depend_on_its_batch(verifier):

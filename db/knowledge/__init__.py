@@ -1,0 +1,1 @@
+"""A project's standing documents, and the facts that it learns from reviews."""

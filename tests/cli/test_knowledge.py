@@ -1,0 +1,68 @@
+"""Standing documents by command: for one run, and kept in a project."""
+
+import json
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from sourcedesk.cli import app
+from sourcedesk.core.errors import InputError
+from sourcedesk.db.engine.failures import NotFoundError
+from tests.fakes import LIGHT_MODELS_ENV
+
+HOURS, PHONE = "The shop opens at 9 am on weekdays.", "The support line is 0800 555 0199."
+
+
+@pytest.fixture
+def run(monkeypatch, tmp_path):
+    for name, value in (LIGHT_MODELS_ENV | {"SOURCEDESK_HOME": str(tmp_path / "home")}).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(tmp_path)
+    Path("hours.md").write_text(HOURS)
+    Path("contact.html").write_text(f"<p>{PHONE}</p>")
+    Path("t.jsonl").write_text(json.dumps({"answer": f"{HOURS} {PHONE}"}) + "\n")
+    return lambda words: CliRunner().invoke(app, words.split(), catch_exceptions=False).stdout
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "t.jsonl --knowledge hours.md contact.html",
+        "t.jsonl --knowledge hours.md --knowledge contact.html",
+        "--knowledge=hours.md contact.html t.jsonl",
+    ],
+)
+def test_verify_takes_documents_however_they_are_listed(run, arguments):
+    report = json.loads(run(f"verify {arguments} --json"))
+    assert report["decision"] == "allow"
+    assert [claim["source_id"] for claim in report["claims"]] == ["knowledge:hours", "knowledge:contact"]
+    assert not Path("home").exists()
+
+
+def test_repair_keeps_what_a_document_bears_out(run):
+    assert json.loads(run("repair t.jsonl --knowledge hours.md --json"))["answer"] == HOURS
+
+
+def test_a_sidecar_is_written_again_for_other_documents(run):
+    def status(documents):
+        run(f"verify t.jsonl --sidecar rows.jsonl --knowledge {documents}")
+        return json.loads(Path("rows.jsonl").read_text())["verdict"]["status"]
+
+    assert [status("hours.md contact.html"), status("hours.md")] == ["allow", "block"]
+
+
+def test_documents_are_added_listed_and_withdrawn_in_their_project(run):
+    run("projects add shop")
+    with pytest.raises(InputError, match=r"missing\.pdf: cannot be read"):
+        run("knowledge add hours.md missing.pdf --project shop")
+    added = run("knowledge add hours.md contact.html --project shop --owner Desk --expires 2999-01-31")
+    assert added == "knowledge:hours: version 1\nknowledge:contact: version 1\n"
+    assert run("knowledge add hours.md --project shop") == "knowledge:hours: version 1, as before\n"
+    assert run("knowledge show contact --project shop") == f"{PHONE}\n"
+    with pytest.raises(NotFoundError):
+        run("knowledge withdraw contact")
+    run("knowledge withdraw contact --project shop")
+    listed = " ".join(run("knowledge list --project shop").split())
+    assert listed == "contact 1 withdrawn Desk 2999-01-31 hours 1 in force Desk 2999-01-31"
+    assert run("knowledge list") == ""
