@@ -20,10 +20,6 @@ compares = _cue(
     r"larger smaller higher lower longer shorter closer faster slower bigger rose fell risen fallen up down increased? "
     r"decreased? dropped grew shrank climbed declined improved beat missed exceed\w* ahead behind doubled halved"
 )
-contrasts = _cue(
-    r"than between both same versus vs compared while whereas unchanged together combined more less fewer higher lower "
-    r"rose fell risen fallen increased? decreased? dropped grew grown shrank climbed improved worsened doubled halved"
-)
 ranks = _cue(
     rf"than most least top more less fewer above below best worst {_SUPERLATIVE} cheaper larger smaller higher lower "
     r"longer shorter closer faster slower bigger rose fell risen fallen up_from down_from went_up went_down increased? "
@@ -81,10 +77,6 @@ names_the_old = _cue(
     r"previous\w* original\w* old former\w* before earlier prior initial\w* opening starting removed? replac\w* first"
 )
 _names_another = _cue(r"others? another versus vs compared (?:last|next)_(?:week|month|quarter|year|time|one)\w*")
-spans_records = _cue(
-    r"also too as_well both each either neither rest second third they them their these those separate\w* "
-    r"combined together altogether across all \w+er_one"
-)
 quotes_the_user = _cue(
     r"you(?:'d|'ve|_had|_have|_would)?_(?:\w+ly_)?(?:ask|said|mention|want|request|told|prefer|like|specif|provid|gave|"
     r"describ|report|stat|chose|select)\w* as_requested your_(?:\w+_)?(?:request|budget|message|preference)s?"

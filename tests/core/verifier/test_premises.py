@@ -92,3 +92,32 @@ def test_shorthand_is_not_spelled_out_for_a_claim_about_something_else():
 def test_a_page_that_was_asked_for_by_title_is_introduced_by_it():
     call = {"tool": "get_page", "arguments": {"title": "Fire plan"}, "output": "Drills are held in May."}
     assert "Fire plan" in premises({"answer": "The fire plan says drills are in May.", "tool_calls": [call]})[0]
+
+
+BERTHS = [{"berth": "Upper deck", "price": 95}, {"berth": "Lower deck", "price": 70}]
+
+
+def test_the_field_that_a_claim_is_about_stands_beside_the_place_that_has_its_value():
+    premise = premises(trace("### Upper deck\nThe price is $70.", berths=BERTHS))[-1]
+    assert "berth: Upper deck, price: 95 | berth: Lower deck, price: 70" in premise
+
+
+def test_a_matched_value_is_noted_beside_the_sources_own_text():
+    assert "13:00:00 (= 1 pm)" in premises(trace("It opens at 1 pm.", hours={"opens": "13:00:00"}))[0]
+
+
+def test_a_claim_about_the_cheapest_sees_the_ends_of_the_whole_column():
+    rooms = [{"room": f"Room {letter}", "price": 200 - at} for at, letter in enumerate("ABCDEFGHIJKLMNOPQRST")]
+    assert "lowest 181 (Room T), highest 200 (Room A)" in premises(trace("The lowest price is $190.", rooms=rooms))[0]
+
+
+def test_a_calls_arguments_are_marked_as_what_was_sent():
+    call = {"tool": "set_limit", "arguments": {"seats": 500}, "output": {"applied": 100}}
+    assert premises({"answer": "There are 500 seats.", "tool_calls": [call]})[0].endswith(
+        "sent seats: 500 | applied: 100"
+    )
+
+
+def test_a_question_is_never_shown_as_evidence():
+    asked = "I take tavrin. Is my tavrin dose 45 mg?"
+    assert "45" not in " ".join(premises(trace("You take tavrin daily.", asked, notes="Seen today."), DoubtingJudge()))

@@ -89,3 +89,9 @@ def test_only_claims_that_depend_on_unreadable_evidence_are_unverifiable():
     report = by_rules(trace("The fee is $70. The fracture measures 14 mm.", get_fee={"fee": 70}, get_scan=scan))
     assert [claim.verdict for claim in report.claims] == ["supported", "unverifiable"]
     assert report.decision == "block"
+
+
+def test_a_line_of_several_keys_is_a_row():
+    lines = "Ferry: Skua, Leaves: 09:00, Fare: 14\nFerry: Tern, Leaves: 11:30, Fare: 22"
+    report = by_rules(trace("The fare for the Skua is $22.", timetable=lines))
+    assert report.claims[0].reason.startswith("The answer says $22; timetable says 14 for fare")

@@ -1,4 +1,6 @@
 import json
+import threading
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
@@ -132,3 +134,35 @@ def test_any_trace_gets_a_sound_report(answer, one, other):
         assert 0 <= claim.start < claim.end <= len(answer)
         assert 0 <= claim.risk <= 1
         assert all(0 <= span.start <= span.end <= len(texts[span.source_id]) for span in claim.evidence)
+
+
+@pytest.mark.parametrize("reply", [{"answer": ""}, {"answer": "Answer:"}, {"answer": "👍"}, {"incomplete": "cut_off"}])
+def test_a_reply_that_is_no_whole_answer_is_held(reply):
+    assert by_rules(GOOD | reply).decision == "unavailable"
+
+
+def test_a_claim_that_is_only_doubted_is_unsure_and_says_so():
+    judge = Judge(lambda pairs: [Scores(0.15, 0.8, 0.05)] * len(pairs))
+    (claim,) = Verifier(embedder=HashingEmbedder(), judge=judge).verify(GOOD).claims
+    assert (claim.held, claim.verdict, claim.unsure, claim.mismatches) == (True, "unsupported", True, ())
+    assert claim.reason.startswith("No fault was found")
+
+
+def test_a_small_trace_gets_its_turn_while_a_large_one_is_judged():
+    started, served, order = threading.Event(), threading.Event(), []
+
+    def slow(pairs):
+        is_small = "fee" in pairs[0].hypothesis
+        order.append(is_small)
+        started.set()
+        (served.set if is_small else partial(served.wait, 0.2))()
+        return GullibleJudge().judge(pairs)
+
+    verifier = Verifier(embedder=HashingEmbedder(), judge=Judge(slow))
+    lines = " ".join(f"Shelf S-{n} is full." for n in range(400))
+    large = threading.Thread(target=verifier.verify, args=[trace(lines, shelves=lines)])
+    large.start()
+    started.wait()
+    assert verifier.verify(GOOD).decision == "allow"
+    large.join()
+    assert order[-1] is False
