@@ -18,7 +18,7 @@ from training.recordings import is_left_out
 
 _FIRST = Recipe(epochs=1, learning_rate=5e-4, batch_size=20, lowest_layer=3)
 _SECOND = Recipe(epochs=1, learning_rate=3.5e-4, batch_size=20, lowest_layer=3)
-_SEEN_AGAIN = 0.25
+_SEEN_AGAIN = {"conflation": 0.8, "airline": 1.0, "plain": 0.5, "passages": 0.25, "records": 0.2}
 
 Corpus = Mapping[str, Sequence[Trace]]
 
@@ -30,20 +30,26 @@ def first_adapter(corpus: Corpus, maker: ExampleMaker, options: VerifierOptions,
 
 
 def second_adapter(corpus: Corpus, maker: ExampleMaker, options: VerifierOptions, work: Path) -> Path:
-    """From the first, on the origins that it lacks and on a sample of the rest, lest that be forgotten."""
-    seen = [example for suite in corpus for example in _examples(suite, corpus, maker, work)]
-    examples = _examples(AGENTS, corpus, maker, work, left_out=True) + random.Random(0).sample(
-        seen, int(_SEEN_AGAIN * len(seen))
-    )
+    """From the first, on recorded answers of every origin, and on a sample of the rest lest that be forgotten."""
+    chance = random.Random(0)
+    pools = [
+        (_examples(AGENTS, corpus, maker, work, left_out=True), 1.0),
+        (_examples(AGENTS, corpus, maker, work, left_out=True, turn=1), 0.8),
+        (_examples(AGENTS, corpus, maker, work, turn=1), 0.7),
+        *((_examples(suite, corpus, maker, work), _SEEN_AGAIN.get(suite, 0.12)) for suite in corpus if suite != AGENTS),
+    ]
+    examples = [example for pool, share in pools for example in pool if chance.random() < share]
     return _train(examples, work / "first.safetensors", _SECOND, options, work / "second.safetensors")
 
 
-def _examples(suite: str, corpus: Corpus, maker: ExampleMaker, work: Path, left_out: bool = False) -> list[Example]:
-    kept = work / f"{suite}{'-left-out' * left_out}.pickle"
+def _examples(
+    suite: str, corpus: Corpus, maker: ExampleMaker, work: Path, left_out: bool = False, turn: int = 0
+) -> list[Example]:
+    kept = work / f"{suite}{'-left-out' * left_out}{'-again' * turn}.pickle"
     if not kept.exists():
         traces = [trace for trace in corpus[suite] if not is_held_out(suite, trace)]
         if suite == AGENTS:
-            made = examples_from_recordings([trace for trace in traces if is_left_out(trace) == left_out], maker)
+            made = examples_from_recordings([trace for trace in traces if is_left_out(trace) == left_out], maker, turn)
         else:
             made = examples_from(suite, traces, maker)
         kept.write_bytes(pickle.dumps(made))

@@ -26,7 +26,8 @@ _GOOD_KEPT = {"records": 0.45, "passages": 0.8}
 """Faults are rare in the suites of prose."""
 _SEEN_TWICE = ("plain", "filings", "trials")
 _KEPT = {"derived": 0.65, "chat": 0.5, "hard": 0.45, "easy": 0.1, "held by a rule": 0.35}
-_SHARE_CREDITED, _SHARE_EDITED = 0.55, 0.6
+_SHARE_CREDITED, _SHARE_EDITED = (0.55, 0.9), (0.6, 0.4)
+"""By turn."""
 _USUAL_LABELS = 16
 _MOST_BOOST = 2.0
 
@@ -39,20 +40,21 @@ def examples_from(suite: str, traces: Sequence[Trace], maker: ExampleMaker) -> l
     return _balanced(kept * (2 if suite in _SEEN_TWICE else 1))
 
 
-def examples_from_recordings(traces: list[Trace], maker: ExampleMaker) -> list[Example]:
+def examples_from_recordings(traces: list[Trace], maker: ExampleMaker, turn: int) -> list[Example]:
+    """The second turn samples afresh, and takes the credits and edits that the first did not."""
     cases = groupby(with_edits_marked(traces), key=case_of)
-    made = [example for _, case in cases for example in _of_one_answer(list(case), maker)]
+    made = [example for _, case in cases for example in _of_one_answer(list(case), maker, turn)]
     return _balanced(without_conflicts(made))
 
 
-def _of_one_answer(case: Sequence[Trace], maker: ExampleMaker) -> Iterator[Example]:
+def _of_one_answer(case: Sequence[Trace], maker: ExampleMaker, turn: int) -> Iterator[Example]:
     original, *copies = case
-    chance = random.Random(original.name)
+    chance = random.Random(original.name + "+" * turn)
     claims = maker.retrieve(original)
     planted = [copy for copy in copies if copy.name.endswith("-fault")]
     # Each planted fault comes with its true twin, so that nothing but the evidence tells them apart.
     twins = {label for copy in planted for label in original.labels if _text(original, label) not in copy.answer}
-    if draw(original, "edited") < _SHARE_EDITED:
+    if abs(turn - draw(original, "edited")) < _SHARE_EDITED[turn]:
         sound = [label for label in original.labels if label.label == "supported" and label not in twins]
         copy, edited = edited_copy(original, [claim for label in sound for claim in _under(label, claims)])
         planted.append(copy)
@@ -67,7 +69,7 @@ def _of_one_answer(case: Sequence[Trace], maker: ExampleMaker) -> Iterator[Examp
         for label in copy.labels:
             if not _is_ruled_out(under := _under(label, changed)) or chance.random() < _KEPT["held by a rule"]:
                 yield from examples_under(label, under)
-    for copy in copies if draw(original, "credited") < _SHARE_CREDITED else ():
+    for copy in copies if abs(turn - draw(original, "credited")) < _SHARE_CREDITED[turn] else ():
         if copy not in planted:
             yield from examples_of(copy, maker.retrieve(copy))
 

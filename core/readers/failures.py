@@ -13,6 +13,8 @@ _FAILURE = re.compile(
     r"|get|issue|load|open|parse|process|reach|resolve|retrieve|save|send|update)\b"
     r"|(?:query|request|operation|command|call|execution|connection|authentication) (?:failed|refused)\b"
     r"|(?:permission|access) denied\b|(?:unauthori[sz]ed|forbidden|timeout|rate limit exceeded)(?::|\.?$)"
+    r"|(?:[\w,]{1,20} ){1,7}(?:not provided\.?$|must be one of\b|not valid\. please\b)"
+    r"|(?:invalid|missing(?: required)?) (?:argument|parameter|input|request)s?\b"
     r"|(?:http )?[45]\d\d:? (?:bad |unauthori|forbidden|not found|too many|internal server|service unav|gateway)"
     r"|(?:\w{1,20} ){0,3}(?:timed out\b|not found\.?$)|traceback \(most recent|tool_use_error>)",
     re.IGNORECASE,

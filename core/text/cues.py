@@ -87,9 +87,9 @@ advises = _cue(
 )
 _works_out = _cue(
     r"by than difference extra net more less fewer sav\w+ remain\w* left average\w* estimat\w* approx\w* "
-    r"off would for_\d+"
+    r"off would\w* \w+n't_be"
 )
-_says_done = _cue("done successfully completed")
+_says_done = _cue(r"done successfully all_set (?<!non-)completed(?!_\w+s\b)")
 _supposes = _cue("if once when after until unless before whether no not nothing")
 _PAST = re.compile(
     r"\b(?:was|were|had|did|paid|held|stood|cost|began|went|read|no longer|instead|refund\w*)\b|\bfrom \W?\d"

@@ -10,7 +10,7 @@ from sourcedesk.core.verify.retrieval.evidence import Evidence
 from sourcedesk.core.verify.retrieval.query import Query
 from sourcedesk.core.verify.rules.fault import Fault
 
-_SURE = 0.8
+_SURE, _ELSEWHERE = 0.75, 0.55
 
 
 def pair_for(query: Query, evidence: Evidence) -> Pair:
@@ -57,10 +57,14 @@ class ClaimCheck:
 
     @property
     def best(self) -> ScoredPair:
-        """The pair most in the claim's favour, credit included."""
-        return max(
-            self.pairs, key=lambda p: (not p.is_ruled_out, p.support * (0.5 if "wrong_credit" in p.faults else 1))
-        )
+        """The pair most in the claim's favour, credit included. That of a credited source needs only be fair."""
+        credited = self.query.credited()
+
+        def favour(pair: ScoredPair) -> float:
+            is_elsewhere = "wrong_credit" in pair.faults or (credited and pair.evidence.sources[0] not in credited)
+            return pair.scores.entailment * (_ELSEWHERE if is_elsewhere else 1.0)
+
+        return max((pair for pair in self.pairs if not pair.is_ruled_out), key=favour, default=self.pairs[0])
 
     @property
     def truest(self) -> ScoredPair:

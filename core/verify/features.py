@@ -1,22 +1,26 @@
 """What the calibration weighs for a claim: the judge's scores, the rules' faults, and how the search went."""
 
 import math
+from collections import defaultdict
+from collections.abc import Collection
 
-from sourcedesk.core.attribution.phrases import STRONG
+from sourcedesk.core.sources import Source
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.verify.claim_check import ClaimCheck, ScoredPair
 from sourcedesk.core.verify.retrieval.evidence import Evidence
-from sourcedesk.core.verify.retrieval.query import Query
+from sourcedesk.core.verify.retrieval.query import Key, Query
 from sourcedesk.core.verify.rules import RULES
 from sourcedesk.core.verify.rules.wrong_credit import credit_gap
 
 _CERTAINTY = 7.0
+_SELDOM = 2.5
+"""Below this logit, the judge's belief in a wrong credit is noise."""
 
 
 def features_of(check: ClaimCheck) -> dict[str, float]:
     best = check.best
-    factual = 1 - best.scores.no_claim
+    factual = 1 - best.scores.no_claim / 2
     # Advice and offers are full of words and figures that no source has.
     searched = {name: factual * value for name, value in _of_the_search(check.query, best.evidence).items()}
     faults = {rule.__name__: factual * (rule.__name__ in best.faults) for rule in RULES}
@@ -30,7 +34,7 @@ def _logit(probability: float) -> float:
 
 
 def _of_the_judge(check: ClaimCheck, best: ScoredPair) -> dict[str, float]:
-    doubt, scores = -_logit(best.support), best.scores
+    doubt, scores = -_logit(best.scores.entailment), best.scores
     is_in_prose = best.evidence.covering[0].is_prose and best.evidence.sources[0].role == "tool"
     agreeing = [pair for pair in check.pairs if pair.evidence.sources[0] is best.evidence.sources[0]]
     return {
@@ -38,7 +42,7 @@ def _of_the_judge(check: ClaimCheck, best: ScoredPair) -> dict[str, float]:
         "strong_doubt": max(doubt, 0.0),
         "doubt_in_prose": doubt * is_in_prose,
         "prose": is_in_prose,
-        "doubted_at_first": max(-_logit(pair.support) for pair in agreeing) - doubt,
+        "doubted_at_first": max(-_logit(pair.scores.entailment) for pair in agreeing) - doubt,
         "contradiction": scores.contradiction,
         "no_claim": scores.no_claim,
         "ruled_out": best.is_ruled_out,
@@ -48,21 +52,50 @@ def _of_the_judge(check: ClaimCheck, best: ScoredPair) -> dict[str, float]:
 def _of_the_credit(check: ClaimCheck, best: ScoredPair) -> dict[str, float]:
     query, credit, main = check.query, check.query.credit, best.evidence.sources[0]
     credited, named = query.credited(), credit.likely or credit.named
-    by_words = not credit.is_exact
-    is_elsewhere = bool(credited) and main not in credited
-    lead = check.ranking.get(main, 0.0) - max((check.ranking.get(source, 0.0) for source in credited), default=0.0)
     twins = (fit - name.fit.get(main, 0.0) for name in named for s, fit in name.fit.items() if s.tool == main.tool)
-    return {
+    as_credited = [pair.truth for pair in check.pairs if pair.evidence.sources[0] in credited]
+    stated = [
+        x.value for x in check.truest.evidence.lookups if x.place and x.value.kind != "name" and not x.value.is_count
+    ]
+    is_lacking = (
+        all(query.index.source_of[place.piece] not in credited for place in query.occurrences[v][:200]) for v in stated
+    )
+    miscredit = (best.scores.miscredit or 0.0) * (not credit.is_exact)
+    by_words = {
+        "credited": 1.0,
+        "credited_elsewhere": bool(credited) and main not in credited,
+        "credited_lacks_a_value": bool(credited) and any(is_lacking),
+        "credited_lacks_words": _lead_over(query, credited),
+        "truer_elsewhere": bool(credited) * (check.truest.truth - max(as_credited, default=0.0)),
+        "credit_gap": credit_gap(query, best.evidence),
+        "credit_fits_a_twin": max([0.0, *twins]),
+        "credit_fits_nothing": 1 - min(max((name.best_fit for name in named), default=1.0), 1.0),
+    }
+    sureness = _sureness_of_credit(query)
+    return {name: sureness * value for name, value in by_words.items()} | {
         "cited": credit.is_exact,
-        "credited": by_words and any(name.phrase.strength == STRONG for name in named),
-        "credited_elsewhere": is_elsewhere,
-        "credited_fits_worse": is_elsewhere * max(lead, 0.0),
-        "credit_gap": by_words * credit_gap(query, best.evidence),
-        "credit_fits_a_twin": by_words * max([0.0, *twins]),
-        "judged_miscredit": by_words * (best.scores.miscredit or 0.0),
-        "true_but_miscredited": by_words * max(p.truth * (p.scores.miscredit or 0.0) for p in check.pairs),
+        "judged_miscredit": max(_logit(miscredit) + _SELDOM, 0.0),
+        "true_but_miscredited": (not credit.is_exact) * max(p.truth * (p.scores.miscredit or 0.0) for p in check.pairs),
         "missing_credit_value": any(x.is_missing and query.names_a_source(x.value) for x in best.evidence.lookups),
     }
+
+
+def _sureness_of_credit(query: Query) -> float:
+    """That the claim credits a source in words at all. A heading above it may only name a topic."""
+    start, end = query.claim.sentence
+    phrases = [] if query.credit.is_exact else [name.phrase for name in query.credit.named]
+    return max((phrase.strength**2 * (1.0 if start <= phrase.start < end else 0.6) for phrase in phrases), default=0.0)
+
+
+def _lead_over(query: Query, credited: Collection[Source]) -> float:
+    """How much more of the claim's own words and values another source has than any credited one."""
+    own = {*query.own_terms, *query.values}
+    keys: dict[Source, set[Key]] = defaultdict(set)
+    for piece, hit in query.hits.items() if credited else ():
+        keys[query.index.source_of[piece]] |= hit & own
+    weights = {source: query.weight_of(found) for source, found in keys.items() if source.role != "user"}
+    lead = max(weights.values(), default=0.0) - max((weights.get(source, 0.0) for source in credited), default=0.0)
+    return lead / max(query.weight_of(own & query.own_keys), 1.0)
 
 
 def _of_the_search(query: Query, evidence: Evidence) -> dict[str, float]:
@@ -79,6 +112,8 @@ def _of_the_search(query: Query, evidence: Evidence) -> dict[str, float]:
         "rival_lead": min(max((rival.lead for _, rival in outranked), default=0.0), 0.6),
         "rival_identified": any(rival.is_identified and x.is_of_another_row for x, rival in outranked),
         "rival_in_words": any(lookup.value.kind == "name" for lookup, _ in outranked),
+        "changed_later": any(lookup.later for lookup in stated),
+        "sum_though_stated": any(x.derivation and x.place and x.rival for x in lookups),
         "worst_fit": 1 - min(min((lookup.fit for lookup in stated), default=1.0), 1.0),
         "values_found": min(len(stated), 3) / 3,
         "only_sent": any(lookup.place and lookup.place.piece.is_argument for lookup in stated),

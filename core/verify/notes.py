@@ -32,6 +32,7 @@ _SUSCEPTIBILITY = {"S": "susceptible", "I": "intermediate", "R": "resistant"}
 def notes_on(query: Query, evidence: Evidence) -> dict[Place, str]:
     writers = (_equals, _levels, _refunds, _durations, _shorthand, _outdated)
     notes = [*_meanings(query, evidence), *(note for write in writers for note in write(query, evidence.pieces))]
+    notes += [((lookup.later, None), "later") for lookup in evidence.lookups if lookup.later]
     return {place: f" ({note})" for place, note in notes}
 
 

@@ -28,8 +28,8 @@ def main_fault(check: ClaimCheck) -> tuple[ScoredPair, Fault | None]:
     query, best, truest = check.query, check.best, check.truest
     if _is_miscredited(check):
         return truest, miscredited(query, truest.evidence, decisive=False)
-    # What is not in the credited source is best told by what the claim is really about.
-    shown = truest if best.is_ruled_out and truest.truth else best
+
+    shown = best
     scores = shown.scores
     faults = [fault for fault in shown.faults.values() if fault.verdict != "wrong_source"]
     # A fault that only adds to the risk is pointed out when the judge doubts the claim too.
@@ -81,7 +81,11 @@ def if_passed(check: ClaimCheck) -> Finding | None:
 def unreadable(check: ClaimCheck) -> Finding | None:
     """The source that the claim may rest on, but that could not be read."""
     read = [source for pair in check.pairs for source in pair.evidence.sources]
-    blank = [source for source in check.query.index.sources if source.gap == "media" or len(source.text) < 200]
+    # A source that nothing was found in is blamed only for a claim that no other comes near.
+    is_far = all(pair.scores.entailment < _PLAUSIBLE or pair.is_ruled_out for pair in check.pairs)
+    blank = [
+        source for source in check.query.index.sources if is_far and (source.gap == "media" or len(source.text) < 200)
+    ]
     for source in check.query.credited() or (*read, *blank):
         if source.gap:
             reason = f"This could not be checked, because what {source.name} returned {_GAPS[source.gap]}."

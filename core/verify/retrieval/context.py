@@ -13,7 +13,7 @@ _SHOWN_WHOLE, _MORE_FOR_A_PARAPHRASE, _LARGEST_WHOLE = 30, 22, 110
 _SMALL_ROW = 30
 _RELATED = 0.3
 _REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|She|This|These|That|Those|However|But|Otherwise)\b")
-_STATUS = re.compile(r"\b(?:status|state|phase|success|outcome|error|available)$")
+_STATUS = re.compile(r"(?:\b(?:status|phase|success|outcome|error|available)|^state)$")
 _NAME = re.compile(r"\b(?:name|title|subject|label)$")
 
 

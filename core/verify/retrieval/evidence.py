@@ -39,6 +39,8 @@ class Lookup:
     rival: Rival | None = None
     beside: Piece | None = None
     """A field that the claim may have meant, though it fits no better."""
+    later: Piece | None = None
+    """The same field of the same thing in a later call, where it has something else."""
     derivation: Derivation | None = None
     near_miss: Result | None = None
     """The sum that it was probably meant to be."""

@@ -24,6 +24,7 @@ from sourcedesk.core.verify.retrieval.relevance import Relevance, gist
 
 _MOST_ROWS, _MOST_FIELDS, _MOST_PLACES, _MOST_VALUES = 10, 60, 60, 12
 _LEAST_LEAD, _LEAST_LEAD_OF_WORDS, _CLOSE = 0.05, 0.15, 0.15
+_MOST_ORDERED = 100
 _USERS_FIT = 0.6
 _UNKNOWN_CLOSENESS = 0.2
 _AGAINST = re.compile(r"\b(?:(?:up|down)\b.{0,20} (?:from|on)|than(?: in)?|versus|vs\.?|compared (?:to|with)) $")
@@ -115,7 +116,7 @@ class FieldFinder:
             # The user's sentence has all the claim's words, and still must not outrank a record.
             fit = min(fit, _USERS_FIT)
         if best is None or others[best] < fit + (_LEAST_LEAD_OF_WORDS if value.kind == "name" else _LEAST_LEAD):
-            return Lookup(value, place, fit, beside=self._beside(place, others, fit))
+            return Lookup(value, place, fit, beside=self._beside(place, others, fit), later=self._later(found, masked))
         runner_up = max((score for other, score in others.items() if other.value.text != best.value.text), default=0.0)
         is_on_record = place is not None and self._query.index.source_of[place.piece].role != "user"
         rival = Rival(
@@ -125,6 +126,27 @@ class FieldFinder:
             is_identified=self._identifies(best, found, masked),
         )
         return Lookup(value, place, fit, rival)
+
+    def _later(self, found: Collection[Occurrence], masked: Collection[Key]) -> Piece | None:
+        query, relevance = self._query, self._relevance
+        order, source_of = query.index.sources.index, query.index.source_of
+        fields = [place.piece for place in found if not place.piece.is_prose and not place.piece.is_argument]
+        if not fields or not query.is_about_now or len(query.index.sources) > _MOST_ORDERED:
+            return None
+        own = max(fields, key=lambda piece: (round(relevance.row_fit(piece, masked), 1), order(source_of[piece])))
+        names = {key for key in query.keys_about(own.row) & query.own_keys if key not in masked} - own.label_terms
+        newer = (
+            piece
+            for piece in self._pieces_about(masked)
+            if piece.label == own.label
+            and not piece.is_argument
+            and piece.text != own.text
+            and order(source_of[piece]) > order(source_of[own])
+            and not source_of[piece].document_id
+            and names
+            and names <= query.keys_about(piece.row)
+        )
+        return max(newer, key=lambda piece: order(source_of[piece]), default=None)
 
     def _beside(self, place: Occurrence | None, others: Mapping[Occurrence, float], fit: float) -> Piece | None:
         """Where the value lies outside the record that has the claim's words, what that record has."""

@@ -86,6 +86,7 @@ class Retriever:
         shown = [*covering, *(lookup.place.piece for lookup in lookups if lookup.place)]
         rivals = nlargest(_SHOWN_RIVALS, (lookup.rival for lookup in lookups if lookup.rival), key=lambda r: r.lead)
         shown += [*(rival.place.piece for rival in rivals), *[x.beside for x in lookups if x.beside][:1]]
+        shown += [x.later for x in lookups if x.later][:2]
         sums = [lookup.derivation.operands for lookup in lookups if lookup.derivation]
         shown += [operand.piece for operands in sums[:2] if len(operands) <= 3 for operand in operands if operand.piece]
         shown = _within([], shown + self._record_beside(shown, sources), _MOST)
@@ -164,6 +165,8 @@ class Retriever:
             return lookup
         value, rival, text = lookup.value, lookup.rival, self.query.words
         is_stated = lookup.place is not None and lookup.fit >= _COINCIDENCE
+        if value.is_count and rival and rival.is_named and rival.lead > _COINCIDENCE:
+            return lookup
         outcome = recomputer.recompute(value, narrowly=is_stated)
         # Where a field or the obvious sum plainly gives another figure, a sum that happens to match is no excuse.
         is_misquoted = (

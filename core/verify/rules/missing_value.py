@@ -4,6 +4,7 @@ import re
 
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import stem
+from sourcedesk.core.values.units import is_money
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.retrieval.evidence import Evidence
 from sourcedesk.core.verify.retrieval.query import Query
@@ -11,6 +12,10 @@ from sourcedesk.core.verify.rules.fault import Fault, differs, names_of
 from sourcedesk.core.verify.rules.missing_count import is_soft
 
 _CLEAR_LEAD = 0.1
+_COUNTS_TIME = re.compile(
+    r"\b(?:today|next|last(?:ed)?|from now|length|elapsed|between|until|result|have)\b|[=≈]", re.I
+)
+_FOR_SEVERAL = re.compile(r"\bfor (?:\d+|a|the|two|both) (?:week|night|day|people|guest|person)|\bweekly\b", re.I)
 
 
 def missing_value(query: Query, evidence: Evidence) -> Fault | None:
@@ -18,11 +23,10 @@ def missing_value(query: Query, evidence: Evidence) -> Fault | None:
         value, rival = lookup.value, lookup.rival
         if not lookup.is_missing or is_soft(value) or query.names_a_source(value) or _is_idiom(query, value):
             continue
+        if value.kind == "identifier" and any(value.text in source.text for source in evidence.sources):
+            continue
         is_an_address = value.kind == "identifier" and ("://" in value.text or "@" in value.text)
-        has_figures = any(piece.values for source in evidence.sources for piece in source.pieces[:60])
-        could_be_a_sum = (
-            value.kind == "number" and not value.recurs and has_figures and cues.calculates(query.claim.text)
-        )
+        could_be_a_sum = _may_be_worked_out(query, evidence, value)
         is_plain = not could_be_a_sum and (
             is_an_address or query.claim.answers_the_question or not cues.advises(query.words)
         )
@@ -32,6 +36,18 @@ def missing_value(query: Query, evidence: Evidence) -> Fault | None:
         reason = f"The answer says {value.text}, which {where}{' and could not be worked out' * could_be_a_sum}."
         return Fault("unsupported", reason.replace("has and", "has, and which"), value, is_decisive=is_plain)
     return None
+
+
+def _may_be_worked_out(query: Query, evidence: Evidence, value: Value) -> bool:
+    """By more steps than the search for a working takes."""
+    has_figures = any(piece.values for source in evidence.sources for piece in source.pieces[:60])
+    if value.kind == "identifier" or value.recurs or not has_figures:
+        return False
+    is_about_time = value.kind != "number" or (value.unit is not None and value.unit.dimension == "duration")
+    if is_about_time and _COUNTS_TIME.search(query.claim.text):
+        return True
+    is_for_several = is_money(value.unit) and bool(_FOR_SEVERAL.search(query.claim.text))
+    return value.kind == "number" and (is_for_several or bool(value.hedge) or cues.calculates(query.claim.text))
 
 
 def _is_idiom(query: Query, value: Value) -> bool:

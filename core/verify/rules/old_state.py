@@ -7,6 +7,9 @@ from sourcedesk.core.verify.retrieval.lookup import whole
 from sourcedesk.core.verify.retrieval.query import Query
 from sourcedesk.core.verify.rules.fault import Fault, differs
 
+_WELL_PLACED = 0.8
+"""A word such as "pending" may describe something else than the record that has it."""
+
 
 def old_state(query: Query, evidence: Evidence) -> Fault | None:
     for lookup in evidence.lookups:
@@ -16,5 +19,7 @@ def old_state(query: Query, evidence: Evidence) -> Fault | None:
             continue
         now = next((Occurrence(newer, found) for found in newer.values if same_sort(found, value)), whole(newer))
         if not bears_out(now.value, value):
-            return differs(query, value, now, decisive=True, more=" after the change")
+            return differs(
+                query, value, now, decisive=value.kind != "name" or lookup.fit >= _WELL_PLACED, more=" after the change"
+            )
     return None
