@@ -24,6 +24,7 @@ from sourcedesk.core.verify.retrieval.relevance import Relevance, gist
 
 _MOST_ROWS, _MOST_FIELDS, _MOST_PLACES, _MOST_VALUES = 10, 60, 60, 12
 _LEAST_LEAD, _LEAST_LEAD_OF_WORDS, _CLOSE = 0.05, 0.15, 0.15
+_COUNTED = re.compile(r" (?:[a-z]+ )?[a-z]{3,}s\b")
 _MOST_ORDERED = 100
 _USERS_FIT = 0.6
 _UNKNOWN_CLOSENESS = 0.2
@@ -191,10 +192,12 @@ class FieldFinder:
                     yield Occurrence(piece, found)
 
     def _counts(self, place: Occurrence, claimed: Value) -> bool:
-        """A figure in a name measures nothing, and a sentence that gives a dose gives its unit."""
+        """A figure in a name or a code counts nothing, and a sentence that gives a dose gives its unit."""
         piece = place.piece
         if self._query.index.source_of[piece] not in self._sources:
             return False
+        if claimed.is_count and place.value.kind == "identifier":
+            return not _COUNTED.match(self._query.words, claimed.end - self._query.claim.start)
         if not claimed.unit or place.value.unit or place.value.kind != "number":
             return True
         is_measured = claimed.unit.dimension in ("mass", "volume", "amount")

@@ -128,7 +128,7 @@ class Retriever:
         return replace(first, excerpts=self._excerpts(shown))
 
     def _main_first(self, excerpts: Sequence[Excerpt], covering: Sequence[Piece]) -> tuple[Excerpt, ...]:
-        """The main source has most of the claim. Where that is close, it is the credited one, or the one found first."""
+        """The main source has most of the claim. Where that is close, the credited one or the first found is."""
 
         def weight(excerpt: Excerpt) -> float:
             keys = self.query.keys_in(piece for piece in excerpt.pieces if piece in covering)

@@ -56,7 +56,8 @@ def test_one_page_of_a_list_is_not_counted_as_all_of_it():
 
 def test_a_sum_is_no_excuse_where_a_field_states_the_figure():
     refund = {"refund": 121, "postage": 8, "paid": 137}
-    assert "sum_against_field" in faults_of(only_claim("Total refund: $129", get_return=refund))
+    assert only_claim("Your refund is $129, with $8 on top.", get_return=refund).faults == {"sum_against_field": True}
+    assert not only_claim("With postage, the total is $129.", get_return=refund).held
 
 
 def test_every_rule_has_a_weight_that_can_only_raise_the_risk():
