@@ -108,6 +108,13 @@ def _strategies(repair: Repair, start: int, end: int) -> set[str]:
     return {edit.strategy for edit in repair.edits for c in edit.changes if c.start < end and start < c.end}
 
 
+def _is_renamed(planted: Trace, repair: Repair, label: Label) -> bool:
+    """Its credit was given other words, and not just dropped."""
+    changes = changes_of(edit for edit in repair.edits if edit.strategy in ("credit", "value"))
+    own = [change for change in changes if change.start <= label.end and label.start <= change.end]
+    return any(terms_of(c.text) - terms_of(planted.answer[c.start : c.end]) or re.search(r"\d", c.text) for c in own)
+
+
 def _is_recredited(planted: Trace, label: Label, right: str, repair: Repair) -> bool:
     wrong, now = planted.answer[label.start : label.end], _now(repair, label.start, label.end)
     blocks = SequenceMatcher(None, wrong.split(), right.split(), autojunk=False).get_matching_blocks()
@@ -115,7 +122,11 @@ def _is_recredited(planted: Trace, label: Label, right: str, repair: Repair) -> 
     figures = {value.text for value in find_values(fact)}
     keeps_its_fact = len(terms_of(fact) & terms_of(now)) >= _LEAST_OF_THE_FACT * len(terms_of(fact))
     start, end = moved_span(label.start, label.end, changes_of(repair.edits))
-    stated = {name for c in repair.report.claims if c.start < end and start < c.end for name in c.stated_source_ids}
+    claims = [claim for claim in repair.report.claims if claim.start < end and start < claim.end]
+    stated = {name for claim in claims for name in claim.stated_source_ids}
+    if not stated and _is_renamed(planted, repair, label):
+        # The verifier does not take every name for a credit. The name that was written is that of its source.
+        stated = {claim.source_id or "" for claim in claims}
     true = set(label.source_ids or ())
     # A label may name a whole call where the report names one of its documents.
     is_credited = bool(stated) and all(name in true or name.partition("#")[0] in true for name in stated)
@@ -127,6 +138,8 @@ def _survives(planted: Trace, label: Label, errors: Sequence[Change], repair: Re
     strategies = _strategies(repair, label.start, label.end)
     now = _now(repair, label.start, label.end)
     if "fallback" in strategies or not re.search(r"\w", now):
+        return False
+    if label.label == "wrong_source" and "credit" in strategies and not _is_renamed(planted, repair, label):
         return False
     for error in errors:
         touching = _strategies(repair, error.start - 1, error.end + 1)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sourcedesk.core.attribution.markers import MarkerResolver
 from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.repair.credit_phrases import credit_spans, is_shared, without_credit
-from sourcedesk.core.repair.draft import Draft, Sentence
+from sourcedesk.core.repair.draft import Draft, Sentence, overlap
 from sourcedesk.core.repair.edits import Change, Edit
 from sourcedesk.core.repair.naming import counterparts, is_a_plain_label, names_for
 from sourcedesk.core.repair.wording import (
@@ -39,6 +39,12 @@ def recreditings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[E
     source = draft.sources.get(claim.source_id or "")
     if claim.verdict != "wrong_source" or source is None:
         return []
+    # A credit that it takes from another faulty claim is mended there.
+    others = (
+        (other.start, other.end) for _, other in draft.faults if other is not claim and other.verdict == claim.verdict
+    )
+    if any(overlap(span, (credit.start, credit.end)) for span in others for credit in claim.credits):
+        return []
     with_credit = _with_exact_credit if _exact_credits(claim, source) else _with_phrase
     renamed = list(dict.fromkeys(with_credit(draft, sentence, claim, source)))[:_MOST_TRIES]
     # Where the right source has no name that a reader would know, the fact does without one.
@@ -65,7 +71,7 @@ def _with_exact_credit(
     own = [credit for credit in inside if not is_shared((credit.start, credit.end), sentence, claim, source)]
     for written in _exact_forms(draft, (own or wrong)[0], source):
         if not own:
-            yield (_appended(text, claim, written if written.startswith("[") else f"({written})"),)
+            yield (_appended(text, claim, written if written.startswith(("[", "(")) else f"({written})"),)
             continue
         others = (Change(start=len(text[: credit.start].rstrip(" ,;")), end=credit.end) for credit in own[1:])
         yield (Change(start=own[0].start, end=own[0].end, text=written), *others)

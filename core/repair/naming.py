@@ -117,7 +117,7 @@ def _short_forms(piece: Piece) -> tuple[str, str, str, str]:
 
 def is_a_plain_label(text: str, longest: int) -> bool:
     """A tool chose these words, so they may bring no link, markup or sentence of their own into an answer."""
-    return len(text) <= longest and not re.search(r"[\[\]<>`*|“”\n@]|://|www\.|\w{4}[.!?] ", text)
+    return len(text) <= longest and not re.search(r"[\[\]<>`*|“”\n@]|://|www\.|\w{4}(?<!Corp)[.!?] ", text)
 
 
 def _descriptions(draft: Draft, source: Source) -> list[str]:

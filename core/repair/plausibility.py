@@ -1,26 +1,28 @@
 """Whether a value that the verifier expects may be written into the answer. Verifying alone would accept too many."""
 
+import math
 import re
+from collections.abc import Sequence
 
 from sourcedesk.core.repair.draft import Draft
 from sourcedesk.core.report import ClaimReport, Mismatch, SourceSpan
-from sourcedesk.core.sources import Source
+from sourcedesk.core.sources import Piece
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.find import find_values, identifies
-from sourcedesk.core.values.match import bears_out
+from sourcedesk.core.values.match import bears_out, same_sort
 from sourcedesk.core.values.units import comparable
 from sourcedesk.core.values.value import Value
 
-_FURTHEST_SLIP = 2
-_LEAST_IN_COMMON = 2
+_FURTHEST_BARE_NUMBER = 5
 _NEARBY_CHARACTERS = 50
 _BEFORE_A_DIFFERENCE = re.compile(
-    r"\b(?:by|up|down|(?:increase|decrease|rise|drop|difference) of) (?:about |roughly |around |nearly )?[*_]*\Z"
+    r"\b(?:by|up|down|rose|fell|grew|dropped|(?:increase|decrease|rise|drop|difference) of) "
+    r"(?:about |roughly |around |nearly )?[*_]*\Z"
 )
 _AFTER_A_DIFFERENCE = re.compile(r"[*_]* (?:more|less|fewer|higher|lower|above|below|under|short)\b")
 _BEFORE_A_BOUND = re.compile(r"(?:\b(?:at least|at most|up to|over|under|above|below|than) |[<>≤≥] ?)\Z")
 _AFTER_A_BOUND = re.compile(r"(?: \w+)? or (?:more|less|older|younger|over|under|above|below|higher|lower)\b")
-_RANGE_BEFORE, _RANGE_AFTER = re.compile(r"\d(?: ?[–-] ?| to )\Z"), re.compile(r"(?: ?[–-] ?| to )[$€£]?\d")
+_RANGE_BEFORE, _RANGE_AFTER = re.compile(r"\d ?[–-] ?\Z"), re.compile(r" ?[–-] ?[$€£]?\d")
 _SPEAKS_OF_CHANGE = re.compile(
     r"%|\b(?:by|more|less|fewer|higher|lower|above|below|under|short|up|down|extra)\b"
     r"|chang|differ|delta|increas|decreas|reduc|varian|growth|saving|gain|loss|discount",
@@ -34,37 +36,66 @@ def is_plausible(draft: Draft, claim: ClaimReport, mismatch: Mismatch, claimed: 
     # The system prompt's figures are the terms that the agent is to tell. Its codes and names may be secret.
     if source is None or source.is_error or (source.role == "system" and found.kind in ("identifier", "name")):
         return False
-    if identifies(claimed) and any(claimed.text in other.text for other in draft.sources.values()):
-        return place is not None and _describes(claim, source, place)
+    known = [(other, piece) for other in draft.sources.values() for piece in other.pieces if not piece.is_argument]
+    having = [(other, piece) for other, piece in known if _has(piece, claimed)]
+    if place is None:
+        return not having
+    is_of_another_row = mismatch.rule == "other_row" or (identifies(claimed) and bool(having))
+    rivals = [piece for _, piece in having]
+    if is_of_another_row and not claim.faults.get("other_row") and not _is_about(draft, claim, claimed, place, rivals):
+        return False
     if claimed.kind != "number":
         return True
-    known = [(other, value) for other in draft.sources.values() for piece in other.pieces for value in piece.values]
-    is_stated_elsewhere = any(bears_out(value, claimed) for other, value in known if other is not source)
-    if place is None:
-        # A slip in a sum lands near the truth. A result far from it comes from some other sum.
-        sizes = sorted((abs(claimed.number), abs(found.number)))
-        return sizes[1] <= _FURTHEST_SLIP * sizes[0] and not any(bears_out(value, claimed) for _, value in known)
-    if found.number != claimed.number and any(_differs_only_in_unit(value, claimed) for _, value in known):
+    if found.number != claimed.number and any(_differs_only_in_unit(v, claimed) for _, p in known for v in p.values):
         return False
     said, recorded = (draft.text, claimed.start, claimed.end), (source.text, place.start, place.end)
     # A guideline's limit is not meant where a patient's own age is stated.
-    if _is_a_bound(*recorded) and not _is_a_bound(*said) and is_stated_elsewhere:
+    if _is_a_bound(*recorded) and not _is_a_bound(*said) and any(other is not source for other, _ in having):
+        return False
+    # A field may leave its unit unsaid, but then its size has to fit.
+    if not found.unit and _ratio(claimed, found) > _FURTHEST_BARE_NUMBER and not claim.faults.get("wrong_value"):
         return False
     if _end_of_a_range(*said) != _end_of_a_range(*recorded) and not _is_a_field(*recorded):
         return False
     return not _is_a_difference(*said) or bool(_SPEAKS_OF_CHANGE.search(_words_around(*recorded)))
 
 
-def _describes(claim: ClaimReport, source: Source, place: SourceSpan) -> bool:
-    """The claim says enough of this record to be about it.
+def _is_about(draft: Draft, claim: ClaimReport, claimed: Value, place: SourceSpan, rivals: Sequence[Piece]) -> bool:
+    """The rest of the claim fits the record at `place` clearly better than those that have the claimed value.
 
     Otherwise "order A is delivered" could be mended by making it about order B, which nobody asked about.
     """
-    holder = next(p for p in reversed(source.pieces) if p.start is not None and p.start <= place.start)
-    pieces = [piece for row in (holder.row, *holder.row.children) for piece in row.pieces if not piece.is_argument]
-    words = terms_of(claim.text) & frozenset().union(*(piece.text_terms for piece in pieces))
-    values = [said for said in find_values(claim.text) if any(bears_out(v, said) for p in pieces for v in p.values)]
-    return len(words - terms_of(source.text[place.start : place.end])) + len(values) >= _LEAST_IN_COMMON
+    # In "the 2024 edition" the value names a source, and only the credit changes with it.
+    if any(credit.start <= claimed.start < credit.end for credit in claim.credits):
+        return True
+    pieces = reversed(draft.sources[place.source_id].pieces)
+    holder = next(piece for piece in pieces if piece.start is not None and piece.start <= place.start)
+    fit, *others = (_in_common(claim, claimed, piece) for piece in (holder, *rivals))
+    # A value that comes before others usually says what they are about, and of two like ones either may be wrong.
+    beside = [value for value in draft.values_in(claim) if value.start != claimed.start]
+    is_in_doubt = any(value.start > claimed.start or same_sort(value, claimed) for value in beside)
+    return fit - max(others, default=0) > (identifies(claimed) or is_in_doubt)
+
+
+def _has(piece: Piece, claimed: Value) -> bool:
+    if claimed.kind == "name":
+        return piece.text_terms == terms_of(claimed.text)
+    return any(bears_out(value, claimed) for value in piece.values)
+
+
+def _in_common(claim: ClaimReport, claimed: Value, field: Piece) -> int:
+    """How many of the claim's other words and values the field's record has."""
+    rows = (field.row, *field.row.children)
+    pieces = [field] if field.is_prose else [piece for row in rows for piece in row.pieces]
+    words = (terms_of(claim.text) - terms_of(claimed.text)) & frozenset().union(*(p.text_terms for p in pieces))
+    values = (said for said in find_values(claim.text) if said.text != claimed.text)
+    return len(words) + sum(any(_has(piece, said) for piece in pieces) for said in values)
+
+
+def _ratio(claimed: Value, found: Value) -> float:
+    """Of the larger to the smaller, by the nearest reading."""
+    sizes = (sorted((abs(claimed.number), abs(number))) for number in (found.number, *found.readings))
+    return min(larger / smaller if smaller else math.inf for smaller, larger in sizes)
 
 
 def _differs_only_in_unit(value: Value, claimed: Value) -> bool:

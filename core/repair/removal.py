@@ -43,7 +43,7 @@ class _Removal:
 
     def edits(self) -> list[Edit]:
         for sentence in self._draft.sentences:
-            if sentence.faulty:
+            if sentence.faulty and not self._is_for_a_person(sentence):
                 self._remove_faulty(sentence)
         self._recount()
         for block in self._draft.blocks:
@@ -69,13 +69,15 @@ class _Removal:
         )
         if changes:
             self._mended[sentence] = edit
-        elif not sentence.is_protected and not self._is_for_a_person(sentence):
+        elif not sentence.is_protected:
             self._gone[sentence] = edit
 
     def _is_for_a_person(self, sentence: Sentence) -> bool:
-        """Right lines would have to go with it, or be left under the wrong words."""
+        """Something true would go: its own fact, which is only miscredited, or the right lines under it."""
         if self._draft.drop_unsure or any(map(self._draft.is_flagged, sentence.faulty)):
             return False
+        if all(claim.verdict == "wrong_source" for claim in sentence.faulty):
+            return True
         orphans = list(self._orphans(sentence.block)) if sentence is self._sentences[sentence.block][-1] else []
         return any(other.has_more_to_keep for block in orphans for other in self._sentences[block])
 

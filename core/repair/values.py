@@ -73,10 +73,11 @@ def _expected(draft: Draft, mismatch: Mismatch) -> Value | None:
 
 
 def _exchanges(draft: Draft, claim: ClaimReport, source: Source) -> Iterator[Edit]:
-    """Two values that the evidence has in the opposite order may each stand in the other's place."""
+    """Two values that one sentence of the evidence has in the opposite order may each stand in the other's place."""
     if claim.verdict != "contradicted" or claim.working:
         return
-    known = [value for piece in evidence_pieces(source, claim) for value in piece.values]
+    sentences = (piece.values for piece in evidence_pieces(source, claim) if piece.is_prose)
+    known = max(sentences, key=len, default=())
     placed = [
         (value, places[0])
         for value in draft.values_in(claim)

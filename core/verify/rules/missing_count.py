@@ -16,6 +16,6 @@ def missing_count(query: Query, evidence: Evidence) -> Fault | None:
         value, rival = lookup.value, lookup.rival
         if lookup.is_missing and is_soft(value) and not query.names_a_source(value):
             if rival and (rival.is_named or rival.is_identified):
-                return differs(query, value, rival.place, decisive=False)
+                return differs(query, value, rival.place, decisive=False, certain=False)
             return Fault("unsupported", f"The answer says {value.text}, which could not be found or counted.", value)
     return None

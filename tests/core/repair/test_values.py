@@ -73,3 +73,17 @@ def test_a_value_is_not_replaced_where_its_unit_could_be_what_is_wrong():
     draft = first_draft(trace, VERIFIER.verify(trace))
     assert draft.claims[0].mismatches[0].expected == "30 days"
     assert corrections(draft, *draft.faults[0]) == []
+
+
+def test_a_claim_is_not_made_true_by_making_it_about_another_thing():
+    flights = [{"date": "2026-06-22", "departure": "08:00"}, {"date": "2026-06-29", "departure": "10:00"}]
+    assert not any("Jun 22" in tried for tried in proposals("Departure: Jun 29 at 8:00 AM", flights))
+
+
+def test_a_bare_number_of_another_size_is_not_given_the_claims_unit():
+    assert proposals("Approved units fell 25% in 2024.", {"year": 2024, "multifamily units": 760}) == []
+
+
+@pytest.mark.parametrize(("said", "mended"), [("$115", ["The total is $105."]), ("$160", [])])
+def test_a_total_is_replaced_only_where_it_is_a_slip_of_the_sum(said, mended):
+    assert proposals(f"The total is {said}.", [{"fee": "$30"}, {"fee": "$75"}]) == mended
