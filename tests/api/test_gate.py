@@ -17,7 +17,7 @@ from tests.fakes import light_verifier
 from tests.web import web_client
 
 FACTS = ["The account is on the Pro plan.", "The refund window is 30 days.", "The parcel was shipped from Leeds."]
-ENDINGS = {"whole": None, "empty": "empty", "blank": "empty", "cut_off": "cut off", "filtered": "filter"}
+ENDINGS = {"whole": None, "empty": "says nothing", "blank": "says nothing", "cut_off": "cut off", "filtered": "filter"}
 """Each with words of the reason for which it is held."""
 
 
