@@ -45,8 +45,7 @@ def _proposal(context: Context, proposal: Proposal) -> None:
         is_no_ones_data = _ask_about(proposal.customers_values, key)
         with st.container(horizontal=True):
             is_tried = preview is not None and preview.job.status == "done"
-            kind = "secondary" if is_tried else "primary"
-            if st.button("See what it would release", key=f"try-{key}", type=kind):
+            if st.button("See what it would release", key=f"try-{key}", type="secondary" if is_tried else "primary"):
                 stored.start_preview(*admin, row.id, wording)
                 st.rerun()
             if st.button("Reject", key=f"reject-{key}"):
