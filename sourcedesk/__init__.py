@@ -1,4 +1,4 @@
-"""Source-aware verification of agent answers. docs/python.md lists what is public."""
+"""Source-aware verification of agent answers. docs/api.md lists what is public."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
