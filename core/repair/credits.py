@@ -37,7 +37,7 @@ def recreditings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[E
     if _ABSENCE.search(draft.text, claim.start, claim.end) and all(c.style == "phrase" for c in claim.credits):
         return []
     source = draft.sources.get(claim.source_id or "")
-    if claim.verdict != "wrong_source" or source is None:
+    if claim.verdict != "wrong_source" or source is None or source.is_error:
         return []
     # A credit that it takes from another faulty claim is mended there.
     others = (

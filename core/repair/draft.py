@@ -16,6 +16,8 @@ from sourcedesk.core.trace import Label, Trace
 from sourcedesk.core.values.find import find_values
 from sourcedesk.core.values.value import Value
 
+_EVEN_ODDS = 0.5
+
 
 @dataclass(frozen=True, eq=False)
 class Sentence:
@@ -112,6 +114,11 @@ class Draft:
 def is_a_doubt(claim: ClaimReport) -> bool:
     """It is held, but not for anything that was found wrong with it."""
     return claim.unsure or claim.verdict == "unverifiable"
+
+
+def is_probably_true(claim: ClaimReport) -> bool:
+    """It is only miscredited, or seems to be contradicted at less than even odds. Removing it would lose a fact."""
+    return claim.verdict == "wrong_source" or (claim.verdict == "contradicted" and claim.risk < _EVEN_ODDS)
 
 
 def overlap(one: Span, other: Span) -> bool:

@@ -83,7 +83,7 @@ def _titles(source: Source) -> list[str]:
 
 def _own_titles(source: Source) -> list[str]:
     """The title that a fetched document gives itself."""
-    fields = [p.text for p in source.pieces if p.row.parent is None and p.label in ("title", "subject", "name")]
+    fields = [p.text for p in source.pieces if p.row.parent is None and p.label in ("title", "subject")]
     heading = re.match(r"#+ (.+)", source.text)
     titles = [heading[1]] if heading else fields[:1]
     return [title.rstrip(".") for title in titles if is_a_plain_label(title, _LONGEST_TITLE)]

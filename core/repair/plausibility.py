@@ -74,6 +74,8 @@ def _is_about(draft: Draft, claim: ClaimReport, claimed: Value, place: SourceSpa
     # A value that comes before others usually says what they are about, and of two like ones either may be wrong.
     beside = [value for value in draft.values_in(claim) if value.start != claimed.start]
     is_in_doubt = any(value.start > claimed.start or same_sort(value, claimed) for value in beside)
+    if claimed.kind == "name" and is_in_doubt:
+        return False
     return fit - max(others, default=0) > (identifies(claimed) or is_in_doubt)
 
 

@@ -9,7 +9,7 @@ from sourcedesk.core.claims.grammar import has_verb
 from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.repair.clauses import without_faulty_clauses
 from sourcedesk.core.repair.counts import recounting
-from sourcedesk.core.repair.draft import Draft, Sentence
+from sourcedesk.core.repair.draft import Draft, Sentence, is_probably_true
 from sourcedesk.core.repair.edits import Change, Edit
 from sourcedesk.core.repair.layout import line_removals, lists_in, renumbering
 from sourcedesk.core.repair.references import standing_alone
@@ -73,10 +73,10 @@ class _Removal:
             self._gone[sentence] = edit
 
     def _is_for_a_person(self, sentence: Sentence) -> bool:
-        """Something true would go: its own fact, which is only miscredited, or the right lines under it."""
+        """Something true would probably go: its own fact, or the right lines under it."""
         if self._draft.drop_unsure or any(map(self._draft.is_flagged, sentence.faulty)):
             return False
-        if all(claim.verdict == "wrong_source" for claim in sentence.faulty):
+        if all(map(is_probably_true, sentence.faulty)):
             return True
         orphans = list(self._orphans(sentence.block)) if sentence is self._sentences[sentence.block][-1] else []
         return any(other.has_more_to_keep for block in orphans for other in self._sentences[block])

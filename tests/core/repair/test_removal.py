@@ -16,11 +16,13 @@ def without_penguins(answer, drop_unsure=True):
     claims = []
     for claim in split_claims(answer):
         words = answer[claim.start : claim.end].lower()
-        held = "penguin" in words or "perhaps" in words or "gossip" in words
+        held = any(word in words for word in ("penguin", "perhaps", "gossip", "hardly"))
         verdict = "unsupported" if held else "not_a_claim" if claim.not_a_claim else "supported"
-        verdict = "wrong_source" if "gossip" in words else verdict
+        verdict = "wrong_source" if "gossip" in words else "contradicted" if "hardly" in words else verdict
         span = {"start": claim.start, "end": claim.end, "text": claim.text, "unsure": "perhaps" in words}
-        claims.append(ClaimReport(**span, verdict=verdict, held=held, risk=held, reason="Why."))
+        claims.append(
+            ClaimReport(**span, verdict=verdict, held=held, risk=0.3 if "hardly" in words else held, reason="Why.")
+        )
     trace = make_trace(answer=answer, question="")
     draft = first_draft(trace, make_report(trace, claims=tuple(claims)), drop_unsure=drop_unsure)
     return apply_edits(answer, removals(draft))
@@ -101,10 +103,11 @@ def test_third_place_does_not_become_second():
         ("Penguins fly. This means that you can perhaps go.", "This means that you can perhaps go."),
         ("The fee is perhaps $5, and the penguin is free.", "The fee is perhaps $5."),
         ("- Penguin tour:\n  - Price: $9",) * 2,
+        ("The fee is $5. The tax is hardly $2.",) * 2,
         ("The fee is $5. Gossip has the tax at $2.",) * 2,
     ],
 )
-def test_a_removal_takes_neither_a_doubt_nor_a_miscredited_fact_nor_a_list_of_right_lines(answer, expected):
+def test_a_removal_takes_no_doubt_and_nothing_that_is_probably_true(answer, expected):
     assert without_penguins(answer, drop_unsure=False) == expected
 
 
