@@ -1,6 +1,8 @@
 """From labelled examples to a calibration that can be previewed, with the threshold that its promise needs."""
 
+import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,6 +64,18 @@ class Candidate:
             fitted_on=self.calibration.fitted_on | {"promise": promise.model_dump() if promise else None},
         )
         return Candidate(calibration, held_out)
+
+    def missing_no_more(self) -> "Candidate":
+        """Promises the miss rate that the current one has, so that all of a gain goes into fewer false holds.
+
+        Where the labels cannot support that, it holds as many claims as now.
+        """
+        misses = self.comparison()[0].misses
+        rate = math.floor(misses.value * 1000) / 1000 if misses else 0
+        with suppress(UnsupportedRateError):
+            if 0 < rate < 1:
+                return self.promising(Promise(max_miss_rate=rate))
+        return self.promising(None)
 
     def with_default_promise(self) -> tuple["Candidate", str | None]:
         """The default promise where the labels support it. Otherwise today's load, and the reason."""

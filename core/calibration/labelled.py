@@ -1,7 +1,7 @@
 """Labelled traces as calibration sees them: the labels, the scored claims, and how the trace came to be labelled."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -130,6 +130,9 @@ class Labelled:
         # Someone may have edited the trace since it was exported.
         scores = notes.scores if notes.scores and notes.scores.fingerprint == key else None
         return cls(trace.model_copy(update={"labels": tuple(labels)}), key, notes.sampling, scores)
+
+    def without_scores(self) -> "Labelled":
+        return replace(self, scores=None)
 
     def example(self, claims: tuple[ClaimReport, ...]) -> Example:
         return Example(self.key, self.trace.labels, claims, self.sampling, self.trace.answer_label)

@@ -4,16 +4,22 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from sourcedesk.core.calibration.candidate import FEWEST_LABELS
 from sourcedesk.core.calibration.labelled import Labelled
 from sourcedesk.core.errors import CalibrationError
 from sourcedesk.core.trace import MUST_HOLD, Trace
 
+HELD_OUT_SHARE = 0.4
 
-def hold_out(
-    traces: Sequence[Labelled], share: float, trained_before: Collection[str] = ()
-) -> tuple[list[Labelled], list[Labelled]]:
+
+class Sides(NamedTuple):
+    training: list[Labelled]
+    held_out: list[Labelled]
+
+
+def hold_out(traces: Sequence[Labelled], share: float, trained_before: Collection[str] = ()) -> Sides:
     """The traces to train on, and about `share` of them to hold out.
 
     Answers over the same tool outputs stay on one side, since a model can learn the evidence by heart. Random
@@ -30,7 +36,7 @@ def hold_out(
         seen = any(labelled.key in trained_before for labelled in group)
         has_room = len(held_out) < wanted and len(held_out) + len(group) < len(traces)
         (held_out if has_room and not seen else training).extend(group)
-    return training, held_out
+    return Sides(training, held_out)
 
 
 def evidence_key(trace: Trace) -> str:

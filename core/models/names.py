@@ -14,6 +14,10 @@ def adapter_path(options: VerifierOptions) -> Path | None:
     return None if options.adapter in ("auto", "none") else Path(options.adapter).expanduser()
 
 
+def has_local_judge(options: VerifierOptions) -> bool:
+    return not options.nli_model.startswith(("python:", "endpoint:"))
+
+
 def model_names(options: VerifierOptions) -> dict[str, str]:
     """By role."""
     names = {"embedding": options.embedding_model, "nli": options.nli_model, "features": str(FEATURE_SET)}

@@ -8,6 +8,7 @@ from sourcedesk.dashboard.context import Context
 from sourcedesk.dashboard.links import page_url, review_url
 from sourcedesk.dashboard.text import Link, empty_state, notice, show_text, table
 from sourcedesk.dashboard.views.admin_layout import panel
+from sourcedesk.db.calibrations.learning_files import delete_stale_files
 from sourcedesk.db.events.audit import LoggedEvent, check_events, event_kinds, list_events
 from sourcedesk.db.events.seals import SEAL
 from sourcedesk.db.projects.settings import set_retention
@@ -110,5 +111,6 @@ def _erase_form(context: Context) -> None:
     elif not (erased := erase_by_metadata(*admin, parse_metadata(lines))):
         notice("No trace has exactly that metadata. Case counts, and nested keys are joined with dots.", "warning")
         return
+    delete_stale_files(context.database, context.settings.home)
     st.session_state.update(erasures=number + 1, erased=erased)
     st.rerun()

@@ -12,16 +12,20 @@ from sourcedesk.dashboard.cards import card, card_title
 from sourcedesk.dashboard.context import Context, current_context
 from sourcedesk.dashboard.static import add_styles
 from sourcedesk.dashboard.text import empty_state, explain, notice, page_header, printable, show_text, table
+from sourcedesk.dashboard.views.calibration_learning import show_learning
 from sourcedesk.dashboard.views.calibration_policy import is_calibrated, show_policies, where_measured
 from sourcedesk.dashboard.views.calibration_preview import show_preview
 from sourcedesk.db.calibrations import activation, candidates
 from sourcedesk.db.calibrations.activation import Change, InForce
+from sourcedesk.db.calibrations.adapters import count_erased_traces
+from sourcedesk.db.calibrations.learning import Learning, learning_status, start_learning, stop_learning
 from sourcedesk.db.calibrations.redeciding import count_open_answers, decide_open_answers
 from sourcedesk.db.tables.calibrations import Origin
 
 _MESSAGE = "calibration_message"
 _CHOSEN = "calibration_chosen"
 _JUST_SAVED = "calibration_just_saved"
+_LEARNED = "calibration_learned"
 _ACTIONS = {
     "calibration_activated": "Activated",
     "calibration_rolled_back": "Rolled back to",
@@ -42,6 +46,10 @@ def render(context: Context) -> None:
     with card("in-force"):
         force = _show_in_force(context, history)
     if force:
+        learning = learning_status(context.database, context.actor)
+        with card("learning"):
+            show_learning(context, learning, lambda: _act(_learn), lambda job: _act(lambda c: _stop(c, job)))
+        _choose_new_result(learning)
         _show_candidates(context, force)
     if history:
         with card("history"):
@@ -65,6 +73,12 @@ def _show_in_force(context: Context, history: list[Change]) -> InForce | None:
         show_policies(context, force)
         if not is_calibrated(context, force):
             notice("It was fitted with other models than those in use, so its risks are only rough.", "warning")
+        if erased := count_erased_traces(context.database, force.adapter):
+            notice(
+                f"Its adapter was trained on {erased:,} erased {'answer' if erased == 1 else 'answers'}. Learn from "
+                "reviews again, activate the result, and delete this one with sourcedesk calibrations delete-adapter.",
+                "warning",
+            )
     except SourcedeskError as error:
         force = None
         notice(f"{error} Workers verify nothing until this is put right.", "error")
@@ -102,6 +116,16 @@ def _offer_deciding_again(context: Context) -> None:
                 st.rerun()
 
 
+def _choose_new_result(learning: Learning) -> None:
+    """Once, when it arrives on an open page. After that the choice is the reader's."""
+    result = learning.job.result if learning.job else None
+    key = result["calibration"] if result else None
+    if st.session_state.setdefault(_LEARNED, key) != key:
+        st.session_state[_LEARNED] = key
+        if key:
+            st.session_state[_JUST_SAVED] = key
+
+
 def _show_candidates(context: Context, force: InForce) -> None:
     saved = {row.id: row for row in candidates.saved_candidates(context.database, context.actor)}
     if _JUST_SAVED in st.session_state:
@@ -117,10 +141,10 @@ def _show_candidates(context: Context, force: InForce) -> None:
                 format_func=lambda id: _candidate_name(saved[id]),
             )
         if context.actor.has("admin"):
-            _offer_new_candidates(primary=not saved)
+            _offer_new_candidates()
     if not saved:
         empty_state(
-            "No candidate yet", "An admin can fit one on reviewers' labels. Nothing changes until it is activated."
+            "No candidate yet", "An admin can have one learned from the reviews. Nothing changes until it is activated."
         )
         return
     chosen = saved[st.session_state[_CHOSEN]]
@@ -133,8 +157,8 @@ def _candidate_name(saved: candidates.Saved) -> str:
     return printable(f"{name}, {_ORIGINS[saved.origin]} by {saved.by} on {saved.at:%Y-%m-%d %H:%M}")
 
 
-def _offer_new_candidates(primary: bool) -> None:
-    is_fit_asked = st.button("Fit on current labels", type="primary" if primary else "secondary")
+def _offer_new_candidates() -> None:
+    is_fit_asked = st.button("Fit on current labels")
     with st.popover("More"):
         st.checkbox("Fit on inferred labels too", key="calibration_inferred")
         st.file_uploader(
@@ -162,6 +186,15 @@ def _fit(context: Context) -> None:
         warnings.append(why_no_promise)
     if warnings:
         st.session_state[_MESSAGE] = (" ".join(warnings), "warning")
+
+
+def _learn(context: Context) -> None:
+    with_inferred = st.session_state.get("calibration_inferred", False)
+    start_learning(context.database, context.actor, context.settings, include_inferred=with_inferred)
+
+
+def _stop(context: Context, job_id: int) -> None:
+    stop_learning(context.database, context.actor, job_id)
 
 
 def _save(context: Context, candidate: Candidate, origin: Origin) -> int:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from sourcedesk.core.calibration import summary
 from sourcedesk.core.calibration.candidate import DEFAULT_PROMISE, Candidate
+from sourcedesk.core.calibration.gain import advise
 from sourcedesk.core.calibration.held_out import Change, ScoredSpan
 from sourcedesk.core.calibration.promise import Promise, UnsupportedRateError
 from sourcedesk.dashboard.cards import card, card_title
@@ -40,7 +41,11 @@ def show_preview(
         if shown:
             current = "Current at the time" if is_outdated else "Current"
             table(["With 95% intervals", current, "Candidate"], summary.comparison_rows(shown))
-            _show_actions(context, force, shown, activate)
+            # A file may have been fitted on these labels, and an old comparison says nothing about today's choice.
+            advice = None if saved.origin == "file" or saved.is_retired or is_outdated else advise(shown)
+            if advice:
+                notice(str(advice), "success" if advice.is_recommended else "info")
+            _show_actions(context, force, shown, activate, is_urged=advice is None or advice.is_recommended)
     with card("load", right):
         card_title("Misses against review load")
         if caveat := summary.caveat(kept):
@@ -100,13 +105,17 @@ def _with_chosen_promise(kept: Candidate, saved: Saved) -> Candidate | None:
         return None
 
 
-def _show_actions(context: Context, force: InForce, shown: Candidate, activate: Callable[[Candidate], None]) -> None:
+def _show_actions(
+    context: Context, force: InForce, shown: Candidate, activate: Callable[[Candidate], None], *, is_urged: bool
+) -> None:
     calibration = shown.calibration
     with st.container(horizontal=True):
         if context.actor.has("admin") and not calibration.is_retired:
             is_on = (calibration.id, shown.policy) == (force.calibration.id, force.policy)
             label = "In force" if is_on else "Activate"
-            st.button(label, type="primary", disabled=is_on, on_click=activate, args=(shown,))
+            st.button(
+                label, type="primary" if is_urged else "secondary", disabled=is_on, on_click=activate, args=(shown,)
+            )
         st.download_button("Download", calibration.to_json(), "calibration.json", "application/json", on_click="ignore")
 
 

@@ -6,18 +6,19 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from sourcedesk.core.calibration.candidate import promise_of
 from sourcedesk.core.calibration.model import Calibration, OperatingPoint, shipped_calibration
 from sourcedesk.core.errors import CalibrationError
 from sourcedesk.core.models.names import model_names
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.report import Policy
 from sourcedesk.db.access.actors import SYSTEM, Actor
+from sourcedesk.db.calibrations.erased import ADAPTER_DELETED
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.events.log import record_event
 from sourcedesk.db.projects.project import DEFAULT_PROJECT
 from sourcedesk.db.tables.calibrations import Action, ActivationRow, AdapterRow, CalibrationRow
+from sourcedesk.db.tables.events import EventRow
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,11 @@ def activate(
     with database.transaction() as session:
         log_retirement(session)
         row = get_calibration(session, key)
+        if _has_lost_its_adapter(session, row):
+            raise CalibrationError(
+                f"The adapter of {row.name} was deleted, by an admin or with a trace that it was trained on. "
+                "Learn from the reviews again."
+            )
         models_for(session, options, calibration_of(row))
         _require_no_other_setting(database, options, policy, has_calibration=True)
         last = _last_activation(session)
@@ -139,7 +145,12 @@ def roll_back(database: Database, actor: Actor, expected: int | None = None) -> 
             )
         if expected not in (None, last.id):
             raise CalibrationError(f"Nothing was rolled back, because {last.created_by} made a change meanwhile.")
-        earlier = session.get_one(ActivationRow, last.previous_id) if last.previous_id else ActivationRow()
+        earlier = _before(session, last)
+        # What has lost its adapter cannot be put back, so it is passed over.
+        while earlier.calibration_id and _has_lost_its_adapter(
+            session, get_calibration(session, earlier.calibration_id)
+        ):
+            earlier = _before(session, earlier)
         _record(session, actor, "calibration_rolled_back", earlier.calibration_id, earlier.policy, earlier.previous_id)
 
 
@@ -202,8 +213,19 @@ def _standing_activation(session: Session) -> ActivationRow | None:
 def _retirement(session: Session, row: CalibrationRow) -> ActivationRow:
     """A promise cannot be kept without its calibration, so the policy that misses least stands in for it."""
     last = _last_activation(session)
-    policy = "strict" if promise_of(calibration_of(row)) else last and last.policy
+    policy = "strict" if calibration_of(row).fitted_on.get("promise") else last and last.policy
     return ActivationRow(action="calibration_retired", policy=policy, created_by=SYSTEM.name)
+
+
+def _before(session: Session, activation: ActivationRow) -> ActivationRow:
+    return session.get_one(ActivationRow, activation.previous_id) if activation.previous_id else ActivationRow()
+
+
+def _has_lost_its_adapter(session: Session, row: CalibrationRow) -> bool:
+    calibration = calibration_of(row)
+    deletions = session.scalars(select(EventRow.details).where(EventRow.kind == ADAPTER_DELETED))
+    was_deleted = any(details["adapter"] == calibration.models.get("adapter") for details in deletions)
+    return was_deleted and _own_adapter(session, calibration) is None
 
 
 def _own_adapter(session: Session, calibration: Calibration) -> str | None:

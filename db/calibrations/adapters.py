@@ -1,6 +1,5 @@
 """A team's own adapters: the database holds them, and each machine keeps a file for the model to load."""
 
-import hashlib
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -8,9 +7,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.calibration.model import Calibration
+from sourcedesk.core.errors import CalibrationError
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.db.access.actors import Actor
-from sourcedesk.db.calibrations.activation import InForce
+from sourcedesk.db.calibrations.activation import InForce, calibration_of, get_calibration, read_in_force
+from sourcedesk.db.calibrations.erased import count_erased_in, delete_adapter_row
+from sourcedesk.db.calibrations.learning_files import adapter_file
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.tables.calibrations import AdapterRow
 
@@ -19,7 +21,7 @@ def options_in_force(database: Database, options: VerifierOptions, force: InForc
     """The options with the adapter that is in force, fetched into `home` if it is not there yet."""
     if force.adapter is None:
         return options.model_copy(update={"calibration": None}) if force.activated else options
-    path = home / "adapters" / f"{hashlib.sha256(force.adapter.encode()).hexdigest()[:16]}.safetensors"
+    path = adapter_file(home, force.adapter)
     if not path.exists():
         with database.read() as session:
             weights = session.scalars(select(AdapterRow.weights).filter_by(name=force.adapter)).one()
@@ -36,6 +38,25 @@ def adapter_weights(database: Database, actor: Actor, calibration: Calibration) 
     actor.require("admin")
     with database.read() as session:
         return session.scalar(select(AdapterRow.weights).filter_by(name=calibration.models.get("adapter", "")))
+
+
+def delete_adapter(database: Database, actor: Actor, options: VerifierOptions, key: int | str) -> None:
+    """The adapter of this calibration, which stays readable but can never be activated again."""
+    actor.require("admin")
+    with database.transaction() as session:
+        row = get_calibration(session, key)
+        name = calibration_of(row).models.get("adapter", "")
+        if session.scalar(select(AdapterRow.name).filter_by(name=name)) is None:
+            raise CalibrationError(f"The calibration {row.name} has no adapter stored here.")
+        if read_in_force(session, options).adapter == name:
+            raise CalibrationError(f"The adapter of {row.name} is in force. Roll back, or activate another, first.")
+        delete_adapter_row(session, actor, name)
+
+
+def count_erased_traces(database: Database, adapter: str | None) -> int:
+    """Of those that it was trained on."""
+    with database.read() as session:
+        return count_erased_in(session, trained_on(session, adapter))
 
 
 def trained_on(session: Session, adapter: str | None) -> frozenset[str]:

@@ -3,33 +3,31 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from sourcedesk.core.calibration.candidate import Candidate, fit_candidate, preview
 from sourcedesk.core.calibration.held_out import HeldOut
 from sourcedesk.core.calibration.labelled import Example, Labelled
 from sourcedesk.core.calibration.model import Calibration
 from sourcedesk.core.errors import CalibrationError
+from sourcedesk.core.learning import Adapter, Baseline
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.trace import Trace
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.calibrations.activation import calibration_of, get_calibration, in_force, models_for
-from sourcedesk.db.calibrations.adapters import trained_on
+from sourcedesk.db.calibrations.adapters import options_in_force, trained_on
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.events.log import record_event
 from sourcedesk.db.export.labelled_traces import labelled_traces
 from sourcedesk.db.export.selection import ExportFilter, selected
+from sourcedesk.db.knowledge.in_force import knowledge_in_force
 from sourcedesk.db.reviews.blind import is_blind
 from sourcedesk.db.tables.calibrations import AdapterRow, CalibrationRow, Origin
 from sourcedesk.db.tables.scope import project_of
 from sourcedesk.db.tables.traces import TraceRow, TraceTextRow
-
-
-@dataclass(frozen=True)
-class Adapter:
-    weights: bytes
-    trained_on: Collection[str]
 
 
 @dataclass(frozen=True)
@@ -46,9 +44,20 @@ def labelled_answers(database: Database, actor: Actor, include_inferred: bool = 
     """Every answer with a label on some claim. They are read as an export writes them, so that the two agree."""
     actor.require("admin")
     with database.read() as session:
-        for content in labelled_traces(session, selected(session, actor, "jsonl", ExportFilter())):
-            if (labelled := Labelled.of(Trace.parse(content), include_inferred)).trace.labels:
-                yield labelled
+        yield from _labelled(session, selected(session, actor, "jsonl", ExportFilter()), include_inferred)
+
+
+def labelled_among(database: Database, trace_ids: Collection[int], include_inferred: bool) -> list[Labelled]:
+    rows = select(TraceRow).where(TraceRow.id.in_(trace_ids), TraceRow.erased_at.is_(None)).order_by(TraceRow.id)
+    with database.read() as session:
+        return list(_labelled(session, session.scalars(rows).all(), include_inferred))
+
+
+def baseline_of(database: Database, options: VerifierOptions, home: Path) -> Baseline:
+    force = in_force(database, options)
+    in_use = options_in_force(database, options, force, home)
+    seen, knowledge = adapter_has_seen(database, force.adapter), knowledge_in_force(database)
+    return Baseline(force.calibration, force.policy, in_use, seen, knowledge if knowledge.documents else None)
 
 
 def adapter_has_seen(database: Database, adapter: str | None) -> frozenset[str]:
@@ -72,7 +81,7 @@ def fit_on_stored_scores(
 def describe_unscored(count: int) -> str:
     return (
         f"{count:,} labelled answers were left out, because the models in use have not scored them. "
-        "The command sourcedesk calibrate scores them first."
+        "“Learn from reviews” and the command sourcedesk calibrate score them first."
     )
 
 
@@ -91,6 +100,11 @@ def save_candidate(
 ) -> int:
     """Keeping a candidate changes nothing for workers until it is activated."""
     actor.require("admin")
+    with database.transaction() as session:
+        return add_candidate(session, actor, candidate, origin, adapter)
+
+
+def add_candidate(session: Session, actor: Actor, candidate: Candidate, origin: Origin, adapter: Adapter | None) -> int:
     calibration = candidate.calibration
     row = CalibrationRow(
         name=calibration.id,
@@ -99,12 +113,12 @@ def save_candidate(
         held_out=candidate.held_out.model_dump(),
         created_by=actor.name,
     )
-    with database.transaction() as session:
-        if adapter:
-            key = {"name": calibration.models["adapter"], "project_id": project_of(session)}
-            session.merge(AdapterRow(**key, weights=adapter.weights, trained_on=sorted(adapter.trained_on)))
-        session.add(row)
-        record_event(session, actor, "calibration_saved", details={"calibration": row.name, "origin": origin})
+    if adapter:
+        key = {"name": calibration.models["adapter"], "project_id": project_of(session)}
+        session.merge(AdapterRow(**key, weights=adapter.weights, trained_on=sorted(adapter.trained_on)))
+    session.add(row)
+    record_event(session, actor, "calibration_saved", details={"calibration": row.name, "origin": origin})
+    session.flush()
     return row.id
 
 
@@ -130,6 +144,12 @@ def answers_by_fingerprint(database: Database, actor: Actor, keys: Iterable[str]
     with database.read() as session:
         rows = session.execute(query.where(TraceRow.fingerprint.in_(set(keys)), ~is_blind(TraceRow.id, actor)))
         return {fingerprint: (name, answer) for fingerprint, name, answer in rows}
+
+
+def _labelled(session: Session, rows: Iterable[TraceRow], include_inferred: bool) -> Iterator[Labelled]:
+    for content in labelled_traces(session, rows):
+        if (labelled := Labelled.of(Trace.parse(content), include_inferred)).trace.labels:
+            yield labelled
 
 
 def _stored_examples(

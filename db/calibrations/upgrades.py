@@ -1,14 +1,12 @@
 """An upgrade that changes how answers are decided is logged once, and told to admins until one of them acts on it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from sourcedesk.core.calibration.candidate import promise_of
 from sourcedesk.core.calibration.model import shipped_calibration
-from sourcedesk.core.calibration.promise import Promise
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.db.access.actors import SYSTEM, Actor
 from sourcedesk.db.calibrations import activation
@@ -18,6 +16,9 @@ from sourcedesk.db.events.log import latest_event, record_event
 from sourcedesk.db.projects.project import DEFAULT_PROJECT, Project
 from sourcedesk.db.tables.calibrations import CalibrationRow
 from sourcedesk.db.tables.verification import RunRow
+
+if TYPE_CHECKING:
+    from sourcedesk.core.calibration.promise import Promise
 
 _RETIRED = "calibration_retired"
 _REPLACED = "shipped_calibration_changed"
@@ -31,7 +32,7 @@ class Upgrade:
     project: Project | None
     is_retirement: bool = False
     """The team's own calibration was in force. Otherwise it was an earlier shipped one."""
-    promise: Promise | None = None
+    promise: "Promise | None" = None
     had_adapter: bool = False
 
     def __str__(self) -> str:
@@ -115,6 +116,9 @@ def _unlogged(session: Session, options: VerifierOptions) -> tuple[str, dict[str
 
 
 def _upgrade(database: Database, session: Session, kind: str, details: dict[str, Any]) -> Upgrade:
+    # Every command imports this module, and few have another need of SciPy.
+    from sourcedesk.core.calibration.candidate import promise_of
+
     was, now = details["was"], details["now"]
     if kind != _RETIRED:
         return Upgrade(was, now, database.project)

@@ -18,5 +18,7 @@ class StorageOptions(BaseModel):
     """A job fails once this many workers were lost on it. After the first, it runs alone."""
     job_timeout_seconds: float = Field(default=1800, gt=0)
     """A worker that spends this long on one batch exits, which counts as a crash."""
+    learning_niceness: int = Field(default=19, ge=0, le=19)
+    """The priority of the process that learns from reviews. At 19 it gets only the CPU time that nothing else wants."""
     outage_seconds: float = Field(default=60, ge=0)
     """How long `worker --until-idle` waits for a database that is down or full. Other workers wait for ever."""

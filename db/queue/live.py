@@ -1,6 +1,7 @@
 """Keeping bulk work out of the way of callers who are waiting."""
 
 import time
+from collections.abc import Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -34,13 +35,18 @@ def hurry(session: Session, trace_id: int, lane: Lane) -> None:
         jobs.requeue(session, job)
 
 
+def has_live_jobs(database: Database, lanes: Sequence[Lane] = LIVE_LANES) -> bool:
+    """Whether an agent of any project is waiting."""
+    waiting = select(JobRow.id).where(JobRow.status.in_(jobs.OPEN), JobRow.lane.in_(lanes)).limit(1)
+    with database.across_projects().read() as session:
+        return session.scalar(waiting) is not None
+
+
 def give_way(database: Database) -> None:
     """Call it between two transactions of a long write, so that a live call gets its own in. It takes 2 s at most."""
     if not database.is_sqlite or not any(worker.status == "ready" for worker in live_workers(database)):
         return
-    waiting = select(JobRow.id).where(JobRow.status.in_(jobs.OPEN), JobRow.lane == "live").limit(1)
     for _ in range(_MOST_PAUSES):
         time.sleep(_SQLITE_RETRY_SECONDS)
-        with database.across_projects().read() as session:
-            if session.scalar(waiting) is None:
-                return
+        if not has_live_jobs(database, ["live"]):
+            return

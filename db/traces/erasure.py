@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
 from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.calibrations.erased import delete_untried_adapters
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.engine.scrub import scrub
@@ -195,6 +196,8 @@ def _erase(session: Session, actor: Actor, ids: Sequence[int], cause: Cause, wit
     session.execute(open_jobs.values(status="cancelled", finished_at=now()))
     session.flush()
     blank(session, ids)
+    if cause == "request":
+        delete_untried_adapters(session, actor, {*ids, *later})
     for trace_id in sorted(later.difference(ids)):
         remove_erased_turns(session, actor, session.get_one(TraceRow, trace_id))
     # Nothing says which traces a file held when none of them was new, so it may have been these.

@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from sourcedesk.cli.console import printable, show_note
+from sourcedesk.cli.console import printable, show_note, show_warning
 from sourcedesk.cli.install import ProjectName, open_install
+from sourcedesk.cli.output import output
+from sourcedesk.core.errors import InputError
 
 if TYPE_CHECKING:
+    from sourcedesk.core.calibration.model import Calibration
     from sourcedesk.db.access.actors import Actor
     from sourcedesk.db.engine.database import Database
     from sourcedesk.settings import Settings
@@ -36,12 +39,21 @@ def _in_force(database: "Database", settings: "Settings") -> str:
 @commands.command("list")
 def list_calibrations(project: ProjectName = None) -> None:
     """Show the saved calibrations, newest first, and the one in force."""
+    from sourcedesk.core.calibration.summary import measured_rates
+    from sourcedesk.db.calibrations.activation import in_force
     from sourcedesk.db.calibrations.candidates import saved_candidates
+    from sourcedesk.db.calibrations.upgrades import standing_upgrade
 
     with _desk(project) as (database, actor, settings):
         for saved in saved_candidates(database, actor):
-            typer.echo(printable(f"{saved.name:20}{saved.at:%Y-%m-%d %H:%M}  from {saved.origin:10}{saved.by}"))
+            line = f"{saved.name:20}{saved.at:%Y-%m-%d %H:%M}  from {saved.origin:10}{saved.by}"
+            typer.echo(printable(f"{line}  (retired)" if saved.is_retired else line))
         typer.echo(printable(_in_force(database, settings)))
+        force = in_force(database, settings)
+        if force.calibration.suits(force.models(settings)) and (rates := measured_rates(force.point)):
+            show_note(f"It {'; '.join(rates)}.")
+        if upgrade := standing_upgrade(database, settings):
+            show_warning(f"{upgrade} {upgrade.command_advice}")
 
 
 @commands.command()
@@ -57,6 +69,53 @@ def show(
     with _desk(project) as (database, actor, _):
         candidate = load_candidate(database, actor, name)
     typer.echo(candidate.calibration.to_json().rstrip() if as_json else printable(as_text(candidate)))
+
+
+@commands.command()
+def export(
+    name: Name,
+    out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write into.")],
+    project: ProjectName = None,
+) -> None:
+    """Write a saved calibration to calibration.json, and its own adapter, if it has one, to adapter.safetensors."""
+    from sourcedesk.db.calibrations.adapters import adapter_weights
+    from sourcedesk.db.calibrations.candidates import load_candidate
+
+    with _desk(project) as (database, actor, _):
+        calibration = load_candidate(database, actor, name).calibration
+        write_folder(out, calibration, adapter_weights(database, actor, calibration))
+    show_note(f"Wrote {calibration.id} to {out}.")
+
+
+def write_folder(folder: Path, calibration: "Calibration", adapter: bytes | None) -> None:
+    from sourcedesk.core.learning import ADAPTER_FILE
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be created: {error.strerror}. The candidate is in the database.") from None
+    for name, content in {ADAPTER_FILE: adapter, "calibration.json": calibration.to_json().encode()}.items():
+        if content:
+            with output(folder / name) as stream:
+                stream.write(content)
+
+
+@commands.command()
+def delete_adapter(
+    name: Name,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    project: ProjectName = None,
+) -> None:
+    """Delete a calibration's adapter, which is derived from traces. The calibration can then only be read."""
+    from sourcedesk.db.calibrations import adapters
+    from sourcedesk.db.calibrations.learning_files import delete_stale_files
+
+    if not yes:
+        typer.confirm(f"Delete the adapter of {printable(name)} for good?", abort=True, err=True)
+    with _desk(project) as (database, actor, settings):
+        adapters.delete_adapter(database, actor, settings, name)
+        delete_stale_files(database, settings.home)
+    show_note(f"Deleted the adapter of {name}.")
 
 
 @commands.command()

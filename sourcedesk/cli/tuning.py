@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sourcedesk.cli.console import progress_bar, show_note, show_warning
+from sourcedesk.cli.calibrations import write_folder
+from sourcedesk.cli.console import show_note, show_warning
 from sourcedesk.cli.inputs import Inputs
 from sourcedesk.cli.install import ProjectName, open_install
 from sourcedesk.cli.output import output, same_file, spare_database
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from sourcedesk.core.calibration.candidate import Candidate
     from sourcedesk.core.calibration.labelled import Labelled
     from sourcedesk.core.calibration.promise import Promise
+    from sourcedesk.core.learning import Baseline, Learned
 
 commands = typer.Typer()
 
@@ -50,10 +52,8 @@ def calibrate(
     project: ProjectName = None,
 ) -> None:
     """Fit a calibration to labelled traces, with the threshold for a stated miss rate."""
-    from sourcedesk.cli.scoring import scored
-    from sourcedesk.core.calibration.candidate import fit_candidate
     from sourcedesk.core.calibration.model import Calibration, shipped_calibration
-    from sourcedesk.core.models.names import model_names
+    from sourcedesk.core.learning import Baseline
     from sourcedesk.settings import load_settings
 
     promise, settings = _promise(max_miss_rate, confidence, keep_load), load_settings()
@@ -68,25 +68,19 @@ def calibrate(
         current = Calibration.load(settings.calibration) if settings.calibration else shipped_calibration()
         inputs = Inputs(files, settings)
         with output(out) as stream:
-            examples = scored(_read(inputs, include_inferred), settings)
-            fitted = fit_candidate(examples, current, settings.policy, model_names(settings))
+            fitted = _calibrated(_read(inputs, include_inferred), Baseline(current, settings.policy, settings))
             candidate = _with_threshold(fitted, promise, keep_load)
             stream.write(candidate.calibration.to_json().encode())
         _show(candidate, f"Wrote {out}. Use it with --calibration, or with `sourcedesk calibrations activate {out}`.")
         inputs.finish()
         return
 
-    from sourcedesk.db.calibrations.activation import in_force
-    from sourcedesk.db.calibrations.adapters import options_in_force
-    from sourcedesk.db.calibrations.candidates import adapter_has_seen, labelled_answers, save_candidate
+    from sourcedesk.db.calibrations.candidates import baseline_of, labelled_answers, save_candidate
 
     with open_install(project) as install:
         database, actor, settings = install.database, install.actor, install.settings
-        force = in_force(database, settings)
-        seen = adapter_has_seen(database, force.adapter)
-        answers = [answer for answer in labelled_answers(database, actor, include_inferred) if answer.key not in seen]
-        examples = scored(answers, options_in_force(database, settings, force, settings.home))
-        fitted = fit_candidate(examples, force.calibration, force.policy, force.models(settings))
+        answers = list(labelled_answers(database, actor, include_inferred))
+        fitted = _calibrated(answers, baseline_of(database, settings, settings.home))
         candidate = _with_threshold(fitted, promise, keep_load)
         save_candidate(database, actor, candidate, "labels")
     if out:
@@ -112,62 +106,34 @@ def train(
     project: ProjectName = None,
 ) -> None:
     """Train the support model's adapter on your labels, and keep it as a candidate with a calibration of its own."""
-    from sourcedesk.cli.scoring import scored
+    from sourcedesk.cli.scoring import showing_progress
+    from sourcedesk.core import learning
     from sourcedesk.core.calibration import split
-    from sourcedesk.core.calibration.candidate import fit_candidate
-    from sourcedesk.core.models.names import model_names
-    from sourcedesk.db.calibrations.activation import in_force
-    from sourcedesk.db.calibrations.adapters import options_in_force
-    from sourcedesk.db.calibrations.candidates import Adapter, adapter_has_seen, labelled_answers, save_candidate
+    from sourcedesk.db.calibrations.candidates import baseline_of, labelled_answers, save_candidate
     from sourcedesk.settings import load_settings
 
     promise, settings = _promise(max_miss_rate, confidence, keep_load), load_settings()
     inputs = Inputs(files or [], settings)
     with open_install(project) as install, TemporaryDirectory() as scratch:
         database, actor, settings = install.database, install.actor, install.settings
-        force = in_force(database, settings)
-        options = options_in_force(database, settings, force, settings.home)
-        seen = adapter_has_seen(database, force.adapter)
+        baseline = baseline_of(database, settings, settings.home)
         answers = (
             _read(inputs, include_inferred) if files else list(labelled_answers(database, actor, include_inferred))
         )
-        training, held_out = split.hold_out(answers, hold_out, seen)
+        training, held_out = sides = split.hold_out(answers, hold_out, baseline.trained_on)
         split.require_enough(training, held_out)
         show_note(f"Training on {len(training):,} traces. {len(held_out):,} are held out to judge the result.")
-
-        from sourcedesk.core.models.finetune.train import train_adapter
-
-        path = Path(scratch) / "adapter.safetensors"
-        with progress_bar() as bar:
-            task = bar.add_task("Training", total=None)
-
-            def on_progress(done: int, total: int) -> None:
-                bar.update(task, completed=done, total=total)
-                if bar.disable and done * 10 // total > (done - 1) * 10 // total:
-                    show_note(f"Training: step {done:,} of {total:,}")
-
-            train_adapter([answer.trace for answer in training], options, path, epochs=epochs, on_progress=on_progress)
-
-        trained = options.model_copy(update={"adapter": str(path)})
-        before = {example.key: example for example in scored(held_out, options)}
-        after = [example for example in scored(held_out, trained) if example.key in before]
-        candidate = fit_candidate(
-            after,
-            force.calibration,
-            force.policy,
-            model_names(trained),
-            name="adapted",
-            before=[before[example.key] for example in after],
-        )
+        with showing_progress() as on_progress:
+            learned = learning.train(sides, baseline, Path(scratch), on_progress, epochs=epochs)
+        candidate, adapter = _candidate_of(learned), learned.adapter
         refusal = None
         try:
             candidate = _with_threshold(candidate, promise, keep_load)
         except CalibrationError as error:
             refusal = CalibrationError(f"{error} The adapter is kept, with no promise.")
-        adapter = Adapter(path.read_bytes(), seen | {answer.key for answer in training})
         save_candidate(database, actor, candidate, "training", adapter)
     if out:
-        _write_folder(out, {path.name: adapter.weights, "calibration.json": candidate.calibration.to_json().encode()})
+        write_folder(out, candidate.calibration, adapter.weights if adapter else None)
     _show(candidate, _how_to_activate(candidate, project))
     if refusal:
         raise refusal
@@ -205,6 +171,20 @@ def _read(inputs: Inputs, include_inferred: bool) -> list["Labelled"]:
     return list(answers.values())
 
 
+def _calibrated(answers: list["Labelled"], baseline: "Baseline") -> "Candidate":
+    from sourcedesk.cli.scoring import showing_progress
+    from sourcedesk.core import learning
+
+    with showing_progress() as on_progress:
+        return _candidate_of(learning.calibrate(answers, baseline, on_progress))
+
+
+def _candidate_of(learned: "Learned") -> "Candidate":
+    if left_out := learned.unchecked:
+        show_warning(f"{left_out:,} traces could not be checked, and are left out. Any calibration holds them.")
+    return learned.candidate
+
+
 def _with_threshold(fitted: "Candidate", promise: "Promise | None", keep_load: bool) -> "Candidate":
     if promise or keep_load:
         return fitted.promising(promise)
@@ -212,16 +192,6 @@ def _with_threshold(fitted: "Candidate", promise: "Promise | None", keep_load: b
     if why_not:
         show_warning(f"{why_not} So no rate is promised, and about as many claims are held as now.")
     return candidate
-
-
-def _write_folder(folder: Path, files: dict[str, bytes]) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder} cannot be created: {error.strerror}. The candidate is in the database.") from None
-    for name, content in files.items():
-        with output(folder / name) as stream:
-            stream.write(content)
 
 
 def _how_to_activate(candidate: "Candidate", project: str | None) -> str:
@@ -233,7 +203,8 @@ def _how_to_activate(candidate: "Candidate", project: str | None) -> str:
 
 
 def _show(candidate: "Candidate", next_step: str) -> None:
+    from sourcedesk.core.calibration.gain import advise
     from sourcedesk.core.calibration.summary import as_text
 
-    typer.echo(as_text(candidate))
+    typer.echo(f"{as_text(candidate)}\n{advise(candidate)}")
     show_note(next_step)

@@ -100,6 +100,7 @@ def erase(
     project: ProjectName = None,
 ) -> None:
     """Remove the text of traces for good, also from later turns. Their verdicts, decisions and events stay."""
+    from sourcedesk.db.calibrations.learning_files import delete_stale_files
     from sourcedesk.db.traces import erasure
     from sourcedesk.db.traces.by_metadata import parse_metadata, traces_with
 
@@ -123,6 +124,7 @@ def erase(
             erased = erasure.erase_expired(*admin, older_than, with_ids=with_ids)
         else:
             erased = erasure.erase(*admin, ids or [], with_ids=with_ids)
+        delete_stale_files(install.database, install.settings.home)
     typer.echo(f"Erased {count(erased, 'trace')}.")
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sourcedesk.core.calibration.matching import overlap
+from sourcedesk.core.knowledge import Knowledge
 from sourcedesk.core.models.cache import ResultCache
 from sourcedesk.core.models.protocols import Embedder, Pair, Vectors
 from sourcedesk.core.options import VerifierOptions
@@ -65,11 +66,11 @@ class ExampleMaker:
         self._options, self._embedder = options, embedder
         self._vectors = ResultCache[str, NDArray[np.float32]](200_000)
 
-    def retrieve(self, trace: Trace) -> list[Retrieved]:
+    def retrieve(self, trace: Trace, knowledge: Knowledge | None = None) -> list[Retrieved]:
         """For the claims under a label."""
         if trace.incomplete or not trace.labels:
             return []
-        prepared = prepare(trace, self._options)
+        prepared = prepare(trace, self._options, knowledge=knowledge)
         claims = enumerate(query.claim for query in prepared.queries)
         labelled = [at for at, claim in claims if any(overlap(claim, label) > 0 for label in trace.labels)]
         return [Retrieved(one, first) for one in prepared.retrievers(labelled, self._embed) if (first := one.first())]
