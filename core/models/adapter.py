@@ -4,24 +4,37 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
+from sourcedesk.core.calibration.model import FEATURE_SET, SHIPPED
 from sourcedesk.core.errors import ModelError
 
 OUTPUTS = ("entailment", "neutral", "contradiction", "miscredit", "no_claim")
 """The first three share a softmax; each of the others is a probability of its own."""
 
+_MARK = "feature_set"
+
 
 def read_adapter(path: Path) -> dict[str, torch.Tensor]:
+    """Refuses one of another release, which was trained on pairs that this verifier no longer makes."""
     try:
-        return {name: tensor.float() for name, tensor in load_file(path).items()}
+        with safe_open(path, "pt") as file:
+            mark = (file.metadata() or {}).get(_MARK)
+        tensors = {name: tensor.float() for name, tensor in load_file(path).items()}
     except (OSError, SafetensorError) as error:
         raise ModelError(f"The adapter {path} is missing or damaged: {error}") from None
+    if mark != str(FEATURE_SET) and path.parent != SHIPPED:
+        raise ModelError(
+            f"The adapter {path} was trained for the verifier of another release, so it cannot be applied. "
+            "Leave it out, and train a new one from the same labels: `sourcedesk train LABELS --out FOLDER`."
+        )
+    return tensors
 
 
 def write_adapter(tensors: Mapping[str, torch.Tensor], path: Path) -> None:
-    save_file({name: tensor.detach().cpu().half().contiguous() for name, tensor in tensors.items()}, path)
+    halved = {name: tensor.detach().cpu().half().contiguous() for name, tensor in tensors.items()}
+    save_file(halved, path, metadata={_MARK: str(FEATURE_SET)})
 
 
 @torch.no_grad()
