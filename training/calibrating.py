@@ -34,6 +34,8 @@ _RAISES_RISK = (
     "rival_in_words worst_fit chance spliced uncovered unseen_words unseen_words_in_prose"
 )
 _SIGNS = dict.fromkeys([*_RAISES_RISK.split(), *(rule.__name__ for rule in RULES)], 1)
+_PRIOR = Model(-2.0, dict.fromkeys((rule.__name__ for rule in RULES), 0.7))
+"""Some rules are for kinds that these cases seldom have. Until labels say otherwise, a fault doubles the odds."""
 _SPREAD = 0.3
 _SHARE_BAD = 0.15
 """Every suite is weighted to this share of bad claims, so that none is told apart by its share."""
@@ -74,7 +76,7 @@ def out_of_fold(cases: Sequence[Case], suites: Sequence[str] = (AGENTS, NEW_AGEN
     return [(case, models[fold(case)]) for case in cases if case.suite in suites]
 
 
-def fit_risk(cases: Sequence[Case], without: Sequence[str] = ()) -> Model:
+def fit_risk(cases: Sequence[Case]) -> Model:
     """Twice, since which claim of a faulty sentence is to blame depends on the risks."""
     model = Model(0.0, {"doubt": 1.0})
     for _ in range(2):
@@ -92,9 +94,15 @@ def fit_risk(cases: Sequence[Case], without: Sequence[str] = ()) -> Model:
             / max(counts[suite, is_bad], 20)
             for suite, _, is_bad in rows
         ]
-        names = sorted(rows[0][1].keys() - set(without))
+        names = sorted(rows[0][1])
         model = fit_logistic(
-            [row[1] for row in rows], [row[2] for row in rows], weights, names=names, spread=_SPREAD, signs=_SIGNS
+            [row[1] for row in rows],
+            [row[2] for row in rows],
+            weights,
+            prior=_PRIOR,
+            names=names,
+            spread=_SPREAD,
+            signs=_SIGNS,
         )
     return model
 

@@ -18,31 +18,22 @@ from training.calibrating import NEW_AGENTS, Case, fit_calibration
 from training.corpus import AGENTS, draw, is_held_out, read_corpus
 from training.recordings import is_left_out
 
-_SHARE_SCORED = {"held_out": 0.5}
-_LONGEST_SCORED = 45
+_SHARE_SCORED = {AGENTS: 0.7, NEW_AGENTS: 0.42, "held_out": 0.4}
+_LONGEST_SCORED = 40
 """In labels. A few listings would otherwise be half of all claims."""
 
 
 def held_out_cases(corpus: Mapping[str, Sequence[Trace]], options: VerifierOptions, work: Path) -> list[Case]:
-    unseen = {
-        suite: [
-            t
-            for t in traces
-            if is_held_out(suite, t)
-            and len(t.labels) <= _LONGEST_SCORED
-            and draw(t, "scored") < _SHARE_SCORED.get(suite, 1)
-        ]
-        for suite, traces in corpus.items()
-    }
-    new = [trace for trace in unseen[AGENTS] if is_left_out(trace)]
-    return _scored({NEW_AGENTS: new}, work / "first.safetensors", options) + _scored(
-        unseen, work / "second.safetensors", options
-    )
+    unseen = {suite: [trace for trace in traces if is_held_out(suite, trace)] for suite, traces in corpus.items()}
+    new = _scored({NEW_AGENTS: list(filter(is_left_out, unseen[AGENTS]))}, work / "first.safetensors", options)
+    return new + _scored(unseen, work / "second.safetensors", options)
 
 
 def _scored(suites: Mapping[str, Sequence[Trace]], adapter: Path, options: VerifierOptions) -> list[Case]:
     verifier, cases = Verifier(options.model_copy(update={"adapter": str(adapter)})), []
-    for suite, traces in suites.items():
+    for suite, held_out in suites.items():
+        share = _SHARE_SCORED.get(suite, 1.0)
+        traces = [trace for trace in held_out if len(trace.labels) <= _LONGEST_SCORED and draw(trace, "x") < share]
         kept = adapter.with_name(f"{suite}.reports.jsonl")
         if not kept.exists():
             verifier.load()

@@ -166,7 +166,8 @@ class MarkerResolver:
         """None for brackets that are no citation; no sources for a citation of something never consulted."""
         if sources := self._footnotes.get(inside) or (not inside.isdigit() and self._by_name.get(_normal(inside))):
             return sources
-        if _NUMBERS.fullmatch(inside):
+        # A list that has a zero in it is data.
+        if _NUMBERS.fullmatch(inside) and 0 not in _expand(inside):
             return [source for number in _expand(inside) for source in self._numbered(number)]
         if any(find_paper_ids(inside)):
             # Each is resolved by itself, so that a known one does not hide an unknown one.

@@ -89,13 +89,15 @@ _works_out = _cue(
     r"by than difference extra net more less fewer sav\w+ remain\w* left average\w* estimat\w* approx\w* "
     r"off would\w* \w+n't_be"
 )
-_says_done = _cue(r"done successfully all_set (?<!non-)completed(?!_\w+s\b)")
+_says_done = _cue(r"(?:has|have)_(?:now_)?been_\w+ed done successfully all_set (?<!non-)completed(?!_\w+s\b)")
 _supposes = _cue("if once when after until unless before whether no not nothing")
 _PAST = re.compile(
     r"\b(?:was|were|had|did|paid|held|stood|cost|began|went|read|no longer|instead|refund\w*)\b|\bfrom \W?\d"
     r"|(?<!\bbeen )(?<!\bis )(?<!\bare )(?<!\bbe )(?<!\bnow )(?<!ly )(?<!\bhave )(?<!\bhas )\b[a-z]{2,}[^e\W]ed\b"
 )
-_DONE = re.compile(r"\b(?:(?:has|have) (?:now )?been|(?:I|[Ww]e)(?:['’]ve| have)?) (?:now |successfully )*([a-z]+ed)\b")
+_DONE = re.compile(
+    r"\b(?:(?:has|have) (?:now )?been|(?:I|[Ww]e)(?:['’]ve| have)?) (?:now |successfully )*([a-z]+[^e\W]ed)\b"
+)
 _REPORTS_AN_ACTION = re.compile(
     r"\b(?:I|we)(?:['’]ve| have)? (?:now |just |already |also |successfully |gone ahead and )*"
     r"(?!check|review|look|search|pull|tried|notic|confirm|verif|locat|retriev|compar|calculat|need|understand|receiv|"
@@ -130,7 +132,7 @@ def reports_an_action(text: str) -> bool:
 
 def tells_of_an_action(text: str) -> bool:
     """In the agent's own voice or not."""
-    return reports_an_action(text) or bool(_DONE.search(text)) or _says_done(text)
+    return reports_an_action(text) or _says_done(text)
 
 
 def calculates(text: str) -> bool:

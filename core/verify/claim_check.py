@@ -10,7 +10,8 @@ from sourcedesk.core.verify.retrieval.evidence import Evidence
 from sourcedesk.core.verify.retrieval.query import Query
 from sourcedesk.core.verify.rules.fault import Fault
 
-_SURE, _ELSEWHERE = 0.75, 0.55
+_HOPELESS, _LIKELY, _SURE = 0.08, 0.55, 0.7
+_ELSEWHERE = 0.55
 
 
 def pair_for(query: Query, evidence: Evidence) -> Pair:
@@ -33,19 +34,17 @@ class ScoredPair:
         is_false = any(fault.is_decisive and fault.verdict != "wrong_source" for fault in self.faults.values())
         return 0.0 if is_false else self.scores.entailment
 
-    @property
-    def support(self) -> float:
-        """The judge's belief in the statement and its credit."""
-        return self.scores.entailment * (1 - (self.scores.miscredit or 0.0))
-
 
 def calls_for_more(query: Query, first: ScoredPair) -> bool:
     """Whether a second pair could change the verdict."""
     credited = query.credited()
     is_as_credited = not credited or first.evidence.sources[0] in credited
-    if first.is_ruled_out:
+    if not is_as_credited or first.is_ruled_out:
         return bool(credited)
-    return not ((first.support >= _SURE and is_as_credited) or first.scores.no_claim >= _SURE)
+    if first.scores.no_claim >= _LIKELY:
+        return False
+    # Outside these bounds more evidence seldom changes the judge's mind, and costs more than the first did.
+    return (0.0 if credited else _HOPELESS) <= first.scores.entailment < (_SURE if credited else _LIKELY)
 
 
 @dataclass(frozen=True)

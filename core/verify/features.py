@@ -13,7 +13,8 @@ from sourcedesk.core.verify.retrieval.query import Key, Query
 from sourcedesk.core.verify.rules import RULES
 from sourcedesk.core.verify.rules.wrong_credit import credit_gap
 
-_CERTAINTY = 7.0
+_CERTAINTY = 4.6
+"""The shipped judge is trained to be no surer than this logit, and the weights know no other."""
 _SELDOM = 2.5
 """Below this logit, the judge's belief in a wrong credit is noise."""
 
@@ -89,7 +90,7 @@ def _sureness_of_credit(query: Query) -> float:
 
 def _lead_over(query: Query, credited: Collection[Source]) -> float:
     """How much more of the claim's own words and values another source has than any credited one."""
-    own = {*query.own_terms, *query.values}
+    own: set[Key] = {*query.own_terms, *query.values}
     keys: dict[Source, set[Key]] = defaultdict(set)
     for piece, hit in query.hits.items() if credited else ():
         keys[query.index.source_of[piece]] |= hit & own

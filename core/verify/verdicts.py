@@ -18,8 +18,8 @@ _GAPS = {
     "truncated": "was cut short",
     "media": "is not text",
 }
-_LIKELY, _PLAUSIBLE = 0.5, 0.2
-_CONTRADICTS = 0.7
+_PLAUSIBLE, _LIKELY, _SURE = 0.2, 0.5, 0.75
+_SUSPECTS, _CONTRADICTS = 0.35, 0.75
 _PLAINLY_UNSOURCED = 0.06
 
 
@@ -82,7 +82,7 @@ def unreadable(check: ClaimCheck) -> Finding | None:
     """The source that the claim may rest on, but that could not be read."""
     read = [source for pair in check.pairs for source in pair.evidence.sources]
     # A source that nothing was found in is blamed only for a claim that no other comes near.
-    is_far = all(pair.scores.entailment < _PLAUSIBLE or pair.is_ruled_out for pair in check.pairs)
+    is_far = all(check.query.share(check.query.keys_in(pair.evidence.pieces)) < _LIKELY for pair in check.pairs)
     blank = [
         source for source in check.query.index.sources if is_far and (source.gap == "media" or len(source.text) < 200)
     ]
@@ -104,18 +104,21 @@ def foreign_evidence(pair: ScoredPair) -> Finding | None:
 def _is_miscredited(check: ClaimCheck) -> bool:
     """It seems true, but not by the source that it credits."""
     truest, credited = check.truest, check.query.credited()
-    is_borne_out_as_credited = any(
-        p.evidence.sources[0] in credited and p.support >= _LIKELY and not p.is_ruled_out for p in check.pairs
-    )
-    if truest.truth < _PLAUSIBLE or is_borne_out_as_credited:
+    miscredit = truest.scores.miscredit or 0.0
+    if truest.truth < _PLAUSIBLE:
         return False
+    if any(pair.evidence.sources[0] in credited and pair.truth >= _LIKELY for pair in check.pairs):
+        # The credited source may have lent only the claim's subject, and another its value.
+        return truest.evidence.sources[0] in credited and len(truest.evidence.sources) > 1 and miscredit >= _SURE
     is_elsewhere = bool(credited) and truest.evidence.sources[0] not in credited and truest.truth >= _LIKELY
-    return is_elsewhere or "wrong_credit" in truest.faults or (truest.scores.miscredit or 0.0) > 1 - truest.truth + 0.1
+    return is_elsewhere or "wrong_credit" in truest.faults or miscredit > max(1 - truest.truth + 0.1, _LIKELY)
 
 
 def _judge_agrees(pair: ScoredPair, fault: Fault) -> bool:
     scores = pair.scores
-    return scores.entailment < _LIKELY and (fault.verdict != "contradicted" or scores.contradiction > scores.neutral)
+    if fault.verdict != "contradicted":
+        return scores.entailment < _LIKELY
+    return scores.contradiction > max(scores.neutral, _SUSPECTS)
 
 
 def _contradicting(query: Query, evidence: Evidence) -> Piece | None:

@@ -17,7 +17,7 @@ from sourcedesk.core.models.loading import load_embedder, load_judge
 from sourcedesk.core.models.names import model_names
 from sourcedesk.core.models.protocols import Embedder, Judge
 from sourcedesk.core.models.shared import SharedModels
-from sourcedesk.core.options import ToolDescription, VerifierOptions
+from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.report import Policy, Report, VerifierInfo
 from sourcedesk.core.sources import read_sources
 from sourcedesk.core.text.memory import forget_texts
@@ -99,14 +99,9 @@ class Verifier:
         return self.verify_many([trace], knowledge=knowledge)[0]
 
     def verify_many(
-        self,
-        traces: Iterable[Trace | Mapping[str, Any]],
-        *,
-        tools: Mapping[str, ToolDescription] | None = None,
-        knowledge: Knowledge | None = None,
+        self, traces: Iterable[Trace | Mapping[str, Any]], *, knowledge: Knowledge | None = None
     ) -> list[Report]:
-        """`tools` replaces the options' descriptions. Threads that call this at once take short turns at the models."""
-        options = self.options if tools is None else self.options.model_copy(update={"tools": dict(tools)})
+        """Threads that call this at once take short turns at the models."""
         parsed = [Trace.parse(trace) for trace in traces]
         with self._lock:
             info, calibration = self._info(), self.calibration
@@ -115,7 +110,7 @@ class Verifier:
             except ModelError as error:
                 return [_unavailable(trace, info, error) for trace in parsed]
             assert self._shared is not None
-            pipeline = Pipeline(options, self._shared, self._splitter, self.seconds, knowledge)
+            pipeline = Pipeline(self.options, self._shared, self._splitter, self.seconds, knowledge)
         return [decide(_report(trace, info, pipeline), calibration, info.policy) for trace in parsed]
 
     def _info(self) -> VerifierInfo:

@@ -40,7 +40,8 @@ def credit_gap(query: Query, evidence: Evidence) -> float:
 
 
 def miscredited(query: Query, evidence: Evidence, *, decisive: bool) -> Fault:
-    supporters, named = evidence.sources[:1], query.credit.named
+    supporters = [source for source in evidence.sources if source not in query.credited()][:1] or evidence.sources[:1]
+    named = query.credit.named
     if credited := [source for source in query.credited() if source not in supporters]:
         credit = names_of(query, credited)
     elif query.credit.is_exact:
