@@ -29,9 +29,10 @@ _SAY_IN_THE_FIT = {AGENTS: 8.0, NEW_AGENTS: 2.0, "conflation": 2.0, "held_out": 
 _OTHERS_SAY = 0.4
 # Evidence of a fault never lowers a risk, whatever a small sample suggests.
 _RAISES_RISK = (
-    "doubt strong_doubt doubted_at_first contradiction ruled_out credited_elsewhere credited_lacks_a_value credit_gap credited_lacks_words truer_elsewhere changed_later  "
-    "credit_fits_a_twin judged_miscredit true_but_miscredited missing_credit_value rival_lead rival_identified "
-    "rival_in_words worst_fit chance spliced uncovered unseen_words unseen_words_in_prose"
+    "doubt strong_doubt doubted_at_first contradiction ruled_out credited_elsewhere credited_lacks_a_value credit_gap "
+    "credited_lacks_words truer_elsewhere changed_later credit_fits_a_twin judged_miscredit true_but_miscredited "
+    "missing_credit_value rival_lead rival_identified rival_in_words worst_fit chance spliced uncovered unseen_words "
+    "unseen_words_in_prose"
 )
 _SIGNS = dict.fromkeys([*_RAISES_RISK.split(), *(rule.__name__ for rule in RULES)], 1)
 _PRIOR = Model(-2.0, dict.fromkeys((rule.__name__ for rule in RULES), 0.7))
