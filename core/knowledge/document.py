@@ -10,7 +10,7 @@ from functools import cached_property
 from sourcedesk.core.knowledge.passages import Passage, keys_of, passages_in
 from sourcedesk.core.report import Report, SourceReport
 from sourcedesk.core.sources import Row, Source
-from sourcedesk.core.sources.records import read_pieces
+from sourcedesk.core.sources.decoding.records import read_pieces
 from sourcedesk.core.text.words import encodable, humanise, shorten
 
 _TOOL = "knowledge"

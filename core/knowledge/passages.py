@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from sourcedesk.core.sources.lines import Line, lines_in
-from sourcedesk.core.sources.pieces import Pieces
-from sourcedesk.core.sources.sections import LEAD_IN, heading_at
+from sourcedesk.core.sources.decoding.lines import Line, lines_in
+from sourcedesk.core.sources.decoding.pieces import Pieces
+from sourcedesk.core.sources.decoding.sections import LEAD_IN, heading_at
 from sourcedesk.core.text.words import sentence_spans, terms_of
 
 _LENGTH = 450

@@ -13,7 +13,7 @@ from sourcedesk.core.knowledge.index import Knowledge
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers.io.text import Text, UnknownFileError, require_decoded
 from sourcedesk.core.readers.io.unpacking import Allowance, Bytes
-from sourcedesk.core.sources.markup import parse_markup
+from sourcedesk.core.sources.decoding.markup import parse_markup
 from sourcedesk.core.text.words import encodable
 
 LONGEST_NAME = 120

@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 from sourcedesk.core.options import ToolDescription
 from sourcedesk.core.sources.currencies import note_currencies
-from sourcedesk.core.sources.decode import decode_output
-from sourcedesk.core.sources.documents import identifiers_of, split_documents
+from sourcedesk.core.sources.decoding.decode import decode_output
+from sourcedesk.core.sources.decoding.documents import identifiers_of, split_documents
+from sourcedesk.core.sources.decoding.layout import lay_out
+from sourcedesk.core.sources.decoding.noise import has_noise
+from sourcedesk.core.sources.decoding.pieces import add_piece
+from sourcedesk.core.sources.decoding.records import read_pieces
 from sourcedesk.core.sources.echoes import Known, rests_on_ungrounded_arguments
-from sourcedesk.core.sources.layout import lay_out
-from sourcedesk.core.sources.noise import has_noise
-from sourcedesk.core.sources.pieces import add_piece
-from sourcedesk.core.sources.records import read_pieces
 from sourcedesk.core.sources.source import NOTHING, Piece, Row, Source
 from sourcedesk.core.trace import ToolCall, Trace
 from sourcedesk.core.values.fields import scales_stated_in

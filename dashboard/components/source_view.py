@@ -10,7 +10,7 @@ from typing import Any
 from sourcedesk.core.knowledge import is_knowledge
 from sourcedesk.core.report import SourceReport, SourceSpan
 from sourcedesk.core.sources import records_in
-from sourcedesk.core.sources.records import Record
+from sourcedesk.core.sources.decoding.records import Record
 from sourcedesk.core.text.words import humanise
 
 _SPEAKERS = {"user": "What the user said", "system": "System prompt"}

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sourcedesk.core.report import SourceReport
-from sourcedesk.core.sources.layout import lay_out
+from sourcedesk.core.sources.decoding.layout import lay_out
 from sourcedesk.dashboard.components.answer_view import answer_view
 from sourcedesk.dashboard.components.closest_line import closest_lines
 from sourcedesk.dashboard.components.markdown import outline

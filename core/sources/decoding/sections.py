@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sourcedesk.core.sources.lines import Line, field_in
-from sourcedesk.core.sources.pieces import Span
+from sourcedesk.core.sources.decoding.lines import Line, field_in
+from sourcedesk.core.sources.decoding.pieces import Span
 
 REFERENCES = re.compile(
     r"[#*\d. ]{0,12}(?:references(?: and notes)?|reference ?list|bibliography|(?:works|literature) cited)[:* ]{0,4}",

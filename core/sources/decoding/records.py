@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from sourcedesk.core.report import SourceReport
-from sourcedesk.core.sources.layout import Layout
-from sourcedesk.core.sources.outline import read_outline
-from sourcedesk.core.sources.pieces import Pieces
-from sourcedesk.core.sources.prose import read_prose
+from sourcedesk.core.sources.decoding.layout import Layout
+from sourcedesk.core.sources.decoding.outline import read_outline
+from sourcedesk.core.sources.decoding.pieces import Pieces
+from sourcedesk.core.sources.decoding.prose import read_prose
 from sourcedesk.core.sources.source import Piece, Row
 
 

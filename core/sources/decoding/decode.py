@@ -9,11 +9,11 @@ from typing import Any
 from sourcedesk.core.readers.failures import reports_failure
 from sourcedesk.core.readers.outputs import is_block_list, read_output
 from sourcedesk.core.readers.values import decoded
-from sourcedesk.core.sources.grids import name_cells
-from sourcedesk.core.sources.layout import lay_out
-from sourcedesk.core.sources.markup import parse_markup
-from sourcedesk.core.sources.noise import is_binary
-from sourcedesk.core.sources.yaml_data import parse_yaml
+from sourcedesk.core.sources.decoding.grids import name_cells
+from sourcedesk.core.sources.decoding.layout import lay_out
+from sourcedesk.core.sources.decoding.markup import parse_markup
+from sourcedesk.core.sources.decoding.noise import is_binary
+from sourcedesk.core.sources.decoding.yaml_data import parse_yaml
 from sourcedesk.core.trace import Gap
 
 _DEEPEST = 120

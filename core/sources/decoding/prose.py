@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from sourcedesk.core.sources.cells import Table
-from sourcedesk.core.sources.lines import Line, field_in, fields_along, lines_in
-from sourcedesk.core.sources.pieces import Pieces, Span
-from sourcedesk.core.sources.sections import LEAD_IN, Heading, end_of_references, heading_at
+from sourcedesk.core.sources.decoding.cells import Table
+from sourcedesk.core.sources.decoding.lines import Line, field_in, fields_along, lines_in
+from sourcedesk.core.sources.decoding.pieces import Pieces, Span
+from sourcedesk.core.sources.decoding.sections import LEAD_IN, Heading, end_of_references, heading_at
+from sourcedesk.core.sources.decoding.tables import table_at
 from sourcedesk.core.sources.source import Row
-from sourcedesk.core.sources.tables import table_at
 from sourcedesk.core.text.words import humanise
 
 _DEEPEST = 30

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from sourcedesk.core.sources.cells import Table, is_figure, named_row
-from sourcedesk.core.sources.lines import Line
-from sourcedesk.core.sources.pieces import Span
+from sourcedesk.core.sources.decoding.cells import Table, is_figure, named_row
+from sourcedesk.core.sources.decoding.lines import Line
+from sourcedesk.core.sources.decoding.pieces import Span
 
 _WORD = re.compile(r"\S+")
 _PHRASE = re.compile(r"\S+(?: \S+)*+")

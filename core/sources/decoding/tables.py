@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from sourcedesk.core.sources.aligned import aligned_at
-from sourcedesk.core.sources.cells import FIGURE, PERIOD, Cell, Table, is_figure, named_row
-from sourcedesk.core.sources.lines import Line
-from sourcedesk.core.sources.pieces import Span
-from sourcedesk.core.sources.statements import names_periods, statement_at
+from sourcedesk.core.sources.decoding.aligned import aligned_at
+from sourcedesk.core.sources.decoding.cells import FIGURE, PERIOD, Cell, Table, is_figure, named_row
+from sourcedesk.core.sources.decoding.lines import Line
+from sourcedesk.core.sources.decoding.pieces import Span
+from sourcedesk.core.sources.decoding.statements import names_periods, statement_at
 
 _CELLS = {
     mark: re.compile(rf' {{0,3}}"((?:[^"]|"")*+)" {{0,3}}(?:[{mark}]|$)|((?:\\\||[^{mark}])*+)(?:[{mark}]|$)')

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from sourcedesk.core.sources.pieces import Pieces, Span
+from sourcedesk.core.sources.decoding.pieces import Pieces, Span
 
 _LINE = re.compile(r"^([^\S\n]*+)(.*)", re.MULTILINE)
 _FIELD = re.compile(r"(?:[^\w\s]{1,3} )?\**+([^\W\d_][^:*|,;!?\"]{0,48}?)\**:\**\s++(\S.*)")

@@ -7,7 +7,7 @@ from typing import Any
 from lxml import etree
 
 from sourcedesk.core.readers.python_repr import Parsed
-from sourcedesk.core.sources.html_text import page_text, tag_of
+from sourcedesk.core.sources.decoding.html_text import page_text, tag_of
 from sourcedesk.core.text.words import encodable
 
 _HTML_TAGS = (

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from sourcedesk.core.sources.cells import FIGURE, PERIOD, Cell, Table, named_row
-from sourcedesk.core.sources.lines import Line
-from sourcedesk.core.sources.pieces import Span
+from sourcedesk.core.sources.decoding.cells import FIGURE, PERIOD, Cell, Table, named_row
+from sourcedesk.core.sources.decoding.lines import Line
+from sourcedesk.core.sources.decoding.pieces import Span
 
 _WORD = re.compile(r"[$€£] *\S+|\S+")
 _GAP = re.compile(r"\s{2,}|\t")

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from sourcedesk.core.sources.documents import BODY_KEYS
-from sourcedesk.core.sources.pieces import Pieces, Span
-from sourcedesk.core.sources.prose import read_prose
-from sourcedesk.core.sources.sections import REFERENCES
+from sourcedesk.core.sources.decoding.documents import BODY_KEYS
+from sourcedesk.core.sources.decoding.pieces import Pieces, Span
+from sourcedesk.core.sources.decoding.prose import read_prose
+from sourcedesk.core.sources.decoding.sections import REFERENCES
 from sourcedesk.core.sources.source import Row
 from sourcedesk.core.text.words import humanise, word_set
 

@@ -2,7 +2,7 @@
 
 import re
 
-from sourcedesk.core.sources.noise import noise_spans
+from sourcedesk.core.sources.decoding.noise import noise_spans
 from sourcedesk.core.sources.source import Piece, Row
 from sourcedesk.core.text.words import sentence_spans, trimmed
 

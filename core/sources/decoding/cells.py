@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sourcedesk.core.sources.pieces import Span
+from sourcedesk.core.sources.decoding.pieces import Span
 
 FIGURE = re.compile(r"[-−+(]?[$€£]? {0,12}[-−(]?\d[\d,]*+(?:\.\d+)?%?\)?%?|[$€£]? {0,12}[—–-]")
 PERIOD = re.compile(

@@ -1,0 +1,1 @@
+"""The one decoder: from any tool output to text for reviewers, and its records and prose with offsets."""
