@@ -1,18 +1,19 @@
 """From labelled traces to a candidate: by fitting a calibration alone, or by training an adapter first."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from sourcedesk.core.calibration import split
+from sourcedesk.core.calibration.baseline import Adapter, Baseline
 from sourcedesk.core.calibration.candidate import Candidate, fit_candidate
 from sourcedesk.core.calibration.labelled import Example, Labelled
 from sourcedesk.core.calibration.model import Calibration, shipped_calibration
 from sourcedesk.core.knowledge import Knowledge
 from sourcedesk.core.models.names import model_names
 from sourcedesk.core.options import VerifierOptions
-from sourcedesk.core.report import Policy, Report
+from sourcedesk.core.report import Report
 from sourcedesk.core.trace import Trace
 
 Stage = Literal["Reading", "Finding evidence", "Training", "Verifying", "Verifying with the new adapter"]
@@ -21,24 +22,6 @@ OnProgress = Callable[[Stage, int, int], None]
 
 ADAPTER_FILE = "adapter.safetensors"
 _CHECKPOINT_FILE = "checkpoint.pt"
-
-
-@dataclass(frozen=True)
-class Baseline:
-    """What answers are verified with now, and so what a candidate is compared with."""
-
-    calibration: Calibration
-    policy: Policy
-    options: VerifierOptions
-    trained_on: frozenset[str] = frozenset()
-    """The traces that its adapter has seen, which can no longer measure it."""
-    knowledge: Knowledge | None = None
-
-
-@dataclass(frozen=True)
-class Adapter:
-    weights: bytes
-    trained_on: Collection[str]
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from sourcedesk.core.calibration.baseline import Adapter, Baseline
 from sourcedesk.core.calibration.candidate import Candidate, fit_candidate, preview
 from sourcedesk.core.calibration.held_out import HeldOut
 from sourcedesk.core.calibration.labelled import Example, Labelled
 from sourcedesk.core.calibration.model import Calibration
 from sourcedesk.core.errors import CalibrationError
-from sourcedesk.core.learning import Adapter, Baseline
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.trace import Trace
 from sourcedesk.db.access.actors import Actor

@@ -14,10 +14,11 @@ from sourcedesk.cli.output import output, same_file, spare_database
 from sourcedesk.core.errors import CalibrationError, InputError
 
 if TYPE_CHECKING:
+    from sourcedesk.core.calibration.baseline import Baseline
     from sourcedesk.core.calibration.candidate import Candidate
     from sourcedesk.core.calibration.labelled import Labelled
     from sourcedesk.core.calibration.promise import Promise
-    from sourcedesk.core.learning import Baseline, Learned
+    from sourcedesk.core.learning import Learned
 
 commands = typer.Typer()
 
@@ -52,8 +53,8 @@ def calibrate(
     project: ProjectName = None,
 ) -> None:
     """Fit a calibration to labelled traces, with the threshold for a stated miss rate."""
+    from sourcedesk.core.calibration.baseline import Baseline
     from sourcedesk.core.calibration.model import Calibration, shipped_calibration
-    from sourcedesk.core.learning import Baseline
     from sourcedesk.settings import load_settings
 
     promise, settings = _promise(max_miss_rate, confidence, keep_load), load_settings()

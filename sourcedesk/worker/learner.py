@@ -18,9 +18,10 @@ from typing import BinaryIO
 
 from sourcedesk.core import learning
 from sourcedesk.core.calibration import split
+from sourcedesk.core.calibration.baseline import Baseline
 from sourcedesk.core.calibration.labelled import Labelled
 from sourcedesk.core.errors import CalibrationError, SourcedeskError
-from sourcedesk.core.learning import Baseline, Learned, OnProgress, Stage
+from sourcedesk.core.learning import Learned, OnProgress, Stage
 from sourcedesk.core.models.names import has_local_judge
 from sourcedesk.db.calibrations.candidates import baseline_of, labelled_among
 from sourcedesk.db.calibrations.learning import Plan
