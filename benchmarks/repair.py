@@ -130,6 +130,10 @@ def _is_recredited(planted: Trace, label: Label, right: str, repair: Repair) -> 
     true = set(label.source_ids or ())
     # A label may name a whole call where the report names one of its documents.
     is_credited = bool(stated) and all(name in true or name.partition("#")[0] in true for name in stated)
+    if not true:
+        # Where the label names no true source, only the verifier can say that the new credit is right.
+        is_credited = bool(claims) and not any(claim.held for claim in claims)
+        is_credited &= "credit" in _strategies(repair, label.start, label.end)
     return now != wrong and keeps_its_fact and all(figure in now for figure in figures) and is_credited
 
 

@@ -44,6 +44,7 @@ _FROM = r"(?:according to|(?:as )?per|going by|judging (?:by|from)|based on|see|
 _ASIDES = (
     (re.compile(rf" ?\((?:{_FROM} )?\Z", re.IGNORECASE), re.compile(r"\)")),
     (re.compile(rf",? (?!from|see){_FROM} \Z"), re.compile(r",(?= [a-z])|(?=[*_]*(?:[.;:]|\s*$))", re.MULTILINE)),
+    (re.compile(r",? as \Z"), re.compile(rf" {REPORTING}(?:,(?= [a-z])|(?=[.;:]|\s*$))", re.MULTILINE)),
     (re.compile(r" ?\Z"), re.compile(r"(?<=[\]】])")),
 )
 """What stands on either side of a credit that the sentence can do without."""

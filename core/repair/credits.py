@@ -51,11 +51,10 @@ def recreditings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[E
     dropped = [(cut,) for cut in without_credit(draft, sentence, claim, source)]
     spans = credit_spans(draft, sentence, claim, source)[: source.layout == "record"]
     vague = [_renaming(draft.text, *span, "our records") for span in spans]
+    # The system prompt covers so much that "our policy" may be said of what is no policy.
+    choices = (*dropped, *renamed) if source.role == "system" else (*renamed, *dropped, *vague)
     evidence = tuple(evidence for evidence in claim.evidence if evidence.source_id == source.id)
-    return [
-        Edit(strategy="credit", reason=claim.reason, changes=changes, evidence=evidence)
-        for changes in (*renamed, *dropped, *vague)
-    ]
+    return [Edit(strategy="credit", reason=claim.reason, changes=changes, evidence=evidence) for changes in choices]
 
 
 def _exact_credits(claim: ClaimReport, source: Source) -> list[Credit]:

@@ -135,7 +135,7 @@ def _descriptions(draft: Draft, source: Source) -> list[str]:
         nouns = [*nouns[:-1], *(["search", "results"] if "search" in tool else ["data"])]
     elif not terms_of(nouns[-1]) & DOCUMENT_NOUNS and (source.layout == "record" or is_plural(nouns[-1])):
         nouns = [*nouns[:-1], singular(nouns[-1]), "records" if is_plural(nouns[-1]) else "record"]
-    owned = [*owner[:-1], *(singular(word) if len(word) > 4 else word for word in owner[-1:]), *nouns]
+    owned = [*owner[:-1], *(singular(word) if terms_of(word) & DOCUMENT_NOUNS else word for word in owner[-1:]), *nouns]
     known = f"{draft.trace.question} {draft.text} {source.text[:2000]}"
     phrases = [owned] if needs_its_owner else [nouns, owned]
     return [" ".join(["the", *(_spelled(word, known) for word in words)]) for words in phrases]

@@ -66,6 +66,7 @@ def test_the_source_that_something_is_absent_from_is_never_exchanged(answer):
         "The fee is $75 (from the lease).",
         "The fee is $75, according to the lease.",
         "According to the lease, the fee is $75.",
+        "The fee is $75, as the lease shows.",
         "The lease shows that the fee is $75.",
     ],
 )
