@@ -11,7 +11,7 @@ from sourcedesk.core.repair.edits import Edit, changes_of, moved_span
 from sourcedesk.core.repair.values import put
 from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.values.find import find_values
-from sourcedesk.core.values.match import equals
+from sourcedesk.core.values.match import bears_out, equals
 from sourcedesk.core.values.units import PERCENT, is_money
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.arithmetic.search import figure
@@ -36,8 +36,8 @@ def carried_totals(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> lis
     edits = []
     for working in _workings_for(draft, claim):
         expression, _, result = working.rpartition(" = ")
-        # A stale total can still pass, when some other sum happens to give it.
-        if not claim.held and not any(now != working and now.endswith(f" = {result}") for now in claim.working):
+        # A stale total can still pass, on the judge's word or because some other sum happens to give it.
+        if not claim.held and (working in claim.working or _is_stated(draft, claimed.get(result))):
             continue
         if (total := claimed.get(result)) and (redone := _redone(expression, total, corrected)):
             new_expression, number = redone
@@ -47,6 +47,11 @@ def carried_totals(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> lis
                 )
                 edits.append(Edit(strategy="total", reason=reason, changes=(change,)))
     return edits
+
+
+def _is_stated(draft: Draft, total: Value | None) -> bool:
+    pieces = (piece for source in draft.sources.values() for piece in source.pieces if not piece.is_argument)
+    return total is not None and any(bears_out(value, total) for piece in pieces for value in piece.values)
 
 
 def _workings_for(draft: Draft, claim: ClaimReport) -> Iterator[str]:
