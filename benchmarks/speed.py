@@ -25,6 +25,7 @@ from sourcedesk import Verifier
 from sourcedesk.core.verify.verifier import BATCH_SIZE
 from sourcedesk.settings import load_settings
 
+_HEADER = ["Mean s", "Median s", "95th percentile s", "Times the yardstick", "Start-up s", "Peak MB"]
 _WARM_UP = {
     "id": "w",
     "question": "",
@@ -54,10 +55,10 @@ class Timing(NamedTuple):
         return [f"{sum(self.nli_operations.values()) / seconds / 1e9:.0f}", f"{at_best / seconds:.0%}"]
 
 
-def mix(benchmarks: Path, each: int) -> list[Json]:
+def mix(benchmarks: Path, suites: Sequence[str], each: int) -> list[Json]:
     """No two answers share their evidence, which the caches would flatter."""
     chance, chosen = random.Random(0), []
-    for suite in SUITES:
+    for suite in suites:
         distinct = {json.dumps(t["tool_calls"][:1]): t for t in read_lines(suite_file(benchmarks, suite))}
         chosen += chance.sample(list(distinct.values()), min(each, len(distinct)))
     return chance.sample(chosen, len(chosen))
@@ -155,15 +156,27 @@ def fresh(function: Callable[..., Any], *arguments: object) -> Any:
         return pool.submit(function, *arguments).result()
 
 
+def _stages(timing: Timing) -> str:
+    stages = ([stage, f"{1000 * seconds / len(timing.seconds):.0f}"] for stage, seconds in timing.stages.items())
+    return table(["Stage", "ms an answer"], stages)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmarks", type=Path, help="the folder with check/ and baseline.py")
     parser.add_argument("--answers", type=int, default=8, help="from each suite")
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=SUITES)
+    parser.add_argument("--brief", action="store_true", help="only the yardstick and the default settings")
     arguments = parser.parse_args()
-    traces = mix(arguments.benchmarks, arguments.answers)
+    traces = mix(arguments.benchmarks, arguments.suites, arguments.answers)
+    timings = {"Yardstick": fresh(yardstick, arguments.benchmarks, traces), "Singly": fresh(product, traces, 1, {})}
+    if arguments.brief:
+        rows = [[name, *timing.cells(sum(timings["Yardstick"].seconds))] for name, timing in timings.items()]
+        print(table([f"{len(traces)} answers", *_HEADER], rows), end="\n\n")
+        print(_stages(timings["Singly"]))
+        return
     rates = fresh(matrix_rates)
     precisions = ["auto", "int8", *(["bfloat16"] if "bfloat16" in rates else []), "float32"]
-    timings = {"Yardstick": fresh(yardstick, arguments.benchmarks, traces), "Singly": fresh(product, traces, 1, {})}
     bulk = {precision: fresh(product, traces, BATCH_SIZE, {"precision": precision}) for precision in precisions}
     timings |= {f"In bulk, `precision={precision}`": timing for precision, timing in bulk.items()}
     plain = sum(timings["Yardstick"].seconds)
@@ -173,10 +186,8 @@ def main() -> None:
     rows.append(
         ["`sourcedesk verify`", f"{whole / len(traces):.2f}", "", "", f"{plain / whole:.1f}", f"{start_up:.1f}", ""]
     )
-    header = ["Mean s", "Median s", "95th percentile s", "Times the yardstick", "Start-up s", "Peak MB"]
-    print(table([f"{len(traces)} answers", *header], rows), end="\n\n")
-    stages = ([stage, f"{1000 * seconds / len(traces):.0f}"] for stage, seconds in bulk["auto"].stages.items())
-    print(table(["Stage, in bulk", "ms an answer"], stages), end="\n\n")
+    print(table([f"{len(traces)} answers", *_HEADER], rows), end="\n\n")
+    print(_stages(bulk["auto"]), end="\n\n")
     print(
         table(["Matrix multiply", *rates], [["Gop/s", *(f"{rate / 1e9:,.0f}" for rate in rates.values())]]), end="\n\n"
     )
