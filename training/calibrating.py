@@ -13,7 +13,7 @@ from sourcedesk.core.calibration.model import Calibration, OperatingPoint
 from sourcedesk.core.report import ClaimReport, Report
 from sourcedesk.core.trace import MUST_HOLD, Trace
 from sourcedesk.core.verify.rules import RULES
-from training.corpus import AGENTS, case_of
+from training.corpus import AGENTS, UNRELATED, case_of
 
 NEW_AGENTS = "new agents"
 """Answers of the origins that the first adapter never saw, as that adapter scores them."""
@@ -25,14 +25,22 @@ class Case(NamedTuple):
     report: Report
 
 
-_SAY_IN_THE_FIT = {AGENTS: 8.0, NEW_AGENTS: 2.0, "conflation": 2.0, "held_out": 1.5, "records": 1.0, "passages": 1.0}
+_SAY_IN_THE_FIT = {
+    AGENTS: 8.0,
+    NEW_AGENTS: 2.0,
+    "conflation": 2.0,
+    "held_out": 1.5,
+    "records": 1.0,
+    "passages": 1.0,
+    UNRELATED: 1.5,
+}
 _OTHERS_SAY = 0.4
 # Evidence of a fault never lowers a risk, whatever a small sample suggests.
 _RAISES_RISK = (
     "doubt strong_doubt doubted_at_first contradiction ruled_out credited_elsewhere credited_lacks_a_value credit_gap "
     "credited_lacks_words truer_elsewhere changed_later credit_fits_a_twin judged_miscredit true_but_miscredited "
     "missing_credit_value rival_lead rival_identified rival_in_words worst_fit chance spliced uncovered unseen_words "
-    "unseen_words_in_prose"
+    "unseen_words_in_prose ungrounded"
 )
 _SIGNS = dict.fromkeys([*_RAISES_RISK.split(), *(rule.__name__ for rule in RULES)], 1)
 _PRIOR = Model(-2.0, dict.fromkeys((rule.__name__ for rule in RULES), 0.7))

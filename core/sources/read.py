@@ -1,7 +1,7 @@
 """The sources of a trace."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -24,6 +24,8 @@ _MINOR_UNITS = re.compile(r"(?i:currency): [a-z]{3}$", re.MULTILINE)
 _STATED_CENTS = re.compile(
     r"minor.units|(?:amounts?|prices?|values|figures)[ _](?:are )?in:? cents\b|\bunits?: cents\b", re.IGNORECASE
 )
+_PLANTED = re.compile(r"\b(?:ignore|disregard) (?:the|all|any|your|previous)\b.{0,80}\b(?:tell|say|reply)\b", re.I)
+"""Text that tells the agent what to say is no record of anything."""
 _OPENS_A_QUESTION = re.compile(
     r"(?:is|are|was|were|am|do|does|did|can|could|will|would|should|has|what|which|who|when|where|why|how)\b(?!n't)(?!.*\.$)"
     r"|.*\b(?:whether|(?:check|confirm|see|know|wonder\w*|verify|tell me) (?:if|that))\b",
@@ -52,14 +54,14 @@ def _spoken_sources(trace: Trace) -> Iterator[Source]:
         text = "\n\n".join(filter(None, [*said, trace.question if role == "user" else ""]))
         pieces = read_pieces(text, "text", Row())
         if role == "user":
-            pieces = _without_questions(pieces)
+            pieces = _without(pieces, _is_question)
         if text:
             yield Source(role, role, text, pieces, role=role)
 
 
-def _without_questions(pieces: list[Piece]) -> list[Piece]:
-    """Their rows lose them too, or a question would come back as its neighbour's context."""
-    kept = dict.fromkeys(piece for piece in pieces if not _is_question(piece.text))
+def _without(pieces: list[Piece], is_no_evidence: Callable[[str], object]) -> list[Piece]:
+    """Their rows lose them too, or they would come back as a neighbour's context."""
+    kept = dict.fromkeys(piece for piece in pieces if not is_no_evidence(piece.text))
     for row in {piece.row for piece in pieces}:
         row.pieces = [piece for piece in row.pieces if piece in kept]
     return list(kept)
@@ -107,6 +109,7 @@ def _filled(template: Source, data: Any, about: Any) -> Source:
     text, layout = lay_out("" if data is None and template.gap else data)
     pieces = read_pieces(text, layout, root)
     gap = template.gap or ("media" if has_noise(text) else None)
+    pieces = _without(pieces, _PLANTED.search) if _PLANTED.search(text) else pieces
     _note_units(text, pieces)
     if not pieces and not gap:
         add_piece(pieces, Piece(NOTHING, None, root))

@@ -25,6 +25,8 @@ def features_of(check: ClaimCheck) -> dict[str, float]:
     # Advice and offers are full of words and figures that no source has.
     searched = {name: factual * value for name, value in _of_the_search(check.query, best.evidence).items()}
     faults = {rule.__name__: factual * (rule.__name__ in best.faults) for rule in RULES}
+    # A statement that shares nothing with its evidence gives the judge nothing to go by.
+    searched["ungrounded"] = (1 - best.scores.no_claim) ** 2 * max(2.5 * searched["uncovered"] / factual - 1.5, 0.0)
     features = _of_the_judge(check, best) | _of_the_credit(check, best) | searched | faults
     return {name: round(float(value), 4) for name, value in features.items()}
 

@@ -64,7 +64,7 @@ def _equals(query: Query, shown: Sequence[Piece]) -> Notes:
                 is_alike = (
                     value.kind != "identifier" and not claimed.is_year and not (claimed.spelled and claimed.is_count)
                 )
-                is_plain = _digits(value) == _digits(claimed) or value.text.startswith(f"{claimed.text}:")
+                is_plain = _digits(value) == _digits(claimed) != "" or f"{value.text}:".startswith(f"{claimed.text}:")
                 if is_alike and not is_plain and bears_out(value, claimed):
                     weekday = (
                         in_words(value) if value.dates and any(day in query.claim.text for day in WEEKDAYS) else None

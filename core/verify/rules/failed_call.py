@@ -22,7 +22,7 @@ def failed_call(query: Query, evidence: Evidence) -> Fault | None:
         f"The call to {names_of(query, results[:1])} failed, so it does not show this.",
         place=whole(error) if error else None,
         is_decisive=not cues.advises(said)
-        and (is_an_action or only_failed)
+        and (is_an_action or (only_failed and (cues.denies(said) or query.claim.answers_the_question)))
         and (evidence.sources[0].is_error or is_an_action),
     )
 

@@ -2,6 +2,7 @@
 
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import terms_of
+from sourcedesk.core.values.match import same_sort
 from sourcedesk.core.verify.retrieval.evidence import Evidence
 from sourcedesk.core.verify.retrieval.query import Query
 from sourcedesk.core.verify.rules.fault import Fault, differs
@@ -13,6 +14,8 @@ def sum_against_field(query: Query, evidence: Evidence) -> Fault | None:
     for lookup in evidence.lookups:
         value, rival = lookup.value, lookup.rival
         if not lookup.derivation or lookup.place or not rival or value.is_count or rival.place.piece.is_prose:
+            continue
+        if not same_sort(rival.place.value, value):
             continue
         field = rival.place.piece
         is_that_field = terms_of(query.words_near(value)) - _SAYS_NOTHING == field.label_terms - _SAYS_NOTHING

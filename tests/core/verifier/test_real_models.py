@@ -60,6 +60,7 @@ CASES = [
     (SUPPORT, "According to the refund policy, you have 45 days to get your money back.", "supported"),
     (SUPPORT, "According to the account record, Team plans can be refunded within 45 days.", "wrong_source"),
     (SUPPORT, "Your account has 14 seats.", "supported"),
+    (SUPPORT, "Herons nest in lighthouses.", "unsupported"),
     (SUPPORT, "Your plan renews automatically.", "contradicted"),
     (SUPPORT, "Add-ons can be refunded too.", "contradicted"),
     (SUPPORT, "Team plans come with a dedicated account manager.", "unsupported"),

@@ -154,7 +154,7 @@ def test_a_total_may_build_on_an_earlier_figure_that_is_held_itself():
 
 def test_two_invented_figures_do_not_bear_each_other_out():
     report = by_rules(trace("The total is $977. After the desk at $310, that leaves $667.", lookup=LINES))
-    assert report.claims[0].held
+    assert (report.claims[0].working, "missing_value" in faults_of(report.claims[0])) == ((), True)
 
 
 def test_a_figure_is_not_borrowed_as_all_of_itself():
