@@ -16,12 +16,12 @@ settings, verifier = load_settings(), light_verifier()
 verify_many = verifier.verify_many
 
 
-def stalling(traces):
+def stalling(traces, **options):
     if traces[0].name.startswith("endless"):
         (settings.home / traces[0].name).touch()
         while True:
             pass
-    return verify_many(traces)
+    return verify_many(traces, **options)
 
 
 verifier.verify_many = stalling
