@@ -5,7 +5,7 @@ Every list, count, figure and export starts from `found_by`, so that a count ope
 
 from typing import get_args
 
-from sqlalchemy import ColumnElement, Select, and_, func, or_, select, true, union_all
+from sqlalchemy import ColumnElement, CompoundSelect, Select, and_, func, or_, select, true, union_all
 from sqlalchemy.orm import Session
 
 from sourcedesk.db.access.actors import Actor
@@ -88,10 +88,16 @@ def matching_ids(session: Session, actor: Actor, filters: QueueFilter, limit: in
 
 
 def page_of_ids(session: Session, actor: Actor, filters: QueueFilter, offset: int, limit: int) -> list[int]:
-    plain, with_task = _parts(session, actor, filters)
-    merged = plain.union_all(with_task)
-    trace_id, rank = merged.selected_columns
-    return list(session.scalars(merged.order_by(rank.desc(), trace_id).offset(offset).limit(limit)))
+    ranked: Ranked | CompoundSelect[int, float]
+    if filters.q:
+        # Each of the two parts would run the search, which costs more than sorting what it finds.
+        task = and_(QueueEntryRow.trace_id == TraceRow.id, _is_task(actor, *_TASKS))
+        ranked = select(TraceRow.id, func.coalesce(QueueEntryRow.rank, TraceRow.risk)).outerjoin(QueueEntryRow, task)
+        ranked = ranked.where(found_by(session, actor, filters))
+    else:
+        ranked = union_all(*_parts(session, actor, filters))
+    trace_id, rank = ranked.selected_columns
+    return list(session.scalars(ranked.order_by(rank.desc(), trace_id).offset(offset).limit(limit)))
 
 
 def count_matching(session: Session, actor: Actor, filters: QueueFilter) -> int:

@@ -140,6 +140,14 @@ def test_each_tab_counts_what_it_lists_under_the_filters_and_gives_no_blind_verd
         assert counts == {state: len(names(database, state=state, **filters)) for state in counts}
 
 
+def test_a_search_keeps_the_order_of_the_queue(database):
+    for number, risk in enumerate((0.6, 0.99, 0.7, 0.7)):
+        add(database, f"held-{number}", risk=risk, question="Which dose?")
+        add_sampled(database, f"blind-{number}", ["supported"], question="Which dose?")
+    assert len(names(database)) == 8
+    assert names(database, q="dose") == names(database)
+
+
 def test_a_plan_for_everything_leaves_out_what_was_unticked(sqlite_database):
     first, second = (add(sqlite_database, name).id for name in "ab")
     plan = plan_bulk(sqlite_database, REVIEWER, "accept", QueueFilter(), unticked={first})
