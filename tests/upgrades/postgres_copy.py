@@ -9,6 +9,7 @@ from sqlalchemy import MetaData
 
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.schema import alembic_config
+from sourcedesk.db.queue import dispatch
 
 _NOT_ROWS = ("alembic_version", "queue_migrations")
 
@@ -17,9 +18,12 @@ def copy_to_postgres(path, url):
     with closing(sqlite3.connect(path)) as source:
         (revision,) = source.execute("SELECT version_num FROM alembic_version").fetchone()
         schema = MetaData()
-        with Database(url) as database, database.connect() as connection:
-            command.upgrade(alembic_config(connection), revision)
-            schema.reflect(connection)
+        with Database(url) as database:
+            # The queue's tables come first, as in an upgrade, since a migration may change their rows.
+            dispatch.migrate(database)
+            with database.connect() as connection:
+                command.upgrade(alembic_config(connection), revision)
+                schema.reflect(connection)
         tables = [table for table in schema.sorted_tables if table.name not in _NOT_ROWS]
         with psycopg.connect(url) as target:
             if "projects" in schema.tables:

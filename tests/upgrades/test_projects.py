@@ -49,21 +49,19 @@ def write_0_1_0(path, webhook_url):
 
 
 def deliver_as_0_1_0_did(url):
-    """With no partition. The copy has the jobs, but not DBOS's own tables."""
-    with Database(url) as database:
-        dispatch.migrate(database)
-        with database.engine.begin() as connection:
-            for job_id, number, lane in connection.exec_driver_sql(
-                "SELECT id, delivery, lane FROM jobs WHERE status = 'queued'"
-            ).all():
-                options = {
-                    "workflow_name": "deliver_job",
-                    "workflow_id": f"job-{job_id}-{number}",
-                    "queue_name": lane,
-                    "app_version": "1",
-                    "serialization_type": WorkflowSerializationFormat.PORTABLE,
-                }
-                dispatch._client(database.engine).enqueue_in_transaction(connection, options, job_id, number)
+    """With no partition. The copy has the jobs, but not the rows of DBOS's own tables."""
+    with Database(url) as database, database.engine.begin() as connection:
+        for job_id, number, lane in connection.exec_driver_sql(
+            "SELECT id, delivery, lane FROM jobs WHERE status = 'queued'"
+        ).all():
+            options = {
+                "workflow_name": "deliver_job",
+                "workflow_id": f"job-{job_id}-{number}",
+                "queue_name": lane,
+                "app_version": "1",
+                "serialization_type": WorkflowSerializationFormat.PORTABLE,
+            }
+            dispatch._client(database.engine).enqueue_in_transaction(connection, options, job_id, number)
 
 
 @pytest.mark.parametrize("engine", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])

@@ -22,6 +22,8 @@ from tests.upgrades.postgres_copy import copy_to_postgres
 from tests.upgrades.write import FOLDER
 
 RELEASES = sorted(path.parent.name for path in FOLDER.glob("*/sourcedesk.db.gz"))
+WITH_REAL_MODELS = "0.1.0"
+"""The later releases wrote their databases with the light ones."""
 
 
 def stored_by(release):
@@ -76,9 +78,13 @@ def test_all_that_was_stored_reads_the_same(release, engine, request, tmp_path):
             assert engine != "sqlite" or connection.exec_driver_sql("PRAGMA foreign_key_check").all() == []
 
 
-@pytest.mark.models
+@pytest.mark.parametrize(
+    "release",
+    [pytest.param(each, marks=[pytest.mark.models] * (each == WITH_REAL_MODELS)) for each in RELEASES],
+    indirect=True,
+)
 def test_queued_jobs_are_done_under_a_calibration_of_this_release(release, tmp_path):
-    with Desk(tmp_path, light=False) as desk:
+    with Desk(tmp_path, light=release != WITH_REAL_MODELS) as desk:
         done = desk.run("worker", "--until-idle")
 
         assert done.returncode == 0, done.stderr

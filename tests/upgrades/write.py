@@ -1,5 +1,6 @@
-"""Keeps a database written by this version, with the real models: `python -m tests.upgrades.write`.
+"""Keeps a database written by this version: `python -m tests.upgrades.write`.
 
+It uses the light models, so the calibration that it stores suits them whichever adapter is shipped.
 Run it once for each release. What a released version wrote is never written again, since users have files like it.
 """
 
@@ -8,11 +9,11 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sourcedesk.core.verify.verifier import Verifier
 from sourcedesk.core.version import VERSION
 from sourcedesk.db.engine.backup import back_up
 from sourcedesk.db.engine.schema import open_database
 from tests.factories import ADMIN
+from tests.fakes import light_verifier
 from tests.lived_in import as_users_see_it, live_in
 
 FOLDER = Path(__file__).parent
@@ -29,4 +30,4 @@ def write(folder, verifier):
 
 
 if __name__ == "__main__":
-    write(FOLDER / VERSION, Verifier())
+    write(FOLDER / VERSION, light_verifier())
