@@ -86,6 +86,8 @@ class Trace(_Input):
     tool_calls: tuple[ToolCall, ...] = ()
     citations: tuple[Citation, ...] = ()
     metadata: dict[str, Any] = Field(default_factory=dict)
+    descriptive_metadata: tuple[str, ...] = ()
+    """The keys of `metadata` that have no part in which trace this is."""
     labels: tuple[Label, ...] = ()
     answer_label: Literal["allow", "block"] | None = None
 
@@ -114,9 +116,11 @@ class Trace(_Input):
 
     @property
     def fingerprint(self) -> str:
-        """A hash of everything but the labels: two traces with the same one are the same trace."""
+        """A hash of everything but labels and descriptive metadata: traces with the same one are the same trace."""
         # An export adds the key `sourcedesk`, and writes out the name of a trace that had no id.
         content = self.model_dump(exclude_defaults=True, exclude={"id", "labels", "answer_label", "sourcedesk"})
+        if descriptive := content.pop("descriptive_metadata", None):
+            content["metadata"] = {key: value for key, value in self.metadata.items() if key not in descriptive}
         digest = hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
         if not self.id or self.id == f"t-{digest[:16]}":
             return digest

@@ -4,6 +4,7 @@ import re
 
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers.format import Draft
+from sourcedesk.core.readers.metadata import descriptive_keys
 from sourcedesk.core.readers.records import Record
 from sourcedesk.core.trace import Trace
 
@@ -28,6 +29,7 @@ class Namer:
         self._limits.check_lengths(draft.fields.get("answer"), draft.fields.get("tool_calls"))
         trace, form = self._parse(draft), draft.format or form
         if form != "native":
+            trace = trace.model_copy(update={"descriptive_metadata": descriptive_keys(trace.metadata)})
             trace = trace.model_copy(update={"id": self._name(trace, draft, form)})
         return Record(trace, raw, form, self._file, location, tuple(draft.warnings))
 

@@ -22,6 +22,15 @@ _TAGS = ("tags", "trace_tags", "tag.tags", "langfuse.trace.tags")
 _NESTED_IN = ("metadata", "request_metadata", "response_metadata", "labels", "trace_metadata")
 _LONGEST_VALUE = 500
 
+_IDENTIFYING = {"claude-code": ("session_id",)}
+"""By format. Stored fingerprints include these, and no other fact."""
+
+
+def descriptive_keys(metadata: dict[str, Any]) -> tuple[str, ...]:
+    """They stay out of a trace's identity, or reading one more fact would make an erased answer a new one."""
+    identifying = _IDENTIFYING.get(metadata.get("format", ""), ())
+    return tuple(key for key in (*_NAMES, "tags") if key in metadata and key not in identifying)
+
 
 def metadata_in(*holders: Node) -> dict[str, Any]:
     """Each fact from the first holder that has it."""

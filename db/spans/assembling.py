@@ -22,7 +22,7 @@ from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.spans import SpanGroupRow, SpanRow
 from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.traces.erased_turns import without_erased_turns
-from sourcedesk.db.traces.lookup import find_trace, original_version
+from sourcedesk.db.traces.lookup import find_trace, load_trace, original_version
 from sourcedesk.db.traces.states import change_state
 from sourcedesk.db.traces.store import Arrival, replace_input, store_arrivals
 
@@ -115,7 +115,10 @@ def _store_answers(session: Session, group: SpanGroupRow, records: Sequence[Reco
 
 
 def _add_late_evidence(session: Session, actor: Actor, row: TraceRow, arrival: Arrival) -> None:
-    if row.fingerprint == arrival.fingerprint or row.erased_at is not None:
+    if row.erased_at is not None:
+        return
+    # A late span may bring only the user's id, which is not in the fingerprint, and which erasure goes by.
+    if row.fingerprint == arrival.fingerprint and load_trace(session, row.id).metadata == arrival.trace.metadata:
         return
     replace_input(session, row.id, arrival)
     row.fingerprint = arrival.fingerprint
