@@ -10,6 +10,7 @@ from sourcedesk.dashboard.components.closest_line import closest_lines
 from sourcedesk.dashboard.components.markdown import outline
 from sourcedesk.dashboard.components.source_view import records_view, source_names, with_names
 from sourcedesk.dashboard.context import Context
+from sourcedesk.db.projects.project import DEFAULT_PROJECT
 from sourcedesk.db.reviews.drafts import Work, save_work
 from sourcedesk.db.reviews.opening import open_answer
 from sourcedesk.settings import Settings
@@ -123,13 +124,13 @@ def test_a_claims_own_words_find_its_line_and_those_of_its_heading_do_not():
 
 
 def test_a_blind_review_looks_the_same_whatever_the_verdicts(sqlite_database):
-    views = []
+    views, context = [], Context(sqlite_database, Settings(), REVIEWER, DEFAULT_PROJECT, (DEFAULT_PROJECT,))
     for verdict in ("supported", "not_a_claim", "wrong_source", "contradicted", "unsupported"):
         add_sampled(sqlite_database, verdict, [verdict])
         seen = open_answer(sqlite_database, REVIEWER, OPTIONS, verdict).seen
         save_work(sqlite_database, REVIEWER, OPTIONS, seen, Work(labels=ALL_FINE))
         answer = open_answer(sqlite_database, REVIEWER, OPTIONS, verdict)
-        view = answer_view(Context(sqlite_database, Settings(), REVIEWER), answer)
+        view = answer_view(context, answer)
         views.append(view | {"name": None, "received": None, "seen": seen.version})
     assert all(view == views[0] for view in views)
     assert [claim["quotes"][0]["source_id"] for claim in views[0]["claims"]] == ["call_1", "call_2"]
