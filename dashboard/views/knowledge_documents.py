@@ -96,7 +96,7 @@ def _details(context: Context, chosen: Listed) -> None:
         row = stored.get_version(*asking, name, version)
         show_text(f"{'Approved' if row.is_fact else 'Added'} by {row.created_by}.", "muted")
         with st.container(height="content" if len(row.text) < 600 else 260, border=True):
-            show_text(row.text[:_SHOWN_CHARACTERS])
+            show_text(row.text[:_SHOWN_CHARACTERS] or "Its text has been erased.")
         if len(row.text) > _SHOWN_CHARACTERS:
             show_text("This is its beginning. `sourcedesk knowledge show` prints all of it.", "muted")
         if context.actor.has("admin") and chosen.status != "withdrawn":

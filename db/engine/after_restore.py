@@ -27,6 +27,7 @@ from sourcedesk.db.engine.safety_record import (
 )
 from sourcedesk.db.engine.scrub import scrub
 from sourcedesk.db.events.log import RESTORED, record_event
+from sourcedesk.db.knowledge.erasure import erase_versions
 from sourcedesk.db.outbound.announcing import resume_after_restore
 from sourcedesk.db.projects.registry import all_projects
 from sourcedesk.db.tables.access import AccountRow, SessionRow
@@ -77,6 +78,9 @@ def finish_restore(database: Database, actor: Actor, home: Path, replaced_record
                 session.execute(delete(transient))
             if record:
                 _put_back(session, record, lasting_tables())
+                for until, (project_id, name) in record.items("document"):
+                    with within(session, project_id):
+                        erase_versions(session, actor, name, datetime.fromisoformat(until))
             elif replaced_record and replaced_record != path and not _has_accounts(session):
                 with open_record(replaced_record) as other:
                     _put_back(session, other, [t for t in lasting_tables() if t is AccountRow.__table__])

@@ -18,10 +18,11 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.db.engine.database import LOCK_WAIT_SECONDS, Database
 from sourcedesk.db.engine.failures import StorageError, StorageUnavailableError
-from sourcedesk.db.events.log import RESTORED, UPLOAD_ERASED, latest_event
+from sourcedesk.db.events.log import DOCUMENT_ERASED, RESTORED, UPLOAD_ERASED, latest_event
 from sourcedesk.db.tables.announcements import AnnouncementRow
 from sourcedesk.db.tables.base import Base
 from sourcedesk.db.tables.events import EventRow
+from sourcedesk.db.tables.knowledge import DocumentRow
 from sourcedesk.db.tables.safety import KeptHoldRow
 from sourcedesk.db.tables.traces import AnswerVersionRow, State, TraceRow, UploadRow
 from sourcedesk.db.traces.erased_turns import stored_hashes
@@ -29,7 +30,7 @@ from sourcedesk.db.traces.lookup import has_erased_id, in_batches, trace_key
 
 FOLDER = "safety"
 
-_Kind = Literal["position", "table", "trace", "upload"]
+_Kind = Literal["position", "table", "trace", "upload", "document"]
 _EVENTS_AT_ONCE = 20_000
 
 
@@ -195,6 +196,9 @@ def _take_in(record: SafetyRecord, session: Session, after: int) -> bool:
     for details in session.scalars(select(EventRow.details).where(unread, EventRow.kind == UPLOAD_ERASED)).all():
         created_at = session.get_one(UploadRow, details["upload_id"]).created_at
         record.put("upload", created_at.isoformat(), None)
+    for details in session.scalars(select(EventRow.details).where(unread, EventRow.kind == DOCUMENT_ERASED)).all():
+        document = session.get_one(DocumentRow, details["document_id"])
+        record.put("document", details["until"], [document.project_id, document.name])
     for table in lasting_tables():
         rows = session.execute(select(table).order_by(*table.primary_key)).mappings()
         record.put("table", table.name, [dict(row) for row in rows])

@@ -71,13 +71,16 @@ def withdraw(database: Database, actor: Actor, name: str) -> list[tuple[TraceRow
     """Returns the releases that rested on it, which stand. Waiting answers that did are verified again."""
     actor.require("admin")
     with database.transaction() as session:
-        latest = _latest(session, name)
-        if not session.scalar(select(is_withdrawn()).where(DocumentRow.id == latest.id)):
-            session.add(WithdrawalRow(name=name, version=latest.version))
-            record_event(session, actor, "document_withdrawn", details=_named(latest))
+        end_versions(session, actor, _latest(session, name))
         outdated = held_resting_on(session, name)
     reverify(database, actor, outdated)
     return releases_on(database, actor, name)
+
+
+def end_versions(session: Session, actor: Actor, last: DocumentRow) -> None:
+    if not session.scalar(select(is_withdrawn()).where(DocumentRow.id == last.id)):
+        session.add(WithdrawalRow(name=last.name, version=last.version))
+        record_event(session, actor, "document_withdrawn", details=_named(last))
 
 
 def releases_on(database: Database, actor: Actor, name: str) -> list[tuple[TraceRow, int]]:

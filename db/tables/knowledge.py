@@ -10,7 +10,7 @@ from sourcedesk.db.tables.scope import InProject
 
 
 class DocumentRow(InProject, Base):
-    """One version of a document or a fact. Its text never changes, and is about no customer, so no erasure takes it."""
+    """One version of a document or a fact. Its text never changes, unless the document is erased, which empties it."""
 
     __tablename__ = "documents"
     __table_args__ = (UniqueConstraint("name", "version", "project_id"),)

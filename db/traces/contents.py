@@ -5,10 +5,10 @@ Each turn of a conversation repeats the turns before it. Stored like this, a tur
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import CTE, Column, ColumnElement, Select, Table, delete, func, select
+from sqlalchemy import CTE, Column, ColumnElement, Select, Table, Text, delete, func, select, type_coerce
 from sqlalchemy.orm import Session, aliased
 
 from sourcedesk.db.tables.base import Base, insert_rows
@@ -109,7 +109,18 @@ def lists_holding(bodies: Iterable[str]) -> Select[int]:
     """The ids of the lists in which some item has one of these texts in its bulky field."""
     digests = [_digest(None, None, _as_text(body)) for body in bodies]
     items = ContentRow.body_id.in_(select(ContentRow.id).where(ContentRow.digest.in_(digests)))
-    holding = select(ContentRow.id).where(items).cte("holding", recursive=True)
+    return lists_with_items(select(ContentRow.id).where(items))
+
+
+def items_with_field(session: Session, field: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The id of each, and its record without the bulky field."""
+    mentions = type_coerce(ContentRow.value, Text).contains(f'"{field}":', autoescape=True)
+    items = select(ContentRow.id, ContentRow.value).where(ContentRow.body_id.is_not(None), mentions)
+    return ((item_id, record) for item_id, record in session.execute(items) if field in record)
+
+
+def lists_with_items(item_ids: Sequence[int] | Select[int]) -> Select[int]:
+    holding = select(ContentRow.id).where(ContentRow.id.in_(item_ids)).cte("holding", recursive=True)
     return select(holding.union(select(ContentRow.id).join(holding, ContentRow.previous_id == holding.c.id)).c.id)
 
 

@@ -77,7 +77,11 @@ def show(
     from sourcedesk.db.knowledge.documents import get_version
 
     with open_install(project) as install:
-        typer.echo(printable(get_version(install.database, install.actor, name, version).text))
+        text = get_version(install.database, install.actor, name, version).text
+    if text:
+        typer.echo(printable(text))
+    else:
+        show_note("Its text has been erased.")
 
 
 @knowledge.command("withdraw")
@@ -90,3 +94,15 @@ def withdraw(name: str, project: ProjectName = None) -> None:
     show_rows((trace.name, version) for trace, version in releases)
     advice = " They stand; `sourcedesk reverify ID...` queues those that no longer pass." * bool(releases)
     show_note(f"Withdrew {name}. {count(len(releases), 'release')} rested on it.{advice}")
+
+
+@knowledge.command("erase")
+def erase(name: str, project: ProjectName = None) -> None:
+    """Withdraw a document or a fact, and erase every version's text for good. Prints the traces that quote it."""
+    from sourcedesk.db.knowledge.erasure import erase_document
+
+    with open_install(project) as install:
+        quoting = erase_document(install.database, install.actor, name)
+    show_rows((trace,) for trace in quoting)
+    advice = " `sourcedesk erase ID...` erases those." * bool(quoting)
+    show_note(f"Erased {name}. It is still quoted in the reports of {count(len(quoting), 'trace')}.{advice}")

@@ -9,6 +9,8 @@ from typer.testing import CliRunner
 from sourcedesk.cli import app
 from sourcedesk.core.errors import InputError
 from sourcedesk.db.engine.failures import NotFoundError
+from sourcedesk.db.engine.schema import open_database
+from tests.db.markers import work
 from tests.fakes import LIGHT_MODELS_ENV
 
 HOURS, PHONE = "The shop opens at 9 am on weekdays.", "The support line is 0800 555 0199."
@@ -66,3 +68,13 @@ def test_documents_are_added_listed_and_withdrawn_in_their_project(run):
     listed = " ".join(run("knowledge list --project shop").split())
     assert listed == "contact 1 withdrawn Desk 2999-01-31 hours 1 in force Desk 2999-01-31"
     assert run("knowledge list") == ""
+
+
+def test_erasing_a_document_empties_it_and_lists_the_traces_that_quote_it(run):
+    Path("t.jsonl").write_text(json.dumps({"id": "t1", "answer": HOURS}))
+    run("knowledge add hours.md")
+    run("ingest t.jsonl")
+    with open_database(f"sqlite:///{Path('home/sourcedesk.db').resolve()}") as database:
+        work(database)
+    assert run("knowledge erase hours").split() == ["t1"]
+    assert run("knowledge show hours") == ""

@@ -11,7 +11,7 @@ from sourcedesk.db.spans.receiving import TOO_LATE
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.spans import SpanRow
 from sourcedesk.db.tables.verification import RunRow
-from sourcedesk.db.traces.erasure import erase
+from sourcedesk.db.traces.erasure import erase, erase_by_metadata
 from sourcedesk.db.traces.status import counts
 from sourcedesk.settings import Settings
 from sourcedesk.worker.run import work_until_idle
@@ -82,6 +82,16 @@ def test_late_evidence_makes_a_new_run_of_the_same_trace(database):
     intake.work()
 
     assert (intake.get()["released_text"], counts(database).traces, intake.rows(RunRow)) == (POLICY, 1, 2)
+
+
+def test_a_late_span_that_only_names_the_session_lets_erasure_find_the_trace(intake):
+    intake.send(agent(), tool())
+    intake.work()
+
+    intake.send(span("00000000000000b1", "SELECT orders", 1, {"conversation.id": "s-1"}))
+    intake.work()
+
+    assert erase_by_metadata(intake.database, ADMIN, {"session_id": "s-1"}) == 1
 
 
 def test_a_worker_with_the_earlier_evidence_in_hand_does_not_have_the_last_word(intake):

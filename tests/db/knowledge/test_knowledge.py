@@ -10,6 +10,7 @@ from sourcedesk.db.engine.backup import back_up
 from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.engine.safety_record import update_record
 from sourcedesk.db.knowledge import documents, proposals
+from sourcedesk.db.knowledge.erasure import erase_document
 from sourcedesk.db.knowledge.holds import frequent_holds, reverify_waiting_on
 from sourcedesk.db.knowledge.in_force import knowledge_in_force
 from sourcedesk.db.outbound.feed import get_outcome
@@ -179,3 +180,53 @@ def test_a_restore_does_not_bring_back_what_was_withdrawn(tmp_path):
         desk.database.close()
         desk.run("restore", "backup.db", check=True)
         assert [one.status for one in documents.list_documents(desk.database, ADMIN)] == ["withdrawn"]
+
+
+def test_erasing_a_document_and_the_traces_that_it_lists_leaves_no_byte(database):
+    add(database, f"{PHONE} Ask for {MARKER}.")
+    assert verified(database, rested=PHONE, unrelated=INVENTED) == ["released", "held"]
+    add(database, f"{PHONE} Ask for Ms {MARKER}.")
+    documents.add_document(database, ADMIN, Document("contacts", INVENTED, ""))
+    assert verified(database, quoted=PHONE.replace("0199", "0100"), other=INVENTED) == ["held", "released"]
+    with pytest.raises(NotAllowedError):
+        erase_document(database, REVIEWER, "contact")
+    with pytest.raises(NotFoundError):
+        erase_document(database, ADMIN, "contac")
+    with pytest.raises(NotFoundError):
+        erase_document(database.within(add_project(database, ADMIN, "shop")), ADMIN, "contact")
+
+    quoting = erase_document(database, ADMIN, "contact")
+
+    assert quoting == ["quoted", "rested"]
+    assert [one.status for one in documents.list_documents(database, ADMIN)] == ["in force", "withdrawn"]
+    assert marker_is_in(database)
+    erase(database, ADMIN, quoting)
+    assert (erase_document(database, ADMIN, "contact"), marker_is_in(database)) == ([], set())
+
+
+def test_a_restore_does_not_bring_back_an_erased_text_nor_erase_a_later_one(tmp_path):
+    with Desk(tmp_path / "home") as desk:
+        add(desk.database, MARKER)
+        for name in ("early.db", "spare.db"):
+            back_up(desk.database, ADMIN, tmp_path / name)
+        desk.database.close()
+        desk.run("restore", tmp_path / "spare.db", check=True)
+        assert marker_is_in(desk.database)
+        erase_document(desk.database, ADMIN, "contact")
+        assert not marker_is_in(desk.database)
+        add(desk.database)
+        back_up(desk.database, ADMIN, tmp_path / "late.db")
+        update_record(desk.database, desk.home)
+        for name, text in (("early.db", ""), ("late.db", PHONE)):
+            desk.database.close()
+            desk.run("restore", tmp_path / name, check=True)
+            assert documents.get_version(desk.database, ADMIN, "contact").text == text
+            assert not marker_is_in(desk.database)
+
+
+def test_erasing_a_fact_leaves_no_byte_of_its_wording(database):
+    verified(database, reviewed=PHONE)
+    fact = proposals.approve(database, ADMIN, previewed(database, "reviewed", f"{PHONE} Ask for {MARKER}."))
+    work(database)
+    erase(database, ADMIN, erase_document(database, ADMIN, fact.name))
+    assert marker_is_in(database) == set()
