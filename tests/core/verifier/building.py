@@ -1,6 +1,7 @@
 """Small traces, and a verifier whose judge believes everything, so that only the rules can hold a claim."""
 
 from sourcedesk import Verifier
+from sourcedesk.core.calibration.model import Calibration
 from sourcedesk.core.models.protocols import Scores
 from tests.fakes import HashingEmbedder
 
@@ -20,8 +21,14 @@ def trace(answer, question="", **outputs):
     return {"question": question, "answer": answer, "tool_calls": calls}
 
 
-def by_rules(trace, options=None):
-    return Verifier(options, embedder=HashingEmbedder(), judge=GullibleJudge()).verify(trace)
+def by_rules(trace, options=None, *, weighing=()):
+    """The shipped weights play no part. A fault that only raises the risk holds if its rule is in `weighing`."""
+    verifier = Verifier(options, embedder=HashingEmbedder(), judge=GullibleJudge())
+    policies = {"balanced": {"threshold": 0.5}, "strict": {"threshold": 0.5}}
+    weights = dict.fromkeys(weighing, 10)
+    calibration = Calibration(name="rules", models=verifier.models, bias=-5, weights=weights, policies=policies)
+    verifier.use(calibration, verifier.policy)
+    return verifier.verify(trace)
 
 
 def only_claim(answer, question="", **outputs):

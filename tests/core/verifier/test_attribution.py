@@ -56,7 +56,9 @@ def test_a_source_that_lends_only_its_name_is_no_support():
         {"tool": "get_ticket", "arguments": {"id": ticket}, "output": {"id": ticket, "refund": refund}}
         for ticket, refund in (("SUP-11", "$40"), ("SUP-27", None))
     ]
-    (claim,) = by_rules({"answer": "The refund is $40 (SUP-27).", "tool_calls": calls}).claims
+    (claim,) = by_rules(
+        {"answer": "The refund is $40 (SUP-27).", "tool_calls": calls}, weighing=["wrong_credit"]
+    ).claims
     assert (claim.verdict, claim.source_id) == ("wrong_source", "call_1")
 
 
