@@ -79,6 +79,8 @@ def test_a_candidate_is_previewed_activated_and_rolled_back(served, page):
     slider.press("End")
     button(page, "Activate").dblclick()
     expect(page.get_by_text("Promises at most 50% of bad claims missed, on average.")).to_be_visible()
+    # The earlier drawing's button stays until the page is complete.
+    expect(button(page, "Download")).to_have_count(1)
     name = Calibration.load(download(page, button(page, "Download"))).id
     expect(page.get_by_role("heading", name=f"In force: {name}")).to_be_visible()
     expect(page.locator(".sd-policy")).to_contain_text(re.compile(r"Balanced policy: misses [\d.]+%, false holds"))
