@@ -7,7 +7,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
-from sourcedesk.core.calibration.model import FEATURE_SET, SHIPPED
+from sourcedesk.core.calibration.model import FEATURE_SET
 from sourcedesk.core.errors import ModelError
 
 OUTPUTS = ("entailment", "neutral", "contradiction", "miscredit", "no_claim")
@@ -24,7 +24,7 @@ def read_adapter(path: Path) -> dict[str, torch.Tensor]:
         tensors = {name: tensor.float() for name, tensor in load_file(path).items()}
     except (OSError, SafetensorError) as error:
         raise ModelError(f"The adapter {path} is missing or damaged: {error}") from None
-    if mark != str(FEATURE_SET) and path.parent != SHIPPED:
+    if mark != str(FEATURE_SET):
         raise ModelError(
             f"The adapter {path} was trained for the verifier of another release, so it cannot be applied. "
             "Leave it out, and train a new one from the same labels: `sourcedesk train LABELS --out FOLDER`."
