@@ -14,6 +14,7 @@ def _cue(words: str) -> Callable[[str], bool]:
 _NO_SUPERLATIVE = "request|interest|invest|harvest|suggest|digest|protest|contest|retest|honest|arrest|forest|manifest"
 _SUPERLATIVE = rf"(?!(?:{_NO_SUPERLATIVE})\b)\w{{3,}}est"
 
+negates = _cue(r"no not none nothing never neither without \w+n't")
 denies = _cue(r"no not none nothing never neither without empty only all every both \w+n't")
 compares = _cue(
     rf"than most least top only more less fewer above below under over best worst same {_SUPERLATIVE} cheaper "

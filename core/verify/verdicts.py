@@ -28,6 +28,8 @@ def main_fault(check: ClaimCheck) -> tuple[ScoredPair, Fault | None]:
     query, best, truest = check.query, check.best, check.truest
     if _is_miscredited(check):
         return truest, miscredited(query, truest.evidence, decisive=False)
+    if borrowed := _judged_as_borrowed(check):
+        return borrowed, miscredited(query, borrowed.evidence, decisive=False)
 
     shown = best
     scores = shown.scores
@@ -114,6 +116,13 @@ def _is_miscredited(check: ClaimCheck) -> bool:
     return is_elsewhere or "wrong_credit" in truest.faults or miscredit > max(1 - truest.truth + 0.1, _LIKELY)
 
 
+def _judged_as_borrowed(check: ClaimCheck) -> ScoredPair | None:
+    """A pair that reaches past the credited source, and that the judge finds true but wrongly credited."""
+    credited = check.query.credited()
+    beyond = (pair for pair in check.pairs if credited and not set(pair.evidence.sources) <= set(credited))
+    return next((pair for pair in beyond if pair.truth * (pair.scores.miscredit or 0.0) >= _SURE), None)
+
+
 def _judge_agrees(pair: ScoredPair, fault: Fault) -> bool:
     scores = pair.scores
     if fault.verdict != "contradicted":
@@ -133,4 +142,4 @@ def _contradicting(query: Query, evidence: Evidence) -> Piece | None:
 def _is_repeated(query: Query, field: Piece) -> bool:
     if field.values:
         return all(query.mentions(field, value) for value in field.values)
-    return field.text_terms <= query.terms and not cues.denies(query.words)
+    return field.text_terms <= query.terms and not cues.negates(query.words)

@@ -1,12 +1,13 @@
-"""An amount, date or identifier that no source has, and that cannot be worked out."""
+"""An amount, date, identifier or outcome that no source has, and that cannot be worked out."""
 
 import re
 
 from sourcedesk.core.text import cues
-from sourcedesk.core.text.words import stem
+from sourcedesk.core.text.words import stem, terms_of
 from sourcedesk.core.values.units import is_money
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.retrieval.evidence import Evidence
+from sourcedesk.core.verify.retrieval.lookup import whole
 from sourcedesk.core.verify.retrieval.query import Query
 from sourcedesk.core.verify.rules.fault import Fault, differs, names_of
 from sourcedesk.core.verify.rules.missing_count import is_soft
@@ -16,6 +17,9 @@ _COUNTS_TIME = re.compile(
     r"\b(?:today|next|last(?:ed)?|from now|length|elapsed|between|until|result|have)\b|[=≈]", re.I
 )
 _FOR_SEVERAL = re.compile(r"\bfor (?:\d+|a|the|two|both) (?:week|night|day|people|guest|person)|\bweekly\b", re.I)
+_OUTCOME_FIELD = re.compile(r"\b(?:results?|outcome|decision|interpretation|finding)$")
+_EMPTY = frozenset({"", "null", "none", "n/a"})
+_OUTCOMES = terms_of("negative positive normal abnormal benign clear passed approved denied rejected")
 
 
 def missing_value(query: Query, evidence: Evidence) -> Fault | None:
@@ -35,7 +39,24 @@ def missing_value(query: Query, evidence: Evidence) -> Fault | None:
         where = f"is not in {names_of(query, evidence.sources)}" if query.occurrences[value] else "no source has"
         reason = f"The answer says {value.text}, which {where}{' and could not be worked out' * could_be_a_sum}."
         return Fault("unsupported", reason.replace("has and", "has, and which"), value, is_decisive=is_plain)
+    return _missing_outcome(query, evidence)
+
+
+def _missing_outcome(query: Query, evidence: Evidence) -> Fault | None:
+    """An empty result is no finding, not even a negative one."""
+    is_made_up = any(not _is_recorded(query, term) for term in query.own_terms & _OUTCOMES)
+    if not is_made_up or cues.denies(query.words) or cues.advises(query.words):
+        return None
+    for field in (field for piece in evidence.covering for field in piece.row.pieces):
+        if _OUTCOME_FIELD.search(field.label) and field.text.lower() in _EMPTY:
+            source = names_of(query, [query.index.source_of[field]])
+            reason = f"The answer gives an outcome, but {source} has none for {field.label}."
+            return Fault("unsupported", reason, place=whole(field), is_decisive=True)
     return None
+
+
+def _is_recorded(query: Query, term: str) -> bool:
+    return any(query.index.source_of[piece].role == "tool" for piece in query.index.pieces_with(term)[:200])
 
 
 def _may_be_worked_out(query: Query, evidence: Evidence, value: Value) -> bool:

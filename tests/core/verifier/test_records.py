@@ -137,3 +137,25 @@ def test_a_sentence_is_about_the_record_named_just_before_it(above):
         return faults_of(last_claim(f"LS-377 is the house.\n\n{above}The rent is ${rent}.", FLAT, HOUSE))
 
     assert (faults("1,450"), faults("2,300")) == (set(), {"other_row"})
+
+
+def test_what_was_asked_for_is_not_what_was_granted():
+    loan = {"loan": "L-77", "amount_requested": 9000, "amount_approved": 6500}
+
+    def claim(answer):
+        return by_rules(trace(answer, loans=loan)).claims[-1]
+
+    wrong = claim("Your loan L-77 is for 9000.")
+    assert (wrong.verdict, faults_of(wrong)) == ("contradicted", {"other_field"})
+    assert "6500" in wrong.reason
+    for right in ("Your loan L-77 is for 6500.", "You asked for 9000.", "Of 9000, you get 6500."):
+        assert claim(right).verdict == "supported"
+
+
+def test_an_empty_result_is_no_finding():
+    def claim(answer, result):
+        return by_rules(trace(answer, labs={"test": "throat swab", "result": result})).claims[-1]
+
+    assert "has none for result" in claim("The throat swab was normal.", None).reason
+    assert claim("The throat swab was normal.", "normal").verdict == "supported"
+    assert claim("The throat swab result is still pending.", None).verdict == "supported"
