@@ -1,4 +1,4 @@
-"""The figures of docs/benchmarks.md: the yardstick and Sourcedesk in turn, each in a fresh process."""
+"""Seconds an answer: the yardstick and Sourcedesk in turn, each in a fresh process."""
 
 import argparse
 import json
