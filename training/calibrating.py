@@ -103,7 +103,7 @@ def fit_risk(cases: Sequence[Case]) -> Model:
             / max(counts[suite, is_bad], 20)
             for suite, _, is_bad in rows
         ]
-        names = sorted(rows[0][1])
+        names = sorted({*rows[0][1], *_PRIOR.weights})
         model = fit_logistic(
             [row[1] for row in rows],
             [row[2] for row in rows],

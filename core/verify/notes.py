@@ -7,9 +7,10 @@ from sourcedesk.core.sources import Piece
 from sourcedesk.core.text import cues
 from sourcedesk.core.values.calendar import WEEKDAYS
 from sourcedesk.core.values.frequencies import find_implied_durations
-from sourcedesk.core.values.match import bears_out, satisfies_bound
+from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.values.wording import in_words
+from sourcedesk.core.verify.levels import level_of
 from sourcedesk.core.verify.retrieval.evidence import Evidence
 from sourcedesk.core.verify.retrieval.query import Query
 
@@ -19,8 +20,6 @@ Notes = Iterator[tuple[Place, str]]
 
 _MOST_NOTED = 12
 _LEFT_TO_PAY = re.compile(r"\b(?:(?:price|fare|cost) difference|due|owed|owing|payable)\b")
-_RANGE = re.compile(r"\b(?:(?:reference|ref|normal|target) (?:range|interval)|reference|range)$")
-_RESULT = re.compile(r"\b(?:value|result|reading|level)\b")
 _SHORTHAND = {
     "PO": "oral|by mouth", "IV": "intravenous", "IM": "intramuscular", "SC": "subcutaneous", "SL": "sublingual",
     "QD": "daily|once a day", "BID": "twice (?:a day|daily)", "TID": "three times (?:a day|daily)",
@@ -83,36 +82,17 @@ def _outdated(query: Query, shown: Sequence[Piece]) -> Notes:
     yield from (((piece, None), "before the change") for piece in shown if piece in query.index.superseded)
 
 
-def _is_figure(value: Value) -> bool:
-    return value.kind == "number" and not value.is_year and not value.spelled
-
-
 def _levels(query: Query, shown: Sequence[Piece]) -> Notes:
-    """Where a result lies against the range in its row."""
     for piece in shown if cues.judges_a_level(query.claim.text) else ():
-        if len(piece.values) == 1 and _is_figure(piece.values[0]) and _RESULT.search(piece.label):
-            ranges = [field.values for field in piece.row.pieces[:40] if _RANGE.search(field.label)]
-            if len(ranges) == 1 and (level := _level(piece.values[0], ranges[0])):
-                yield (piece, piece.values[0]), level
-
-
-def _level(value: Value, limits: Sequence[Value]) -> str:
-    high, low, normal = "high, above the range", "low, below the range", "normal, within the range"
-    limits = [limit for limit in limits if limit.kind == "number"]
-    if value.hedge or any(limit.unit and value.unit and limit.unit != value.unit for limit in limits):
-        return ""
-    if len(limits) == 1 and limits[0].hedge in ("above", "below"):
-        return normal if satisfies_bound(limits[0], value) else low if limits[0].hedge == "above" else high
-    if len(limits) == 2 and limits[0].number < limits[1].number:
-        return low if value.number < limits[0].number else high if value.number > limits[1].number else normal
-    return ""
+        if level := level_of(piece):
+            yield (piece, piece.values[0]), level
 
 
 def _refunds(query: Query, shown: Sequence[Piece]) -> Notes:
     """Only of what is left to pay. In a bank statement, a negative amount is a charge."""
     for piece in shown if cues.is_about_paying(query.claim.text) else ():
         if _LEFT_TO_PAY.search(piece.label):
-            yield from (((piece, value), "a refund") for value in piece.values if value.number < 0)
+            yield from (((piece, value), "refunded") for value in piece.values if value.number < 0)
 
 
 def _durations(query: Query, shown: Sequence[Piece]) -> Notes:

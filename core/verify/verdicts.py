@@ -44,7 +44,9 @@ def main_fault(check: ClaimCheck) -> tuple[ScoredPair, Fault | None]:
         return shown, Fault(
             "contradicted", f"This does not agree with {source}, which says {said}.", place=whole(piece)
         )
-    if scores.entailment < _PLAINLY_UNSOURCED and scores.neutral > scores.contradiction:
+    is_unrelated = len(query.own_terms) > 2 and not any(map(query.index.pieces_with, query.own_terms))
+    is_unsourced = scores.entailment < _PLAINLY_UNSOURCED and scores.neutral > scores.contradiction
+    if is_unsourced or (is_unrelated and max(scores.entailment, scores.no_claim) < _LIKELY):
         names = names_of(query, shown.evidence.sources)
         if query.credit.cited:
             return shown, Fault("unsupported", f"This is not borne out by {names}, which it cites.")

@@ -141,7 +141,7 @@ def _ratios(claimed: Value, operations: Operations, one: Operand, other: Operand
         is_called_for = operations.multiplies or operations.pays
         if is_a_quantity and (one.label != other.label or not one.label) and is_called_for:
             yield Result(a * b, one.value.unit, "{} × {}", pair)
-        if operations.divides and a > b:
+        if operations.divides and a > b and b != 1:
             yield Result(a / b, None if one.value.unit == other.value.unit else one.value.unit, "{} / {}", pair)
 
 

@@ -22,6 +22,7 @@ from sourcedesk.core.verify.rules import (
     sum_against_field,
     users_word,
     wrong_credit,
+    wrong_level,
     wrong_sum,
     wrong_value,
 )
@@ -36,6 +37,7 @@ RULES: tuple[Rule, ...] = (
     wrong_sum.wrong_sum,
     direction.direction,
     sign.sign,
+    wrong_level.wrong_level,
     relative_date.relative_date,
     old_state.old_state,
     extreme.extreme,

@@ -66,8 +66,8 @@ def test_a_date_is_shown_beside_the_other_dates_that_the_claim_might_mean():
 
 
 def test_a_negative_amount_is_called_a_refund_only_where_it_is_left_to_pay():
-    assert "(a refund)" in premises(trace("You pay $14.", change={"amount_due": -14}))[0]
-    assert "(a refund)" not in premises(trace("You paid $14.", statement={"amount": -14}))[0]
+    assert "(refunded)" in premises(trace("You pay $14.", change={"amount_due": -14}))[0]
+    assert "(refunded)" not in premises(trace("You paid $14.", statement={"amount": -14}))[0]
 
 
 @pytest.mark.parametrize(

@@ -159,3 +159,18 @@ def test_an_empty_result_is_no_finding():
     assert "has none for result" in claim("The throat swab was normal.", None).reason
     assert claim("The throat swab was normal.", "normal").verdict == "supported"
     assert claim("The throat swab result is still pending.", None).verdict == "supported"
+
+
+def test_a_level_is_read_from_the_range_in_the_results_own_row():
+    panel = [
+        {"test": "Ferritin", "value": 9, "reference_range": "15-150"},
+        {"test": "Folate", "value": 12, "reference_range": "3-20"},
+    ]
+
+    def faults(answer):
+        return faults_of(by_rules(trace(answer, labs=panel)).claims[-1])
+
+    for wrong in ("Your ferritin is normal.", "Ferritin is high.", "Folate is below the normal range."):
+        assert "wrong_level" in faults(wrong)
+    for right in ("Your ferritin is low.", "Folate is within the normal range.", "Ferritin is not normal."):
+        assert "wrong_level" not in faults(right)
