@@ -1,5 +1,6 @@
 """The job that learns from reviews. Its work is done in a process of its own, which gives way to the gate."""
 
+import os
 import pickle
 import signal
 import subprocess
@@ -60,7 +61,9 @@ def _run_learner(context: WorkerContext, job: Job, folder: Path) -> Result | Non
 
 @contextmanager
 def _learner(niceness: int) -> Iterator["subprocess.Popen[bytes]"]:
-    with subprocess.Popen(_COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    # It must find the `python:` models that this worker found.
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with subprocess.Popen(_COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env) as process:
         try:
             _lower_priority(psutil.Process(process.pid), niceness)
             yield process
