@@ -14,6 +14,7 @@ def _cue(words: str) -> Callable[[str], bool]:
 _NO_SUPERLATIVE = "request|interest|invest|harvest|suggest|digest|protest|contest|retest|honest|arrest|forest|manifest"
 _SUPERLATIVE = rf"(?!(?:{_NO_SUPERLATIVE})\b)\w{{3,}}est"
 
+makes_an_exception = _cue("except apart aside besides excluding")
 negates = _cue(r"no not none nothing never neither without \w+n't")
 denies = _cue(r"no not none nothing never neither without empty only all every both \w+n't")
 compares = _cue(

@@ -134,6 +134,9 @@ def _judge_agrees(pair: ScoredPair, fault: Fault) -> bool:
 
 def _contradicting(query: Query, evidence: Evidence) -> Piece | None:
     """What a record says on the claim's subject that the claim does not. A request contradicts nothing."""
+    if cues.makes_an_exception(query.words):
+        # The record that seems to disagree may be the very one that is excepted.
+        return None
     rivals = [lookup.rival.place.piece for lookup in evidence.lookups if lookup.rival]
     rows = {piece.row for piece in evidence.covering}
     pieces = [*rivals, *evidence.covering, *(piece for piece in evidence.pieces if piece.row in rows)]

@@ -114,6 +114,14 @@ def test_verdict_with_a_standing_document(verifier, answer, verdict):
     assert claim.verdict == verdict
 
 
+def test_the_excepted_record_is_no_contradiction(verifier):
+    items = [{"item": "Kettle", "returnable": True}, {"item": "Voucher", "returnable": False}]
+    stated = trace(
+        "Yes, order 5120 can be returned, apart from the voucher.", get_order={"order": 5120, "items": items}
+    )
+    assert all(claim.verdict != "contradicted" for claim in verifier.verify(stated).claims)
+
+
 def test_a_report_does_not_depend_on_its_batch(verifier):
     traces = [trace(answer, **outputs) for outputs, answer, _ in CASES]
     verifier.forget()
