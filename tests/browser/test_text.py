@@ -63,6 +63,7 @@ def test_on_the_review_and_adjudication_pages(served, page):
     desk.press("n")
     desk.sheet.get_by_label("Note").fill(TRICKY)
     desk.press("Enter", "a")
+    desk.shows("")
     shows_it_as_text(desk.root.locator(".last"))
     desk = Review(page, served, TRICKY)
     desk.press("h")
