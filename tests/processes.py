@@ -12,10 +12,12 @@ from sourcedesk.db.engine.schema import open_database
 from tests.fakes import LIGHT_MODELS_ENV
 
 ROOT = Path(__file__).parent.parent
+PATIENCE = 300
+"""Seconds that a test waits for anything. It only keeps a broken test from hanging, and replaces libraries' limits."""
 
 
-def wait_for(predicate, timeout=60):
-    """The predicate's first true value. The timeout only keeps a broken test from hanging."""
+def wait_for(predicate, timeout=PATIENCE):
+    """The predicate's first true value."""
     deadline = time.monotonic() + timeout
     while not (value := predicate()):
         if time.monotonic() > deadline:
@@ -40,7 +42,7 @@ class Desk:
     def database(self):
         return open_database(self.url)
 
-    def run(self, *arguments, env=None, timeout=300, **options):
+    def run(self, *arguments, env=None, timeout=PATIENCE, **options):
         options = {"capture_output": True, "text": True, "timeout": timeout, "cwd": self.home} | options
         return subprocess.run(self._command(arguments), env=self.env | (env or {}), **options)
 

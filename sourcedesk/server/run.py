@@ -1,5 +1,6 @@
 """Starts everything that `serve` runs, and stops it in order."""
 
+import gc
 import logging
 import os
 import signal
@@ -92,6 +93,8 @@ class _Server(uvicorn.Server):
         await super().startup(sockets)
         if not self.started:
             raise InputError("The dashboard could not start. Set SOURCEDESK_DEBUG=1 to see why.")
+        # Streamlit collects garbage after every page run, which stops every thread. It need not walk the libraries.
+        gc.freeze()
         self._on_ready()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:

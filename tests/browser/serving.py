@@ -16,14 +16,13 @@ from tests.processes import Desk, wait_for
 
 
 def find_chromium(playwright):
-    """The system's where there is one, else Playwright's own, else None."""
-    return next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", playwright.chromium.executable_path))), None
-    )
+    """The system's, else Playwright's own, else None. The headless shell opens no window for each profile."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", playwright.chromium.executable_path)
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 def launch_chromium(playwright):
-    return playwright.chromium.launch(executable_path=find_chromium(playwright))
+    return playwright.chromium.launch(executable_path=find_chromium(playwright), args=["--disable-gpu"])
 
 
 class ServedDesk(Desk):
@@ -57,7 +56,7 @@ class ServedDesk(Desk):
             submit(self.database, SYSTEM, trace)
         if not self.has_worker:
             self.work()
-        wait_for(lambda: counts(self.database).queued == 0, timeout=180)
+        wait_for(lambda: counts(self.database).queued == 0)
 
     def work(self):
         """Run what is queued in this process, on the light models."""

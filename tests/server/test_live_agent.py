@@ -24,7 +24,7 @@ from sourcedesk.db.access.tokens import create_token
 from sourcedesk.db.spans.tally import span_advice
 from sourcedesk.db.traces.status import counts
 from tests.browser.serving import ServedDesk
-from tests.processes import wait_for
+from tests.processes import PATIENCE, wait_for
 from tests.recorder import shop
 
 QUESTIONS = ["Which plan is account A-2210 on?", "Can I get a refund?", "Remind me how long I have?"]
@@ -49,12 +49,13 @@ def scripted(messages, _tools):
 def converse(desk, questions, *, include_content=True):
     """For each turn, its OpenTelemetry trace id and the conversation so far."""
     headers = {"Authorization": f"Bearer {create_token(desk.database, SYSTEM, f'agent-{include_content}', ['submit'])}"}
-    exporter = OTLPSpanExporter(f"{desk.address}/v1/traces", headers=headers, compression=Compression.Gzip)
+    endpoint = f"{desk.address}/v1/traces"
+    exporter = OTLPSpanExporter(endpoint, headers=headers, timeout=PATIENCE, compression=Compression.Gzip)
     provider = TracerProvider(resource=Resource({"service.name": "support-bot"}))
     # Small batches, so that each trace comes in several requests.
     provider.add_span_processor(BatchSpanProcessor(exporter, max_export_batch_size=2))
     tracing = Instrumentation(InstrumentationSettings(tracer_provider=provider, include_content=include_content))
-    tools = MCPToolset(StdioTransport(sys.executable, [shop.__file__], keep_alive=False))
+    tools = MCPToolset(StdioTransport(sys.executable, [shop.__file__], keep_alive=False), init_timeout=PATIENCE)
     agent = Agent(FunctionModel(scripted), instructions="You help customers.", toolsets=[tools], capabilities=[tracing])
 
     async def talk():
@@ -78,7 +79,7 @@ def test_each_turn_is_judged_by_itself_through_both_ways_in(sqlite_url, tmp_path
         turns = converse(desk.serve(), QUESTIONS)
         converse(desk, QUESTIONS[:1], include_content=False)
         with Client(desk.address) as client:
-            gated = [client.gate(messages, timeout=180) for _, messages in turns]
+            gated = [client.gate(messages, timeout=PATIENCE) for _, messages in turns]
             wait_for(lambda: counts(desk.database).verified == 2 * len(turns))
             exported = [client.get(trace_id) for trace_id, _ in turns]
 
