@@ -2,14 +2,19 @@
 
 import streamlit as st
 
+from sourcedesk.core.errors import InputError
 from sourcedesk.core.options import ToolDescription
 from sourcedesk.dashboard.components.forms import Form, Outcome
 from sourcedesk.dashboard.context import Context, current_context
+from sourcedesk.dashboard.links import stay_in
 from sourcedesk.dashboard.text import empty_state, notice, table
 from sourcedesk.dashboard.views.admin_layout import panel
 from sourcedesk.db.access.accounts import list_members, set_member
 from sourcedesk.db.access.actors import ROLES
-from sourcedesk.db.projects.registry import add_project
+from sourcedesk.db.calibrations.learning_files import delete_stale_files
+from sourcedesk.db.projects.changing import remove_project, rename_project, require_removable
+from sourcedesk.db.projects.project import DEFAULT_PROJECT
+from sourcedesk.db.projects.registry import add_project, get_project
 from sourcedesk.db.projects.settings import describe_tool, forget_tool, own_tools
 from sourcedesk.db.traces.status import counts
 
@@ -73,7 +78,41 @@ def projects(context: Context) -> None:
             return lambda: notice(f"Added {project.name}. Open it from the menu at the top.", "success")
 
         form.submit("Add project", add)
+    with actions:
+        _rename(context)
     with listing:
         found = {project.name: counts(context.database.within(project)) for project in context.projects}
         rows = ((name, f"{counted.traces:,}", f"{counted.needs_review:,}") for name, counted in found.items())
         table(("Project", "Traces", "To review"), rows)
+        _remove(context)
+
+
+def _rename(context: Context) -> None:
+    hint = "Its tokens and webhooks go on working. Links and scripts need the new name."
+    with panel("Rename a project", hint), Form("rename-project") as form:
+        name = st.selectbox("Project", [project.name for project in context.projects if project != DEFAULT_PROJECT])
+        new_name = st.text_input("New name", autocomplete="off")
+
+        def rename() -> Outcome:
+            project = rename_project(context.database, context.actor, name, new_name)
+            if project == context.project:
+                stay_in(project)
+            return lambda: notice(f"Renamed {name} to {project.name}.", "success")
+
+        form.submit("Rename project", rename)
+
+
+def _remove(context: Context) -> None:
+    hint = "Erase its traces first. Its documents, adapters, tokens and webhooks then go with it, for good."
+    with panel("Remove a project", hint), Form("remove-project") as form:
+        name = st.text_input("Type its name to confirm", autocomplete="off")
+
+        def remove() -> Outcome:
+            require_removable(context.database, context.actor, name)
+            if get_project(context.database, name) == context.project:
+                raise InputError("This project is open here. Switch to another one to remove it.")
+            remove_project(context.database, context.actor, name)
+            delete_stale_files(context.database, context.settings.home)
+            return lambda: notice(f"Removed {name}.", "success")
+
+        form.submit("Remove project", remove)

@@ -29,6 +29,7 @@ from sourcedesk.db.engine.scrub import scrub
 from sourcedesk.db.events.log import RESTORED, record_event
 from sourcedesk.db.knowledge.erasure import erase_versions
 from sourcedesk.db.outbound.announcing import resume_after_restore
+from sourcedesk.db.projects.changing import empty_removed_projects
 from sourcedesk.db.projects.registry import all_projects
 from sourcedesk.db.tables.access import AccountRow, SessionRow
 from sourcedesk.db.tables.base import UTCDateTime
@@ -81,6 +82,7 @@ def finish_restore(database: Database, actor: Actor, home: Path, replaced_record
                 for until, (project_id, name) in record.items("document"):
                     with within(session, project_id):
                         erase_versions(session, actor, name, datetime.fromisoformat(until))
+                empty_removed_projects(session)
             elif replaced_record and replaced_record != path and not _has_accounts(session):
                 with open_record(replaced_record) as other:
                     _put_back(session, other, [t for t in lasting_tables() if t is AccountRow.__table__])
@@ -109,7 +111,7 @@ def _withhold_and_erase(database: Database, actor: Actor, record: SafetyRecord, 
     everything = trace_ids(database, None)
     with database.transaction(may_idle=True) as session:
         # A lost trace may be of a project that was added after the backup.
-        _put_back(session, record, [table for table in lasting_tables() if table is ProjectRow.__table__])
+        _put_back_projects(session, record)
         for trace, then, latest in _compared(session, record, everything):
             present.add(entry_key(trace))
             with within(session, trace.project_id):
@@ -126,7 +128,7 @@ def _withhold_and_erase(database: Database, actor: Actor, record: SafetyRecord, 
         resume_after_restore(session, corrections, position.cursor if position else 0)
     result.withheld = len(corrections)
     erased_uploads = [datetime.fromisoformat(key) for key, _ in record.items("upload")]
-    for project in all_projects(database):
+    for project in all_projects(database, with_removed=True):
         in_project = database.within(project)
         for with_ids in (True, False):
             result.erased += erase_rows(in_project, actor, to_erase[project.id, with_ids], with_ids=with_ids)
@@ -188,6 +190,13 @@ def _put_back(session: Session, record: SafetyRecord, tables: Sequence[Table]) -
             statement = update(table).where(table.c.id == row["id"]) if row["id"] in present else insert(table)
             session.execute(statement.values(_as_stored(table, row)))
         continue_numbering(session, table)
+
+
+def _put_back_projects(session: Session, record: SafetyRecord) -> None:
+    # Names are unique, and one may have passed from one project to another.
+    for row in record.get("table", ProjectRow.__tablename__) or ():
+        session.execute(update(ProjectRow).filter_by(id=row["id"]).values(name=f"restoring {row['id']}"))
+    _put_back(session, record, [table for table in lasting_tables() if table is ProjectRow.__table__])
 
 
 def _as_stored(table: Table, row: dict[str, Any]) -> dict[str, Any]:

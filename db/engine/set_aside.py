@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
-from sqlalchemy import URL
+from sqlalchemy import URL, select
 
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import DamagedError, NewerSchemaError
 from sourcedesk.db.engine.schema import open_database
-from sourcedesk.db.projects.registry import all_projects
+from sourcedesk.db.projects.project import Project
+from sourcedesk.db.projects.registry import project_row
 from sourcedesk.db.tables.base import now
+from sourcedesk.db.tables.projects import ProjectRow
 
 log = logging.getLogger(__name__)
 
@@ -41,9 +43,17 @@ def readable_copies(database: Database) -> Iterator[Database]:
                 f"{path} was made by a newer Sourcedesk, so nothing can be erased from it. Delete it, then erase again."
             ) from None
         with copy:
-            for project in all_projects(copy):
-                if database.project and project.name == database.project.name:
-                    yield copy.within(project)
+            if project := _counterpart(database, copy):
+                yield copy.within(project)
+
+
+def _counterpart(database: Database, copy: Database) -> Project | None:
+    """A project may have been renamed since, so it is known by when it was added. Another install's has its name."""
+    with database.read() as here, copy.read() as there:
+        names = dict(here.execute(select(ProjectRow.created_at, ProjectRow.name)).all())
+        wanted = project_row(here).name if database.project else None
+        rows = there.scalars(select(ProjectRow))
+        return next((Project(row.id, row.name) for row in rows if names.get(row.created_at, row.name) == wanted), None)
 
 
 def delete_damaged_copies(database: Database, older_than: timedelta) -> None:

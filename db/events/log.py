@@ -20,8 +20,9 @@ FIRST_LINK = "0" * 64
 ERASED = "erased"
 UPLOAD_ERASED = "upload_erased"
 DOCUMENT_ERASED = "document_erased"
-ERASURES = (ERASED, UPLOAD_ERASED, DOCUMENT_ERASED)
+PROJECT_REMOVED = "project_removed"
 RESTORED = "restored"
+ERASURES = (ERASED, UPLOAD_ERASED, DOCUMENT_ERASED, PROJECT_REMOVED)
 
 
 def record_event(

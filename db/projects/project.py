@@ -1,12 +1,13 @@
 """A project as it is passed around."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Project:
     id: int
-    name: str
+    name: str = field(compare=False)
+    """Under another name it is still the same project."""
 
 
 DEFAULT_PROJECT = Project(1, "default")

@@ -2,8 +2,6 @@
 
 from typing import TypeVar
 
-from sqlalchemy.orm import Session
-
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.options import ToolDescription, VerifierOptions
 from sourcedesk.db.access.actors import Actor
@@ -11,8 +9,8 @@ from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import NotFoundError
 from sourcedesk.db.engine.options import MOST_RETENTION_DAYS
 from sourcedesk.db.events.log import record_event
+from sourcedesk.db.projects.registry import project_row
 from sourcedesk.db.tables.projects import ProjectRow
-from sourcedesk.db.tables.scope import project_of
 
 _Settings = TypeVar("_Settings", bound=VerifierOptions)
 
@@ -20,14 +18,14 @@ _Settings = TypeVar("_Settings", bound=VerifierOptions)
 def project_settings(database: Database, settings: _Settings) -> _Settings:
     """The settings as they hold in this database's project."""
     with database.read() as session:
-        row = _row(session)
+        row = project_row(session)
     retention = {} if row.retention_days is None else {"retention_days": row.retention_days}
     return settings.model_copy(update={"tools": settings.tools | _tools(row), **retention})
 
 
 def own_tools(database: Database) -> dict[str, ToolDescription]:
     with database.read() as session:
-        return _tools(_row(session))
+        return _tools(project_row(session))
 
 
 def set_retention(database: Database, actor: Actor, days: float | None) -> None:
@@ -36,7 +34,7 @@ def set_retention(database: Database, actor: Actor, days: float | None) -> None:
     if days is not None and not 0 < days <= MOST_RETENTION_DAYS:
         raise InputError(f"Retention is a number of days above 0 and up to {MOST_RETENTION_DAYS:,}.")
     with database.transaction() as session:
-        _row(session).retention_days = days
+        project_row(session).retention_days = days
         record_event(session, actor, "retention_set", details={"days": days})
 
 
@@ -45,7 +43,7 @@ def describe_tool(database: Database, actor: Actor, tool: str, description: Tool
     if not (tool := tool.strip()) or not (description.kind or description.aliases):
         raise InputError("Give the tool's name, and its kind or at least one alias.")
     with database.transaction() as session:
-        row = _row(session)
+        row = project_row(session)
         row.tools = row.tools | {tool: description.model_dump(exclude_defaults=True)}
         record_event(session, actor, "tool_described", details={"tool": tool})
 
@@ -53,15 +51,11 @@ def describe_tool(database: Database, actor: Actor, tool: str, description: Tool
 def forget_tool(database: Database, actor: Actor, tool: str) -> None:
     actor.require("admin")
     with database.transaction() as session:
-        row = _row(session)
+        row = project_row(session)
         if tool not in row.tools:
             raise NotFoundError(f"No description of {tool} is stored here.")
         row.tools = {name: description for name, description in row.tools.items() if name != tool}
         record_event(session, actor, "tool_forgotten", details={"tool": tool})
-
-
-def _row(session: Session) -> ProjectRow:
-    return session.get_one(ProjectRow, project_of(session))
 
 
 def _tools(row: ProjectRow) -> dict[str, ToolDescription]:

@@ -18,6 +18,8 @@ class ProjectRow(DeskWide, Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(KeptText, unique=True)
     created_at: Mapped[datetime] = mapped_column(default=now)
+    removed_at: Mapped[datetime | None]
+    """The row stays, since events point to it."""
     retention_days: Mapped[float | None]
     """None leaves it to the settings."""
     tools: Mapped[dict[str, Any]] = mapped_column(KeptJSON, default=dict)

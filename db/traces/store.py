@@ -14,6 +14,7 @@ from sourcedesk.core.trace import Trace
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.events.log import record_event
 from sourcedesk.db.events.seals import seal_again
+from sourcedesk.db.projects.registry import require_not_removed
 from sourcedesk.db.queue.jobs import enqueue_verification
 from sourcedesk.db.tables.base import Base, insert_rows
 from sourcedesk.db.tables.jobs import Lane
@@ -89,6 +90,7 @@ def store_arrivals(
     session: Session, actor: Actor, arrivals: Sequence[Arrival], upload_id: int | None, lane: Lane
 ) -> list[tuple[Outcome, TraceRow]]:
     """For each arrival, what became of it and the row that has its id."""
+    require_not_removed(session)
     rows = find_traces(session, {arrival.name for arrival in arrivals})
     outcomes: list[tuple[Outcome, TraceRow]] = []
     new = []

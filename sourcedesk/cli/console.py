@@ -1,12 +1,19 @@
 """Progress and errors, which go to standard error so that results can be piped."""
 
+import sys
 from collections.abc import Iterable, Sequence
+from typing import Annotated
 
+import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from sourcedesk.core.errors import InputError
+
 EXIT_REFUSED = 2
+
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 stderr = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
@@ -26,6 +33,12 @@ def show_warning(message: str) -> None:
 
 def show_note(message: str) -> None:
     stderr.print(printable(message))
+
+
+def confirm(question: str) -> None:
+    if not sys.stdin.isatty():
+        raise InputError(f"{question} Pass --yes to go ahead.")
+    typer.confirm(question, abort=True, err=True)
 
 
 def progress_bar() -> Progress:

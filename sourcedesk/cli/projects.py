@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from sourcedesk.cli.console import show_note, show_rows
+from sourcedesk.cli.console import Yes, confirm, printable, show_note, show_rows
 from sourcedesk.cli.install import ProjectName, open_install
 from sourcedesk.core.errors import InputError
 from sourcedesk.db.access.actors import Role
@@ -27,6 +27,31 @@ def add_project(name: str) -> None:
     with open_install() as install:
         project = registry.add_project(install.database, install.actor, name)
     show_note(f"Added {project.name}. Give commands --project {project.name} to work in it.")
+
+
+@projects.command("rename")
+def rename_project(name: str, new_name: str) -> None:
+    """Its tokens, webhooks and members go on working. Links and scripts that name it need the new name."""
+    from sourcedesk.db.projects import changing
+
+    with open_install() as install:
+        project = changing.rename_project(install.database, install.actor, name, new_name)
+    show_note(f"Renamed {name} to {project.name}.")
+
+
+@projects.command("remove")
+def remove_project(name: str, yes: Yes = False) -> None:
+    """Remove a project whose traces are erased, with its documents, adapters, tokens, webhooks and memberships."""
+    from sourcedesk.db.calibrations.learning_files import delete_stale_files
+    from sourcedesk.db.projects import changing
+
+    with open_install() as install:
+        changing.require_removable(install.database, install.actor, name)
+        if not yes:
+            confirm(f"Remove {printable(name)} for good, with its documents, adapters, tokens and webhooks?")
+        changing.remove_project(install.database, install.actor, name)
+        delete_stale_files(install.database, install.settings.home)
+    show_note(f"Removed {name}. The event log keeps its history.")
 
 
 @projects.command("list")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sourcedesk.cli.console import printable, progress_bar, show_error, show_note, show_warning
+from sourcedesk.cli.console import Yes, confirm, printable, progress_bar, show_error, show_note, show_warning
 from sourcedesk.cli.install import ProjectName, count, open_install
 from sourcedesk.core.errors import InputError
 
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 events = typer.Typer(no_args_is_help=True, help="Browse, export and check the event log.")
 commands.add_typer(events, name="events")
-
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 
 @commands.command()
@@ -112,7 +110,7 @@ def erase(
         admin = install.database, install.actor
         if wanted := parse_metadata(where or ()):
             if not yes and (due := len(traces_with(install.database, wanted))):
-                _confirm(f"Erase {count(due, 'trace')} for good?")
+                confirm(f"Erase {count(due, 'trace')} for good?")
             erased = erasure.erase_by_metadata(*admin, wanted)
             if not erased:
                 show_note("No trace has exactly that metadata. Case counts, and nested keys are joined with dots.")
@@ -120,7 +118,7 @@ def erase(
             erased = erasure.erase_upload(*admin, upload, with_ids=with_ids)
         elif older_than is not None:
             if not yes and (due := len(erasure.expired(install.database, older_than))):
-                _confirm(f"Erase {count(due, 'trace')} for good?")
+                confirm(f"Erase {count(due, 'trace')} for good?")
             erased = erasure.erase_expired(*admin, older_than, with_ids=with_ids)
         else:
             erased = erasure.erase(*admin, ids or [], with_ids=with_ids)
@@ -201,9 +199,3 @@ def _describe(restored: "Restored", settings: "Settings") -> None:
             f"The database that it replaced is now {restored.set_aside}. "
             "Erasure reaches that file too, and deletes it whole if it is damaged."
         )
-
-
-def _confirm(question: str) -> None:
-    if not sys.stdin.isatty():
-        raise InputError(f"{question} Pass --yes to go ahead.")
-    typer.confirm(question, abort=True, err=True)

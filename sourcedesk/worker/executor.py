@@ -51,7 +51,8 @@ class Executor:
 
     def within(self, project_id: int, *, is_gated: bool = False) -> "Executor":
         """The one that runs a batch of this project's jobs."""
-        project = next(each for each in all_projects(self.context.database) if each.id == project_id)
+        # The queue still delivers the cancelled jobs of a removed project.
+        project = next(each for each in all_projects(self.context.database, with_removed=True) if each.id == project_id)
         return Executor(self.context.within(project, is_gated=is_gated), self.hooks, self.worker_id, self._patience)
 
     def run(self, deliveries: Collection[Delivery]) -> None:
