@@ -12,6 +12,7 @@ from sourcedesk.cli import calibrations, tuning
 from sourcedesk.cli.console import show_note, show_warning
 from sourcedesk.cli.inputs import Files, Inputs
 from sourcedesk.cli.install import ProjectName, open_install
+from sourcedesk.cli.knowledge import Documents, TakesDocuments
 from sourcedesk.cli.output import output, spare_database
 from sourcedesk.core.errors import InputError
 
@@ -67,21 +68,27 @@ def export(
     show_note(f"Exported {count:,} {'trace' if count == 1 else 'traces'}.{hint}")
 
 
-@commands.command()
+@commands.command(cls=TakesDocuments)
 def evaluate(
     files: Files,
     policy: Annotated[Literal["balanced", "strict"] | None, typer.Option(help="Default: the setting.")] = None,
     calibration: Annotated[Path | None, typer.Option(metavar="FILE", help="A calibration to decide with.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object.")] = False,
+    documents: Documents = None,
+    project: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Verify as this project does. Default: use no database.")
+    ] = None,
 ) -> None:
     """Verify labelled traces, and print how well the verdicts agree with the labels, with 95% intervals."""
+    from sourcedesk.cli.labelled_files import baseline_for, warn_of_missing_documents
     from sourcedesk.cli.scoring import verify_all
     from sourcedesk.core.calibration.figures import figures, intervals
     from sourcedesk.core.calibration.labelled import ExportNotes
+    from sourcedesk.core.calibration.model import shipped_calibration
     from sourcedesk.settings import load_settings
 
     settings = load_settings(policy=policy, calibration=calibration)
-    inputs = Inputs(files, settings)
+    baseline, inputs = baseline_for(settings, project, documents), Inputs(files, settings)
     traces = [trace for trace in inputs.traces() if trace.labels or trace.answer_label]
     if not traces:
         inputs.finish()
@@ -91,7 +98,12 @@ def evaluate(
             "Reviewers see mostly held answers, so on their labels these figures overstate both what is caught and "
             "what is held. `sourcedesk calibrate` weights them by how they were sampled."
         )
-    reports = verify_all(traces, settings)
+    warn_of_missing_documents(traces, baseline)
+    if baseline.trained_on and (seen := sum(trace.fingerprint in baseline.trained_on for trace in traces)):
+        show_warning(f"The project's adapter was trained on {seen:,} of these traces, so the figures flatter it.")
+    options = baseline.options.model_copy(update={"policy": policy or baseline.policy, "calibration": calibration})
+    in_force = None if calibration or baseline.calibration == shipped_calibration() else baseline.calibration
+    reports = verify_all(traces, options, in_force, baseline.knowledge)
     if unavailable := sum(report.decision == "unavailable" for report in reports):
         show_warning(f"{unavailable:,} of {len(reports):,} traces could not be checked. Their spans count as passed.")
 

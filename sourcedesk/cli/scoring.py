@@ -6,6 +6,7 @@ from functools import partial
 
 from sourcedesk.cli.console import progress_bar, show_note
 from sourcedesk.core.calibration.model import Calibration
+from sourcedesk.core.knowledge import Knowledge
 from sourcedesk.core.learning import OnProgress, Stage, verify_in_batches
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.core.report import Report
@@ -30,7 +31,10 @@ def showing_progress() -> Iterator[OnProgress]:
 
 
 def verify_all(
-    traces: Sequence[Trace], options: VerifierOptions, calibration: Calibration | None = None
+    traces: Sequence[Trace],
+    options: VerifierOptions,
+    calibration: Calibration | None = None,
+    knowledge: Knowledge | None = None,
 ) -> list[Report]:
     with showing_progress() as on_progress:
-        return verify_in_batches(traces, options, partial(on_progress, "Verifying"), calibration)
+        return verify_in_batches(traces, options, partial(on_progress, "Verifying"), calibration, knowledge)

@@ -10,6 +10,7 @@ from sourcedesk.cli.calibrations import write_folder
 from sourcedesk.cli.console import show_note, show_warning
 from sourcedesk.cli.inputs import Inputs
 from sourcedesk.cli.install import ProjectName, open_install
+from sourcedesk.cli.knowledge import Documents, TakesDocuments
 from sourcedesk.cli.output import output, same_file, spare_database
 from sourcedesk.core.errors import CalibrationError, InputError
 
@@ -42,7 +43,7 @@ IncludeInferred = Annotated[
 ]
 
 
-@commands.command()
+@commands.command(cls=TakesDocuments)
 def calibrate(
     files: LabelledFiles = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", help="The calibration file to write.")] = None,
@@ -50,26 +51,24 @@ def calibrate(
     confidence: Confidence = None,
     keep_load: KeepLoad = False,
     include_inferred: IncludeInferred = False,
+    documents: Documents = None,
     project: ProjectName = None,
 ) -> None:
     """Fit a calibration to labelled traces, with the threshold for a stated miss rate."""
-    from sourcedesk.core.calibration.baseline import Baseline
-    from sourcedesk.core.calibration.model import Calibration, shipped_calibration
+    from sourcedesk.cli.labelled_files import baseline_for, read_labelled
     from sourcedesk.settings import load_settings
 
     promise, settings = _promise(max_miss_rate, confidence, keep_load), load_settings()
+    _require_files_for(documents, files)
     spare_database(out, settings.effective_database_url)
     if files:
-        if project is not None:
-            raise InputError("--project fits on that project's own labels, so it takes no files.")
         if out is None:
             raise InputError("Name the calibration file to write with --out.")
         if any(same_file(out, file) for file in files):
             raise InputError(f"The calibration would replace its input, {out}. Name another file with --out.")
-        current = Calibration.load(settings.calibration) if settings.calibration else shipped_calibration()
-        inputs = Inputs(files, settings)
+        baseline, inputs = baseline_for(settings, project, documents), Inputs(files, settings)
         with output(out) as stream:
-            fitted = _calibrated(_read(inputs, include_inferred), Baseline(current, settings.policy, settings))
+            fitted = _calibrated(read_labelled(inputs, baseline, include_inferred), baseline)
             candidate = _with_threshold(fitted, promise, keep_load)
             stream.write(candidate.calibration.to_json().encode())
         _show(candidate, f"Wrote {out}. Use it with --calibration, or with `sourcedesk calibrations activate {out}`.")
@@ -90,7 +89,7 @@ def calibrate(
     _show(candidate, _how_to_activate(candidate, project))
 
 
-@commands.command()
+@commands.command(cls=TakesDocuments)
 def train(
     files: LabelledFiles = None,
     out: Annotated[
@@ -104,23 +103,28 @@ def train(
     confidence: Confidence = None,
     keep_load: KeepLoad = False,
     include_inferred: IncludeInferred = False,
+    documents: Documents = None,
     project: ProjectName = None,
 ) -> None:
     """Train the support model's adapter on your labels, and keep it as a candidate with a calibration of its own."""
+    from sourcedesk.cli.labelled_files import baseline_for, read_labelled, warn_of_missing_documents
     from sourcedesk.cli.scoring import showing_progress
     from sourcedesk.core import learning
     from sourcedesk.core.calibration import split
-    from sourcedesk.db.calibrations.candidates import baseline_of, labelled_answers, save_candidate
+    from sourcedesk.db.calibrations.candidates import labelled_answers, save_candidate
+    from sourcedesk.db.projects.project import DEFAULT_PROJECT
     from sourcedesk.settings import load_settings
 
     promise, settings = _promise(max_miss_rate, confidence, keep_load), load_settings()
-    inputs = Inputs(files or [], settings)
+    _require_files_for(documents, files)
+    baseline, inputs = baseline_for(settings, project or DEFAULT_PROJECT.name, documents), Inputs(files or [], settings)
     with open_install(project) as install, TemporaryDirectory() as scratch:
-        database, actor, settings = install.database, install.actor, install.settings
-        baseline = baseline_of(database, settings, settings.home)
-        answers = (
-            _read(inputs, include_inferred) if files else list(labelled_answers(database, actor, include_inferred))
-        )
+        database, actor = install.database, install.actor
+        if files:
+            answers = read_labelled(inputs, baseline, include_inferred)
+            warn_of_missing_documents((answer.trace for answer in answers), baseline)
+        else:
+            answers = list(labelled_answers(database, actor, include_inferred))
         training, held_out = sides = split.hold_out(answers, hold_out, baseline.trained_on)
         split.require_enough(training, held_out)
         show_note(f"Training on {len(training):,} traces. {len(held_out):,} are held out to judge the result.")
@@ -156,20 +160,9 @@ def _promise(rate: float | None, confidence: float | None, keep_load: bool) -> "
     return Promise(max_miss_rate=rate or DEFAULT_PROMISE.max_miss_rate, confidence=confidence)
 
 
-def _read(inputs: Inputs, include_inferred: bool) -> list["Labelled"]:
-    """A trace that comes twice counts once, with its later labels."""
-    from sourcedesk.core.calibration.labelled import Labelled
-
-    answers = {}
-    for record in inputs:
-        try:
-            labelled = Labelled.of(record.trace, include_inferred)
-        except InputError as error:
-            inputs.refuse(record, str(error))
-            continue
-        if labelled.trace.labels:
-            answers[labelled.key] = labelled
-    return list(answers.values())
+def _require_files_for(documents: list[Path] | None, files: list[Path] | None) -> None:
+    if documents and not files:
+        raise InputError("--knowledge goes with files. A project's own labels are verified with its own documents.")
 
 
 def _calibrated(answers: list["Labelled"], baseline: "Baseline") -> "Candidate":

@@ -78,3 +78,31 @@ def test_erasing_a_document_empties_it_and_lists_the_traces_that_quote_it(run):
         work(database)
     assert run("knowledge erase hours").split() == ["t1"]
     assert run("knowledge show hours") == ""
+
+
+def test_labelled_files_are_verified_with_the_documents_given_or_with_a_projects(run):
+    def labelled(number):
+        answer = f"{HOURS} Order {number} weighs 41 kg."
+        labels = [(0, len(HOURS), "supported"), (len(HOURS) + 1, len(answer), "contradicted")]
+        calls = [{"tool": "get_order", "output": f"Order {number} weighs 20 kg."}]
+        labels = [dict(zip(("start", "end", "label"), label, strict=True)) for label in labels]
+        return json.dumps({"answer": answer, "tool_calls": calls, "labels": labels}) + "\n"
+
+    def false_holds(flags):
+        return json.loads(run(f"evaluate t.jsonl --json {flags}"))["false_holds"]
+
+    Path("t.jsonl").write_text("".join(map(labelled, range(100, 106))))
+    assert (false_holds(""), false_holds("--knowledge hours.md")) == (1, 0)
+    run("calibrate t.jsonl --out team.json --keep-load --knowledge hours.md")
+    assert json.loads(Path("team.json").read_text())["policies"]["balanced"]["false_hold_rate"] == 0
+    assert not Path("home").exists()
+
+    run("knowledge add hours.md")
+    assert false_holds("--project default") == 0
+    run("ingest t.jsonl")
+    with open_database(f"sqlite:///{Path('home/sourcedesk.db').resolve()}") as database:
+        work(database)
+    run("export --out export.jsonl")
+    warned = CliRunner().invoke(app, ["evaluate", "export.jsonl"]).stderr
+    assert "not in use here: hours." in warned
+    assert "not in use" not in CliRunner().invoke(app, ["evaluate", "export.jsonl", "--project", "default"]).stderr
