@@ -1,5 +1,6 @@
 """Databases and installs for every test. A fixture named for neither database runs its test on both."""
 
+import gc
 import os
 import shutil
 
@@ -10,6 +11,18 @@ from tests.fakes import light_verifier
 from tests.postgres import PostgresServer, postgres_programs
 from tests.processes import Desk
 from tests.scope_guard import ScopeGuard
+from tests.shared_statements import shared_statements
+
+
+def pytest_configure():
+    """Collecting imports every library, and so makes millions of objects that never become garbage."""
+    gc.disable()
+
+
+def pytest_collection_finish():
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
 
 
 def pytest_collection_modifyitems(items):
@@ -26,6 +39,12 @@ def _own_home(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith("SOURCEDESK_")]:
             patch.delenv(name)
         patch.setenv("SOURCEDESK_HOME", str(tmp_path_factory.getbasetemp() / "default-home"))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _shared_statements():
+    with shared_statements():
         yield
 
 
