@@ -1,6 +1,6 @@
 """Splits text into JSON values: one, many in a row, JSON Lines, or the elements of an array.
 
-The `json` module does the parsing. After a broken value, reading goes on at the next line that starts one.
+The `json` module does the parsing. After a broken value, reading goes on at the next one.
 """
 
 import json
@@ -11,17 +11,20 @@ from typing import Any
 
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.limits import Limits
+from sourcedesk.core.readers.io.broken import (
+    BETWEEN,
+    DEEPEST_INDENT,
+    FIRST_WINDOW,
+    LONGEST_TOKEN,
+    ran_out,
+    skip_element,
+    skip_lines,
+)
 from sourcedesk.core.readers.io.text import Text, require_decoded
 from sourcedesk.core.readers.values import decoded, nests_deeper
 
-_FIRST_WINDOW = 16 * 1024
-_LONGEST_TOKEN = 12
-"""An error this near the end of a window may only be a literal or an escape that the window cuts."""
-
-_DEEPEST_INDENT = 16
 _DATA = "data:"
 
-_BETWEEN = re.compile(r"[\s,\ufeff\x1a\x1e]*")
 _ARRAY = re.compile(r'\[\s*(?:[\[\]{"]|$|(?:null|true|false|[-\d.]+)\s*,\s*[^\d\s]|\d+(?:,\s*\d+)*\]\s*$)')
 _LABEL = re.compile(r'[^\n{"]++(?=\{\r?\n)')
 """What a log prints before a value that it spreads over several lines."""
@@ -75,7 +78,7 @@ def json_items(text: Text, limits: Limits) -> Iterator[Item | Broken | Prose]:
 
 
 def _next_character(text: Text) -> str:
-    text.skip(_BETWEEN)
+    text.skip(BETWEEN)
     return text.peek(1)
 
 
@@ -96,14 +99,16 @@ def _elements(text: Text, limits: Limits, array: int) -> Iterator[Item | Broken]
 
 
 def _value(text: Text, limits: Limits, location: str, array: int) -> Item | Broken:
-    try:
-        value, raw = _decode(text, limits)
-    except InputError as error:
-        shares_its_line = text.column > _DEEPEST_INDENT or (array and "\n" not in text.peek(_FIRST_WINDOW).rstrip())
-        _skip_value(text, in_array=bool(array))
-        if shares_its_line:
-            error.args = (f"{error}; any records after it on this line were not read",)
-        return Broken(location, error)
+    value, raw, fault = _decode(text, limits)
+    if fault:
+        if array:
+            loses_nothing = skip_element(text, raw, limits.max_record_bytes)
+        else:
+            loses_nothing = text.column <= DEEPEST_INDENT
+            skip_lines(text)
+        if not loses_nothing:
+            fault.args = (f"{fault}; any records after it on this line were not read",)
+        return Broken(location, fault)
     text.advance(len(raw))
     try:
         check_size(raw, limits)
@@ -130,26 +135,25 @@ def _event(text: Text, limits: Limits) -> Iterator[Prose | Broken]:
     yield Prose(location, _DATA + "".join(lines).rstrip())
 
 
-def _decode(text: Text, limits: Limits) -> tuple[Any, str]:
-    """Decode within a window that grows, so that the work and memory are in proportion to the value."""
-    size = _FIRST_WINDOW
+def _decode(text: Text, limits: Limits) -> tuple[Any, str, InputError | None]:
+    """The value and its text, or the text up to a fault. The window grows, which keeps the work in proportion."""
+    size = FIRST_WINDOW
     while True:
         window = text.peek(size)
         try:
             value, end = _decoder.raw_decode(window)
         except json.JSONDecodeError as error:
-            ran_out = error.msg.startswith("Unterminated") or error.pos > len(window) - _LONGEST_TOKEN
-            if not ran_out or len(window) < size:
-                raise _invalid(error, text) from None
+            if not ran_out(error) or len(window) < size:
+                return None, window[: error.pos], _invalid(error, text)
             if size > limits.max_record_bytes:
-                raise too_large(limits) from None
-            size = min(size * 4, limits.max_record_bytes + 2 * _LONGEST_TOKEN)
+                return None, window, too_large(limits)
+            size = min(size * 4, limits.max_record_bytes + 2 * LONGEST_TOKEN)
         except RecursionError:
-            raise too_deep(limits) from None
+            return None, "", too_deep(limits)
         except ValueError:
-            raise InputError("a number has thousands of digits") from None
+            return None, "", InputError("a number has thousands of digits")
         else:
-            return value, window[:end]
+            return value, window[:end], None
 
 
 def _invalid(error: json.JSONDecodeError, text: Text) -> InputError:
@@ -162,16 +166,6 @@ def _invalid(error: json.JSONDecodeError, text: Text) -> InputError:
     column = error.colno + (text.column if error.lineno == 1 else 0)
     line = f"line {text.line + error.lineno - 1}, " if error.lineno > 1 else ""
     return InputError(f"not valid JSON: {problem[0].lower()}{problem[1:]} at {line}column {column}")
-
-
-def _skip_value(text: Text, in_array: bool) -> None:
-    """Move to the next line that starts a value, as its indentation shows."""
-    starts = r"\{" if in_array else r"[^\s\]},\"]"
-    next_value = re.compile(rf"[ \t]{{0,{min(text.column, _DEEPEST_INDENT)}}}{starts}")
-    while text.peek(1):
-        text.read_line(0)
-        if next_value.match(text.peek(_DEEPEST_INDENT + 1)):
-            return
 
 
 def check_size(raw: str, limits: Limits) -> None:

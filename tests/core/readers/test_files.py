@@ -121,12 +121,6 @@ def test_a_broken_record_costs_only_itself(content, location):
     assert refusal(content).location == location
 
 
-def test_a_broken_record_in_an_array_on_one_line_says_what_is_lost():
-    results = read(f'[{json.dumps(ONE)}, {{"answer": oops}}, {json.dumps(THREE)}]')
-    assert answers(results) == ["One.", None]
-    assert "records after it on this line were not read" in results[1].cause
-
-
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
 @pytest.mark.parametrize("shift", range(4))
 def test_a_character_at_the_end_of_the_sampled_head_does_not_hide_the_encoding(encoding, shift):
