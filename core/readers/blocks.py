@@ -12,6 +12,10 @@ INNER_CALL = "server_tool_call"
 RESULTS = ("tool_call_response", "tool-result", "tool-error", "server_tool_call_response", "server_tool_result")
 SYSTEM = "mid_conv_system"
 REJECTION = "rejection"
+ACCEPTANCE = "acceptance"
+"""The framework took the call of this id for the answer."""
+RELAYED = "relayed"
+"""A flag on a call whose output is another model's words."""
 MEDIA: Block = {"type": "binary"}
 
 

@@ -21,7 +21,7 @@ _LOOKUP = r"(?!get|list|find|search|count|describe|create|update|delete)"
 _GATEWAY = re.compile(
     _LOOKUP + r".*(?:(?:call|execute|exec|invoke|run|use|proxy)(?:mcp)?tool|(?:mcp|tool)(?:call|execute|invoke))"
 )
-_SUB_AGENT = re.compile(r"advisor|(?:spawn|wait)agent|(?:delegatework|askquestion)tocoworker|.*subagent")
+_SUB_AGENT = re.compile(r"advisor|(?:spawn|wait|multi)agent|(?:delegatework|askquestion)tocoworker|.*subagent")
 _MAYBE_SUB_AGENT = re.compile(_LOOKUP + r".*agent")
 """These count only when they are given a task in words."""
 _TASK_FIELDS = ("prompt", "request", "input", "task")
@@ -59,6 +59,11 @@ class Call:
             server, tool = tool[5:].split("__", 1)
         relayed = {"relayed": True} if _asks_a_model(fold(tool[-60:]), Node(arguments)) else {}
         return cls(tool or UNKNOWN_TOOL, call_id, server, arguments, extra=relayed)
+
+    @classmethod
+    def relayed(cls, speaker: str, text: str) -> "Call":
+        """Another model's words, which reviewers see and which are no evidence."""
+        return cls(speaker, extra={"relayed": True}).answer(text)
 
     @classmethod
     def search(cls, tool: str, pages: list[Node], call_id: str) -> "Call":

@@ -9,6 +9,7 @@ from sourcedesk.core.readers.calls import Call
 from sourcedesk.core.readers.format import Context, Draft
 from sourcedesk.core.readers.records import NoReplyError
 from sourcedesk.core.readers.reply import Cited, Reply
+from sourcedesk.core.readers.values import as_text
 from sourcedesk.core.trace import Gap, Incomplete
 
 _GAP_WARNINGS = {
@@ -78,9 +79,9 @@ class Conversation:
             self.messages.append({"role": "user", "content": text})
 
     def relay(self, speaker: str, text: str) -> None:
-        """Another model's words, which reviewers see and which are no evidence."""
+        """Another model's words in the user's place, to which the agent has yet to reply."""
         self.expect_reply("it ends with another model's words")
-        self.calls.append(Call(speaker, extra={"relayed": True}).answer(text))
+        self.calls.append(Call.relayed(speaker, text))
 
     def unread(self, role: str) -> None:
         """A message whose speaker is unknown. It may be the agent, so no earlier reply counts as the last."""
@@ -159,6 +160,13 @@ class Conversation:
         if not self._reply.pieces or (is_error and call is self._reply.submission):
             self._reply = Reply()
         return call.answer(output, is_error, gap)
+
+    def accept_call(self, call_id: str, tool: str) -> None:
+        """The framework took this call's arguments for the answer, whatever the tool is called."""
+        call = self.result(call_id, None, tool=tool)
+        self.calls[:] = (other for other in self.calls if other is not call)
+        answer = call.final_answer or as_text(call.arguments)
+        self._reply = Reply([answer], is_silence=True, submission=call, calls_before=len(self.calls))
 
     def awaits(self, call_id: str) -> bool:
         return bool(self._waiting.get(call_id))

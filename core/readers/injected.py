@@ -1,4 +1,4 @@
-"""Messages that a framework writes in the name of the user or the system. They are the word of neither."""
+"""Messages that a framework or another agent writes in the name of the user, the system or the agent."""
 
 import re
 
@@ -17,9 +17,21 @@ _FROM_AN_AGENT = re.compile(r"\s*<(?:teammate-message|subagent_notification|task
 _REJECTION_END = "Fix the errors and try again."
 _REJECTION_TAGS = ("<pyai:validation_errors>", "<pyai:retry_feedback>")
 _ADK_OPENING = "For context:"
+_ADK_PREAMBLE = re.compile(rf"{_ADK_OPENING}(?: below is a transcript.*)?\s*")
 _ADK_LINE = re.compile(
     r"^\[([\w .-]{1,100})\] (said:|thought:|called tool|`([^`\n]{1,200})` tool returned result:)", re.M
 )
+_ADK_QUOTES = re.compile(r"<<<(?:BEGIN|END)_QUOTED_AGENT_CONTENT>>>")
+_HANDOFF_SUMMARY = re.compile(r"For context, here is the conversation so far[^\n]{0,80}:\n")
+_ROOT_AGENT = "/root"
+
+
+def other_speaker(message: Node, text: str) -> str:
+    """Who wrote a message in the assistant's role, if it was not the agent that the user talks to."""
+    if _HANDOFF_SUMMARY.match(text):
+        return "summary"
+    name = message.child("agent").text("agent_name")
+    return name if name.startswith(f"{_ROOT_AGENT}/") else ""
 
 
 def add_injected(conversation: Conversation, message: Node, texts: list[str]) -> bool:
@@ -43,6 +55,6 @@ def _add_other_agents_steps(conversation: Conversation, texts: list[str]) -> Non
     for text in texts:
         step = _ADK_LINE.match(text)
         if step and step[3]:
-            conversation.calls.append(Call.to(step[3]).answer(text[step.end() :].strip()))
-        elif text.strip() != _ADK_OPENING and not (step and step[2] == "called tool"):
+            conversation.calls.append(Call.to(step[3]).answer(_ADK_QUOTES.sub("", text[step.end() :]).strip()))
+        elif not (step[2] == "called tool" if step else _ADK_PREAMBLE.fullmatch(text)):
             conversation.relay(step[1] if step else "agent", text)

@@ -6,13 +6,14 @@ from sourcedesk.core.trace import Incomplete
 _REASONS: dict[Incomplete, str] = {
     "cut_off": "length max_tokens max_output_tokens max_completion_tokens model_length max_messages token_limit"
     " model_context_window_exceeded incomplete in_progress streaming suspended interrupted abort aborted"
-    " cancelled canceled",
+    " cancelled canceled queued continuation requires_continuation budget_exceeded compaction",
     "filtered": "content_filter content_filtered guardrail_intervened safety recitation language blocklist spii"
-    " prohibited_content image_safety image_prohibited_content image_recitation model_armor error_toxic sensitive",
+    " prohibited_content image_safety image_prohibited_content image_recitation model_armor error_toxic sensitive"
+    " escalation pup_limited_disabled",
     "refused": "refusal",
     "failed": "error failed timeout error_limit insufficient_system_resource malformed_function_call"
     " unexpected_tool_call too_many_tool_calls missing_thought_signature malformed_response malformed_model_output"
-    " malformed_tool_use",
+    " malformed_tool_use server_timeout schema_enforcement_failed",
 }
 _INCOMPLETE = {fold(reason): kind for kind, reasons in _REASONS.items() for reason in reasons.split()}
 _FIELDS = ("finish_reason", "stop_reason", "done_reason", "status")

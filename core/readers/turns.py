@@ -8,7 +8,7 @@ from sourcedesk.core.readers import blocks as kinds
 from sourcedesk.core.readers.calls import Call
 from sourcedesk.core.readers.conversation import Conversation
 from sourcedesk.core.readers.formats import anthropic_messages, gemini, openai_chat, openai_responses
-from sourcedesk.core.readers.injected import add_injected
+from sourcedesk.core.readers.injected import add_injected, other_speaker
 from sourcedesk.core.readers.messages import block_text, blocks_of, role_of, text_of, translated
 from sourcedesk.core.readers.metadata import metadata_in
 from sourcedesk.core.readers.outputs import MEDIA_BLOCKS
@@ -38,7 +38,9 @@ def add_message(conversation: Conversation, message: Node, whole: bool = True) -
     if role in ("system", "user") and add_injected(conversation, message, [*filter(None, map(block_text, blocks))]):
         blocks = [block for block in blocks if _is_result(block)]
         role = "tool" if blocks else "injected"
-    if role == "assistant":
+    if role == "assistant" and (speaker := other_speaker(message, words := "".join(map(block_text, blocks)))):
+        conversation.calls.append(Call.relayed(speaker, words))
+    elif role == "assistant":
         _add_reply(conversation, message, blocks, whole)
     elif role == "system":
         conversation.system("\n".join(map(block_text, blocks)))
@@ -90,8 +92,7 @@ def _add_reply(conversation: Conversation, message: Node, blocks: list[Node], wh
         conversation.call(call)
     if "output_text" in types:
         conversation.dialects.add(openai_responses.FORMAT)
-    if "model" in (found := metadata_in(message)):
-        conversation.metadata.setdefault("model", found["model"])
+    conversation.metadata |= metadata_in(message) | conversation.metadata
     if _leads_to_a_call(message, types):
         conversation.drop_reply()
     elif whole and not has_calls and not conversation.is_replying:
@@ -124,6 +125,8 @@ def _add_block(conversation: Conversation, block: Node) -> bool:
         extras = block.child("extras")
         arguments = block.get("arguments", "args", "input", kinds.INNER_CALL)
         call = Call.to(extras.text("tool_name") or name, arguments, call_id, extras.text("server_label"))
+        if block.flag(kinds.RELAYED):
+            call.extra["relayed"] = True
         conversation.call(call, inside_reply=kind == kinds.INNER_CALL)
     elif kind in kinds.RESULTS:
         denied = block.child("output").word("type") == "execution-denied"
@@ -138,6 +141,8 @@ def _add_block(conversation: Conversation, block: Node) -> bool:
             conversation.system(text)
     elif kind == kinds.REJECTION:
         conversation.reject_reply()
+    elif kind == kinds.ACCEPTANCE:
+        conversation.accept_call(call_id, name)
     elif anthropic_messages.is_block(block):
         anthropic_messages.add_block(conversation, block)
     elif openai_responses.is_item(block):
@@ -148,4 +153,4 @@ def _add_block(conversation: Conversation, block: Node) -> bool:
 
 
 def _is_result(block: Node) -> bool:
-    return (kind := block.word("type")) in kinds.RESULTS or kind.endswith("tool_result")
+    return (kind := block.word("type")) in (*kinds.RESULTS, kinds.ACCEPTANCE) or kind.endswith("tool_result")

@@ -7,7 +7,6 @@ from sourcedesk.core.readers.format import Context, Draft, Format, GatheredForma
 from sourcedesk.core.readers.formats import gemini
 from sourcedesk.core.readers.messages import blocks_of, translated, words_of
 from sourcedesk.core.readers.metadata import metadata_in
-from sourcedesk.core.readers.stops import incomplete_for
 from sourcedesk.core.readers.turns import add_message
 from sourcedesk.core.readers.values import Node, without_empty
 
@@ -26,7 +25,7 @@ def _read_events(events: list[Node], context: Context, session: Node | None = No
     session = session or Node(None)
     conversation = Conversation(context)
     conversation.metadata = without_empty(session_id=session.text("id")) | metadata_in(session, *reversed(events))
-    events = [event for event in events if event.child("content") or event.text("errorCode")]
+    events = [each for each in map(_transcribed, events) if each.get("content", "errorCode", "errorMessage")]
     streamed = ""
     for event, following in zip(events, [*events[1:], None], strict=False):
         content = event.child("content")
@@ -47,15 +46,22 @@ def _read_events(events: list[Node], context: Context, session: Node | None = No
     return conversation.drafts(FORMAT, session.text("id"))
 
 
+def _transcribed(event: Node) -> Node:
+    """In a spoken session, the words stand beside the content."""
+    for field, role in (("inputTranscription", "user"), ("outputTranscription", "model")):
+        if words := event.child(field).text("text"):
+            content = {"role": role, "parts": [{"text": words}]}
+            return Node(event.data | {"content": None if role == "user" and event.flag("partial") else content})
+    return event
+
+
 def _only_speaks(content: Node) -> bool:
     return all(block.word("type") == "text" for block in blocks_of(translated(content)[1]))
 
 
 def _reply_in(event: Node) -> Node:
-    reply, code = gemini.reply_in(event), event.text("errorCode")
-    if event.flag("interrupted"):
-        return Node(reply.data | {"finish_reason": "interrupted"})
-    return Node(reply.data | {"finish_reason": "error"}) if code and not incomplete_for(code) else reply
+    reply = gemini.reply_in(event)
+    return Node(reply.data | {"finish_reason": "interrupted"}) if event.flag("interrupted") else reply
 
 
 SESSION = Format(FORMAT, _is_session, lambda record, context: _read_events(record.children("events"), context, record))

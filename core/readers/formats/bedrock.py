@@ -45,7 +45,10 @@ def _block(block: Node) -> blocks.Block:
         return blocks.text(_joined(cited, "content", "")) | {"citations": notes}
     if block.child(*_MEDIA) or block.child("guardContent").child("image"):
         return {"type": "image", "source": {}}
-    return blocks.text(block.text("text") or block.child("guardContent").child("text").text("text"))
+    guarded = block.child("guardContent").child("text")
+    if "grounding_source" in guarded.items("qualifiers"):
+        return {"type": "document", "source": {"type": "text", "data": guarded.text("text")}}
+    return blocks.text(block.text("text") or guarded.text("text"))
 
 
 def _source(document: Node) -> dict[str, Any]:

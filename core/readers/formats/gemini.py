@@ -4,13 +4,20 @@ from sourcedesk.core.readers import blocks
 from sourcedesk.core.readers.calls import Call
 from sourcedesk.core.readers.conversation import Conversation
 from sourcedesk.core.readers.reply import Cited
+from sourcedesk.core.readers.stops import incomplete_for
 from sourcedesk.core.readers.values import Node, fold, without_empty
 
 FORMAT = "gemini"
 
+UNSEEN_RESULTS = ("google_search", "google_search_web", "google_search_image", "url_context")
+"""The tools that Gemini runs itself, and of which it returns only addresses or suggestions."""
+
+_ENDS_WELL = ("", "stop", "finish_reason_unspecified", "0", "1")
+"""The older SDK gives reasons and outcomes as numbers."""
 _CODE_TOOL = "code_execution"
 _MEDIA = ("inlineData", "fileData")
-_PARTS = ("text", "functionCall", "functionResponse", "executableCode", "codeExecutionResult", *_MEDIA)
+_CALLS = ("functionCall", "functionResponse", "executableCode", "codeExecutionResult", "toolCall", "toolResponse")
+_PARTS = ("text", *_CALLS, *_MEDIA)
 
 Support = tuple[Node, str]
 """A segment of the reply, and the id of a source that Gemini credits for it."""
@@ -30,7 +37,15 @@ def as_message(node: Node) -> Node | None:
 
 def _blocks(part: Node) -> list[blocks.Block]:
     if call := part.child("functionCall"):
-        return [blocks.call(call.text("id"), call.text("name"), call.get("args"))]
+        # This is how ADK calls an agent that is given as a tool.
+        asks_an_agent = list(call.child("args").data) == ["request"] and " " in call.child("args").text("request")
+        return [blocks.call(call.text("id"), call.text("name"), call.get("args")) | {blocks.RELAYED: asks_an_agent}]
+    if call := part.child("toolCall"):
+        return [blocks.call(call.text("id"), call.word("toolType"), call.get("args"), inside_reply=True)]
+    if result := part.child("toolResponse"):
+        tool = result.word("toolType")
+        output = None if tool in UNSEEN_RESULTS else result.get("response")
+        return [blocks.result(result.text("id"), tool, output, gap=None if output else "missing")]
     if result := part.child("functionResponse"):
         output = result.get("response")
         gap = "missing" if output is None else "media" if result.items("parts") else None
@@ -38,7 +53,7 @@ def _blocks(part: Node) -> list[blocks.Block]:
     if code := part.child("executableCode"):
         return [blocks.call(code.text("id"), _CODE_TOOL, {"code": code.text("code")}, inside_reply=True)]
     if ran := part.child("codeExecutionResult"):
-        failed = not ran.word("outcome").endswith("ok")
+        failed = not ran.word("outcome").endswith(("ok", "1"))
         return [blocks.result(ran.text("id"), _CODE_TOOL, ran.text("output"), failed)]
     if part.child(*_MEDIA):
         return [blocks.MEDIA]
@@ -67,9 +82,11 @@ def joined(chunks: list[Node]) -> Node:
 
 def reply_in(holder: Node) -> Node:
     """The reply in a candidate or an ADK event, with what stands beside it."""
-    reason = holder.text("finishReason", "errorCode")
+    reason = holder.word("errorCode", "finishReason").rpartition(".")[2]
+    # Gemini keeps adding reasons, and every one but `STOP` leaves the reply unfinished.
+    has_failed = (reason not in _ENDS_WELL or holder.text("errorMessage")) and not incomplete_for(reason)
     beside = without_empty(
-        finish_reason="error" if reason.endswith("OTHER") else reason,
+        finish_reason="error" if has_failed else reason,
         groundingMetadata=holder.get("groundingMetadata"),
         urlContextMetadata=holder.get("urlContextMetadata"),
     )

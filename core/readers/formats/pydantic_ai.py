@@ -6,6 +6,8 @@ from sourcedesk.core.readers.values import Node
 FORMAT = "pydantic-ai"
 
 _ROLES = {"request": "user", "response": "assistant"}
+_ACCEPTED = "Final result processed."
+_TEXT_ITEMS = ("text-content", "structured-content")
 
 
 def as_message(node: Node) -> Node | None:
@@ -15,7 +17,7 @@ def as_message(node: Node) -> Node | None:
     content = [blocks.system(node.text("instructions"))] if node.text("instructions") else []
     content += [block for part in node.children("parts") for block in _blocks(part)]
     fields = {"role": role, "content": content, "status": node.get("state"), "model": node.get("model_name")}
-    return Node(fields | {"finish_reason": node.get("finish_reason")})
+    return Node(fields | {key: node.get(key) for key in ("finish_reason", "conversation_id", "metadata")})
 
 
 def _blocks(part: Node) -> list[blocks.Block]:
@@ -30,6 +32,8 @@ def _blocks(part: Node) -> list[blocks.Block]:
         return [blocks.system(part.text("content"))]
     if kind in ("tool-call", "builtin-tool-call"):
         return [blocks.call(call_id, tool, part.get("args"), inside_reply=kind != "tool-call")]
+    if kind == "tool-return" and content == _ACCEPTED:
+        return [{"type": blocks.ACCEPTANCE, "id": call_id, "name": tool}]
     if kind in ("tool-return", "builtin-tool-return"):
         return [blocks.result(call_id, tool, content, failed=part.word("outcome") not in ("", "success"))]
     if kind in ("retry-prompt", "retry-feedback"):
@@ -40,4 +44,4 @@ def _blocks(part: Node) -> list[blocks.Block]:
 def _user_content(item: object) -> blocks.Block:
     if isinstance(item, str):
         return blocks.text(item)
-    return blocks.text(Node(item).text("content")) if Node(item).word("kind") == "text-content" else blocks.MEDIA
+    return blocks.text(Node(item).text("content")) if Node(item).word("kind") in _TEXT_ITEMS else blocks.MEDIA

@@ -23,7 +23,8 @@ def as_message(node: Node) -> Node | None:
     reason = "streaming" if is_streaming else node.child("metadata").get("finishReason")
     content = [block for part in parts for block in _blocks(part)]
     pages = [part.child("source").data or part.data for part in parts if part.word("type").startswith("source")]
-    return Node({"role": node.get("role"), "content": content} | without_empty(finish_reason=reason, retrieved=pages))
+    beside = without_empty(finish_reason=reason, retrieved=pages, metadata=node.get("metadata"))
+    return Node({"role": node.get("role"), "content": content} | beside)
 
 
 def _blocks(part: Node) -> list[blocks.Block]:
@@ -38,5 +39,7 @@ def _blocks(part: Node) -> list[blocks.Block]:
         return [call, blocks.result(call_id, name, use.text("errorText") or "The call was denied.", failed=True)]
     if state in ("output-available", "result"):
         gap = "truncated" if use.flag("preliminary") else None
+        # A tool that runs a sub-agent returns that agent's own message.
+        call[blocks.RELAYED] = use.child("output").word("role") == "assistant" and "parts" in use.child("output")
         return [call, blocks.result(call_id, name, use.get("output", "result")) | {"gap": gap}]
     return [call]

@@ -10,6 +10,7 @@ from tests.core.readers.shapes import (
     assistant,
     chat_call,
     model_span,
+    output_message,
     session_line,
     span,
     text,
@@ -22,8 +23,9 @@ RUMOUR = "Parking is free on Sundays."
 ASKED, ANSWERED = user(QUESTION), assistant(ANSWER)
 
 
-def adk_event(author, words):
-    return {"author": author, "content": {"role": "user" if author == "user" else "model", "parts": [{"text": words}]}}
+def adk_event(author, part, role="model"):
+    parts = [{"text": part} if isinstance(part, str) else part]
+    return {"author": author, "content": {"role": "user" if author == "user" else role, "parts": parts}}
 
 
 def delegation(name, **arguments):
@@ -34,6 +36,11 @@ ADVICE = [
     {"type": "server_tool_use", "id": "s", "name": "advisor", "input": {}},
     {"type": "advisor_tool_result", "tool_use_id": "s", "content": {"type": "advisor_result", "text": RUMOUR}},
 ]
+SUB_AGENT_PART = {
+    "type": "tool-scout",
+    "state": "output-available",
+    "output": {"role": "assistant", "parts": [text(RUMOUR)]},
+}
 HEARSAY = {
     "advisor": [ASKED, assistant([*ADVICE, text(ANSWER)])],
     "marked summary": [
@@ -48,6 +55,29 @@ HEARSAY = {
     ],
     "retold by ADK": [ASKED, user([text("For context:"), text(f"[scout] said: {RUMOUR}")]), ANSWERED],
     "earlier ADK agent": [adk_event("user", QUESTION), adk_event("scout", RUMOUR), adk_event("writer", ANSWER)],
+    "ADK agent as a tool": [
+        adk_event("user", QUESTION),
+        adk_event("writer", {"functionCall": {"name": "scout", "args": {"request": "Find the parking rules."}}}),
+        adk_event("writer", {"functionResponse": {"name": "scout", "response": {"result": RUMOUR}}}, role="user"),
+        adk_event("writer", ANSWER),
+    ],
+    "summary at a handoff": [
+        ASKED,
+        assistant(f"For context, here is the conversation so far:\n<CONVERSATION HISTORY>\n1. assistant: {RUMOUR}"),
+        ANSWERED,
+    ],
+    "hosted sub-agent": [
+        ASKED,
+        output_message(ANSWER) | {"agent": {"agent_name": "/root"}},
+        output_message(RUMOUR) | {"agent": {"agent_name": "/root/scout"}},
+    ],
+    "wait for a hosted sub-agent": [
+        ASKED,
+        {"type": "multi_agent_call", "call_id": "c", "action": "wait_agent", "arguments": "{}"},
+        {"type": "multi_agent_call_output", "call_id": "c", "output": [{"type": "output_text", "text": RUMOUR}]},
+        ANSWERED,
+    ],
+    "Vercel sub-agent": [ASKED, {"role": "assistant", "parts": [SUB_AGENT_PART, text(ANSWER)]}],
     "task tool": delegation("task", subagent_type="scout"),
     "agent as a tool": delegation("research_agent", request="Parking?"),
     "peer": [
@@ -74,8 +104,15 @@ def test_a_lookup_of_an_agent_is_evidence():
     assert not trace(delegation("find_agent", input="Ada")).tool_calls[0].relayed
 
 
-def test_a_result_that_adk_retells_is_evidence():
-    retold = user([text("For context:"), text("[scout] `get_plan` tool returned result: Pro")])
+@pytest.mark.parametrize(
+    ("opening", "result"),
+    [
+        ("", " Pro"),
+        (" below is a transcript.", "\n<<<BEGIN_QUOTED_AGENT_CONTENT>>>\nPro\n<<<END_QUOTED_AGENT_CONTENT>>>"),
+    ],
+)
+def test_a_result_that_adk_retells_is_evidence(opening, result):
+    retold = user([text(f"For context:{opening}"), text(f"[scout] `get_plan` tool returned result:{result}")])
     assert [(c.tool, c.output, c.relayed) for c in trace([ASKED, retold, ANSWERED]).tool_calls] == [
         ("get_plan", "Pro", False)
     ]

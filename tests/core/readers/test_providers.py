@@ -35,6 +35,64 @@ def test_geminis_code_is_a_call():
     assert (only.answer, [(call.output, call.is_error) for call in only.tool_calls]) == ("It failed.", [("No", True)])
 
 
+def test_the_tools_that_gemini_runs_itself_are_calls():
+    parts = [
+        {kind: {"id": name, "toolType": name, "response": {"text": "Tea is $2."}}}
+        for name in ("GOOGLE_SEARCH_WEB", "FILE_SEARCH")
+        for kind in ("toolCall", "toolResponse")
+    ]
+    only = trace({"candidates": [{"content": {"parts": [*parts, {"text": "It is $2."}]}, "finish_reason": 1}]})
+    assert (only.answer, only.incomplete) == ("It is $2.", None)
+    assert [(call.tool, call.gap) for call in only.tool_calls] == [
+        ("google_search_web", "missing"),
+        ("file_search", None),
+    ]
+
+
+@pytest.mark.parametrize("given", ["Tea?", [text("Tea?")], [{"type": "user_input", "content": [text("Tea?")]}]])
+def test_a_gemini_interaction(given):
+    steps = [
+        {"type": "thought", "summary": [text("Maybe $5.")]},
+        {"type": "model_output", "content": [text("Tea may be $5.")]},
+        {"type": "function_call", "id": "a", "name": "get_menu", "arguments": {}},
+        {"type": "function_result", "call_id": "a", "result": [text("Tea is $2.")]},
+        {"type": "mcp_server_tool_call", "id": "b", "name": "pay", "server_name": "till", "arguments": {}},
+        {"type": "mcp_server_tool_result", "call_id": "b", "result": "Paid."},
+        {"type": "model_output", "content": [text("It is $2.")]},
+    ]
+    only = trace({"request": {"input": given, "model": "m-1"}, "response": {"status": "completed", "steps": steps}})
+    assert (only.question, only.answer, only.metadata["model"]) == ("Tea?", "It is $2.", "m-1")
+    calls = [(call.server, call.tool, call.output) for call in only.tool_calls]
+    assert calls == [(None, "get_menu", "Tea is $2."), ("till", "pay", "Paid.")]
+
+
+def test_a_spoken_turn_of_adk_is_read_from_its_transcriptions():
+    asked = {"author": "user", "invocationId": "i", "inputTranscription": {"text": "Tea?"}}
+    said = trace([asked, {"author": "waiter", "invocationId": "i", "outputTranscription": {"text": "It is $2."}}])
+    assert (said.question, said.answer) == ("Tea?", "It is $2.")
+
+
+def test_a_grounding_source_of_bedrock_is_a_document_and_not_the_users_word():
+    source = {"guardContent": {"text": {"text": "Tea is $2.", "qualifiers": ["grounding_source"]}}}
+    asked = trace([user([source, {"text": "Tea?"}]), assistant([{"text": "It is $2."}])])
+    assert (asked.question, outputs(asked)) == ("Tea?", ["Tea is $2."])
+
+
+@pytest.mark.parametrize("name", ["final_result", "final_result_Price", "give_price"])
+def test_the_output_that_pydantic_ai_accepted_is_the_answer(name):
+    def call(number, price):
+        return {"part_kind": "tool-call", "tool_name": name, "tool_call_id": number, "args": {"tea": price, "cups": 1}}
+
+    def result(number, content):
+        return {"part_kind": "tool-return", "tool_name": name, "tool_call_id": number, "content": content}
+
+    results = [result("1", "Final result processed."), result("2", "Output tool not used.")]
+    asked = {"kind": "response", "parts": [call("1", 2), call("2", 5)], "conversation_id": "s-3"}
+    only = trace([asked, {"kind": "request", "parts": results}])
+    assert (only.answer, only.metadata["session_id"]) == ('{"tea": 2, "cups": 1}', "s-3")
+    assert "1" not in [call.id for call in only.tool_calls]
+
+
 @pytest.mark.parametrize("source", [{"text": "Tea is $2."}, {"bytes": base64.b64encode(b"Tea is $2.").decode()}])
 def test_bedrock_cites_a_document(source):
     note = {"title": "Menu", "location": {"documentChar": {"documentIndex": 0}}}
