@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
+from weakref import WeakKeyDictionary
 
 from sourcedesk.core.sources import Piece, Row
 from sourcedesk.core.sources.lists import RowList
@@ -18,6 +19,9 @@ _TOTAL = re.compile(r"\btotal (?:count|results|records|rows|hits|found|entries)$
 _GOES_ON = re.compile(r"\bhas (?:more|next(?: page)?)$")
 _MOST_LISTS, _REACH = 6, 40
 _PIECES_OF_A_SMALL_SOURCE = 40
+
+_columns: WeakKeyDictionary[RowList, list[list[Operand]]] = WeakKeyDictionary()
+"""Made once for all the claims about a list."""
 
 
 def grounded(query: Query, values: Sequence[Value]) -> list[Operand]:
@@ -122,11 +126,17 @@ def _is_mentioned(query: Query, piece: Piece) -> bool:
     return is_a_named_flag or has_its_value or bool(piece.text_terms & query.terms)
 
 
+def _columns_of(listed: RowList) -> list[list[Operand]]:
+    if listed not in _columns:
+        _columns[listed] = [[Operand(piece.values[0], piece) for piece in column] for column in listed.figures]
+    return _columns[listed]
+
+
 def columns_in(query: Query, excerpts: Sequence[Excerpt]) -> Iterator[list[Operand]]:
     """Each numeric field down a list or a selection of it, and each run of figures in one field."""
     for listed in lists_in(query, excerpts):
         for _, part in selections(query, listed):
-            yield from ([Operand(piece.values[0], piece) for piece in column] for column in part.figures)
+            yield from _columns_of(part)
     for piece in (piece for excerpt in excerpts for piece in excerpt.pieces[:2]):
         if len(piece.values) > 2 and len({(value.kind, value.unit) for value in piece.values}) == 1:
             yield [operand for value in piece.values if (operand := Operand(value, piece)).is_figure]

@@ -92,14 +92,16 @@ def _search(
     tried: set[float] = set()
     near_miss = None
     for at, stage in enumerate(chain(narrow, wide)):
-        results = [_in_full(result, claimed) for result in stage if _suits(result, claimed)]
+        in_full = (_in_full(result, claimed) for result in stage)
+        # Whether a result suits depends on all its operands, which may be a long column, so that is asked last.
+        results = [r for r in in_full if (_is_near(claimed, r) or _gives(r, claimed)) and _suits(r, claimed)]
         with_these = tried | {round(abs(r.number), 6) for r in results if 0.5 <= abs(r.number) / size <= 2}
         chance = max(len(with_these) - 1, 0) * width / (1.5 * size)
         if chance > most_chance:
             continue
         tried = with_these
         for result in results:
-            if equals(claimed, result.number, result.unit) or _is_just_past(claimed, result.number):
+            if _gives(result, claimed):
                 return Derivation(f"{result.expression} = {claimed.text}", result.operands, chance)
         if at < len(narrow):
             near_miss = near_miss or _only_near(claimed, results)
@@ -114,13 +116,21 @@ def _in_full(result: Result, claimed: Value) -> Result:
     return result._replace(number=result.number * scales.pop()) if len(scales) == 1 else result
 
 
+def _gives(result: Result, claimed: Value) -> bool:
+    return equals(claimed, result.number, result.unit) or _is_just_past(claimed, result.number)
+
+
+def _is_near(claimed: Value, result: Result) -> bool:
+    return 0.45 <= abs(result.number) / (abs(claimed.number) or 1) <= 2.2
+
+
 def _is_just_past(claimed: Value, number: float) -> bool:
     ratio = abs(number) / (abs(claimed.number) or 1)
     return (claimed.hedge == "above" and 1 <= ratio <= 1.15) or (claimed.hedge == "below" and 0.85 <= ratio <= 1)
 
 
 def _only_near(claimed: Value, results: Sequence[Result]) -> Result | None:
-    near = {round(abs(r.number), 6): r for r in results if 0.45 <= abs(r.number) / (abs(claimed.number) or 1) <= 2.2}
+    near = {round(abs(r.number), 6): r for r in results if _is_near(claimed, r)}
     return next(iter(near.values())) if len(near) == 1 else None
 
 
