@@ -64,27 +64,36 @@ def row(name, seconds):
     return [name, len(seconds), *(f"{each:.2f} s" for each in (statistics.median(seconds), slow, max(seconds)))]
 
 
-def calls_while(client, holds, most):
+def calls_while(client, holds, most, pause=0.15):
     """Only calls that start while the condition holds, at moments that are not in step with the worker."""
     seconds = []
     while len(seconds) < most and holds():
         seconds.append(timed(client)[0])
-        time.sleep(dice.uniform(0.05, 0.3))
+        time.sleep(dice.uniform(0.3, 1.7) * pause)
+    return seconds
+
+
+def calls_behind_a_heavy_trace(desk, client, size):
+    """From its upload to its stored report, since each stage holds up the gate in its own way."""
+    with ThreadPoolExecutor(1) as pool:
+        sent = pool.submit(client.submit, trace(sized(size)))
+
+        def is_under_way():
+            return not sent.done() or (bulk := backlog(desk.database, ["bulk"])).queued or bulk.running
+
+        # It stands still during each call, so the pauses are long enough for it to get on.
+        seconds = calls_while(client, is_under_way, float("inf"), pause=1)
+        sent.result()
     return seconds
 
 
 def latency(desk, arguments):
-    most, rows = arguments.calls, []
+    most, rows, began = arguments.calls, [], time.perf_counter()
     with Client(desk.serve().address) as client:
         timed(client)
         rows.append(row("Idle", calls_while(client, lambda: True, most)))
 
-        seconds = []
-        while len(seconds) < most:
-            client.submit(trace(sized(arguments.heavy_bytes)))
-            wait_for(lambda: not backlog(desk.database).queued, _PATIENCE_SECONDS)
-            # All through the heavy trace, since each of its stages holds up the gate in its own way.
-            seconds += calls_while(client, lambda: backlog(desk.database, ["bulk"]).running, float("inf"))
+        seconds = calls_behind_a_heavy_trace(desk, client, arguments.heavy_bytes)
         rows.append(row(f"Behind a trace of {arguments.heavy_bytes / 10**6:g} MB", seconds))
 
         ingest = desk.start("ingest", write(desk, (trace() for _ in range(arguments.backlog))))
@@ -100,6 +109,7 @@ def latency(desk, arguments):
             seconds, states = zip(*pool.map(lambda _: timed(client, _BURST_WAIT_SECONDS), range(most)), strict=True)
         rows.append(row(f"All at once, allowing {_BURST_WAIT_SECONDS} s ({states.count('queued')} got 202)", seconds))
     print_table(["The gate", "Calls", "Median", "95th percentile", "Longest"], rows)
+    print(f"\nThe whole run took {time.perf_counter() - began:.0f} s.")
 
 
 def storage(desk, arguments):
@@ -130,7 +140,7 @@ def main():
     measurements = {each.__name__: each for each in (latency, storage)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measurement", choices=measurements)
-    parser.add_argument("--calls", type=int, default=40, help="for each row")
+    parser.add_argument("--calls", type=int, default=20, help="for each row but that of the heavy trace")
     parser.add_argument("--heavy-bytes", type=int, default=5_000_000)
     parser.add_argument("--backlog", type=int, default=10_000)
     parser.add_argument("--turns", type=int, default=200)

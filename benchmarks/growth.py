@@ -1,6 +1,7 @@
-"""How time and memory grow from a tenth of each heavy trace to all of it."""
+"""How CPU time and memory grow from a tenth of each heavy trace to all of it. With `--light` it takes 3 minutes."""
 
 import argparse
+import gc
 import resource
 import subprocess
 import sys
@@ -24,7 +25,9 @@ SHAPES = {
 def measure(path: Path, light: bool) -> tuple[float, float, str]:
     """Seconds of CPU, megabytes above those at the start, and the decisions. It runs in a process of its own."""
     verifier = light_verifier() if light else Verifier()
-    verifier.verify({"answer": "The fee is $4.", "tool_calls": [{"tool": "get_fee", "output": {"fee": 4}}]})
+    # The terse sentence loads the language identifier, which is no part of any trace's cost.
+    verifier.verify({"answer": "The fee is $4. Fee paid today.", "tool_calls": [{"tool": "get_fee", "output": "$4"}]})
+    gc.freeze()
     started, memory = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     traces = (record.trace for record in read_file(path) if isinstance(record, Record))
     decisions = sorted({verifier.verify(trace).decision for trace in traces})
@@ -40,7 +43,8 @@ def row(generator: Path, shape: str, light: bool) -> list[str]:
             path.write_bytes(subprocess.check_output([sys.executable, generator, shape, str(size)]))
             measured.append(process.submit(measure, path, light).result())
     (short, little, _), (long, much, decisions) = measured
-    return [f"`{shape} {SHAPES[shape]}`", f"{short:.2f}", f"{long:.2f}", f"{little:.0f}", f"{much:.0f}", decisions]
+    seconds = f"{short:.2f}", f"{long:.2f}", f"{long / short:.1f}"
+    return [f"`{shape} {SHAPES[shape]}`", *seconds, f"{little:.0f}", f"{much:.0f}", decisions]
 
 
 def main() -> None:
@@ -49,8 +53,11 @@ def main() -> None:
     parser.add_argument("--shapes", nargs="+", choices=list(SHAPES), default=list(SHAPES))
     parser.add_argument("--light", action="store_true", help="with stand-in models, which leaves our own code's share")
     arguments = parser.parse_args()
-    head = ["Trace", "A tenth: CPU s", "Whole: CPU s", "A tenth: MB", "Whole: MB", "Decision"]
+    head = ["Trace", "A tenth: CPU s", "Whole: CPU s", "Times", "A tenth: MB", "Whole: MB", "Decision"]
     print(table(head, (row(arguments.generator, shape, arguments.light) for shape in arguments.shapes)))
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    models = "stand-in" if arguments.light else "real"
+    print(f"\nWith the {models} models. The whole run took {used.ru_utime + used.ru_stime:.0f} s of CPU.")
 
 
 if __name__ == "__main__":
