@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.models.cache import ResultCache
 from sourcedesk.core.models.protocols import Embedder, Judge, Pair, Scores, Vectors
+from sourcedesk.core.pacing import checkpoint
 
 Item = TypeVar("Item")
 
@@ -30,6 +31,7 @@ class SharedModels:
     def embed(self, texts: Sequence[str]) -> Vectors:
         vectors: dict[str, NDArray[np.float32]] = {}
         for part in _parts(list(dict.fromkeys(texts)), _TEXTS_A_TURN):
+            checkpoint()
             with self._turn():
                 vectors.update(zip(part, self._vectors.results(part, self._embedded), strict=True))
         return vectors
@@ -37,6 +39,7 @@ class SharedModels:
     def judge(self, pairs: Sequence[Pair]) -> list[Scores]:
         scores: list[Scores] = []
         for part in _parts(pairs, _PAIRS_A_TURN):
+            checkpoint()
             with self._turn():
                 scores += self._scores.results(part, self._judged)
         return scores

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from sourcedesk.core.sources.source import Piece, Source
+from sourcedesk.core.sources.source import Echo, Piece, Source
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.value import Value
@@ -30,35 +30,29 @@ class Known:
     def add(self, source: Source) -> None:
         self._unread.append(source)
 
-    def has_value(self, value: Value) -> bool:
-        self._read()
+    def grounds(self, echo: Echo) -> bool:
+        """Otherwise the output is only the agent's own words or sums coming back, with nothing earlier behind them."""
+        for source in self._unread:
+            self._terms |= source.output_terms
+            self._values |= source.output_values
+        self._unread.clear()
+        has_its_words = len(echo.terms & self._terms) >= _ECHO_SHARE * len(echo.terms)
+        return has_its_words and all(map(self._has_value, echo.values))
+
+    def _has_value(self, value: Value) -> bool:
         return value.text in self._values or _is_among(value, islice(reversed(self._values.values()), _MOST_COMPARED))
 
-    def count_of(self, terms: set[str]) -> int:
-        self._read()
-        return len(terms & self._terms)
 
-    def _read(self) -> None:
-        pieces = [piece for source in self._unread for piece in source.pieces if piece.start is not None]
-        self._unread.clear()
-        self._terms |= _terms(pieces)
-        self._values |= {value.text: value for piece in pieces for value in piece.values}
-
-
-def rests_on_ungrounded_arguments(source: Source, known: Known) -> bool:
-    """Whether the output is only the agent's own words or sums coming back, with nothing earlier behind them."""
-    given = [piece for piece in source.pieces if piece.start is None]
-    output = [piece for piece in source.pieces if piece.start is not None]
+def find_echo(source: Source) -> Echo | None:
+    """None where the output adds something to the arguments."""
+    given = [piece for piece in source.pieces if piece.is_argument]
+    output = [piece for piece in source.pieces if not piece.is_argument]
     if not given or not output or source.is_error:
-        return False
-    computes = _computes(source, given, output)
-    if not computes and not _echoes(given, output):
-        return False
-    values = [value for piece in given for value in piece.values if not (computes and value.number in _CONSTANTS)]
-    if not all(map(known.has_value, values)):
-        return True
-    terms = _terms(given)
-    return not computes and known.count_of(terms) < _ECHO_SHARE * len(terms)
+        return None
+    values = [value for piece in given for value in piece.values]
+    if _computes(source, given, output):
+        return Echo(tuple(value for value in values if value.number not in _CONSTANTS), frozenset())
+    return Echo(tuple(values), frozenset(_terms(given))) if _echoes(given, output) else None
 
 
 def _terms(pieces: Sequence[Piece]) -> set[str]:
@@ -80,6 +74,8 @@ def _computes(source: Source, given: Sequence[Piece], output: Sequence[Piece]) -
 
 
 def _echoes(given: Sequence[Piece], output: Sequence[Piece]) -> bool:
+    if len(output) > len(given) + 1:
+        return False
     said, returned = _terms(given), _terms(output)
     if len(returned & said) < max(2, len(returned) - 2) and not (returned and returned <= said):
         return False

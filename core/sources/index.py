@@ -1,65 +1,42 @@
 """Where each word and value occurs in a trace's sources."""
 
 import math
-import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
 
 from sourcedesk.core.sources import Piece, Row, Source
 from sourcedesk.core.sources.lists import RowList
+from sourcedesk.core.sources.postings import Occurrence, postings_of
 from sourcedesk.core.sources.versions import find_superseded
 from sourcedesk.core.text.words import terms_of
-from sourcedesk.core.values.lookup import ValueLookup
 from sourcedesk.core.values.value import Value
 
-
-class Occurrence(NamedTuple):
-    piece: Piece
-    value: Value
-    in_label: bool = False
-
-    @property
-    def name(self) -> frozenset[str]:
-        """What its source calls the value: its field, or in a sentence the words around it."""
-        piece, value = self.piece, self.value
-        if not piece.is_prose or self.in_label:
-            return piece.label_terms
-        before = max([value.start - 50, 0, *(other.end for other in piece.values[:40] if other.end <= value.start)])
-        following = re.split(r"[,;(\d]", piece.text[value.end : value.end + 22])[0]
-        return terms_of(f"{piece.text[before : value.start]} {following}")
+__all__ = ["EvidenceIndex", "Occurrence"]
 
 
 class EvidenceIndex:
     def __init__(self, sources: Sequence[Source]) -> None:
         self.sources = sources
-        self._lists: dict[tuple[Row, str], RowList] = {}
-        self.source_of = {piece: source for source in sources for piece in source.pieces}
+        self._postings = list(postings_of(sources))
+        self.source_of: dict[Piece, Source] = {}
+        for postings in self._postings:
+            self.source_of |= postings.source_of
         self.superseded = find_superseded(sources)
         self.writers = [source for source in sources if source.writes and not source.is_error]
-        self._by_term: dict[str, list[Piece]] = defaultdict(list)
-        self._by_field: dict[tuple[str, str], list[Piece]] = defaultdict(list)
         self._by_heading: dict[str, list[Source]] = defaultdict(list)
         for source in sources:
             for term in terms_of(source.heading) if source.role in ("tool", "knowledge") else ():
                 self._by_heading[term].append(source)
         self._calls = Counter(s.tool for s in sources if s.role == "tool" and s.document_id is None)
-        by_value: dict[Value, list[Occurrence]] = defaultdict(list)
-        for piece, source in self.source_of.items():
-            for term in piece.text_terms | piece.label_terms:
-                self._by_term[term].append(piece)
-            if piece.label and not piece.is_prose:
-                self._by_field[source.tool, piece.label].append(piece)
-            for in_label, values in ((False, piece.values), (True, piece.label_values)):
-                for value in values:
-                    by_value[replace(value, start=0, end=0)].append(Occurrence(piece, value, in_label))
-        self._by_value = by_value
-        self._lookup = ValueLookup(list(by_value))
-        self._occurrences: dict[Value, list[Occurrence]] = {}
+        self._by_term: dict[str, list[Piece]] = {}
+        self._by_field: dict[tuple[str, str], list[Piece]] = {}
+        self._lists: dict[tuple[Row, str], RowList] = {}
+        self._occurrences: dict[Hashable, list[Occurrence]] = {}
 
     def pieces_with(self, term: str) -> Sequence[Piece]:
-        return self._by_term.get(term, ())
+        if term not in self._by_term:
+            self._by_term[term] = [piece for each in self._postings for piece in each.by_term.get(term, ())]
+        return self._by_term[term]
 
     def sources_called(self, term: str) -> Sequence[Source]:
         """Those with this word in the name of their tool or in their title."""
@@ -71,7 +48,10 @@ class EvidenceIndex:
 
     def column(self, piece: Piece) -> Sequence[Piece]:
         """The same field in every row that this tool returned, in any of its calls."""
-        return self._by_field.get((self.source_of[piece].tool, piece.label), ())
+        key = self.source_of[piece].tool, piece.label
+        if key not in self._by_field:
+            self._by_field[key] = [field for each in self._postings for field in each.by_field.get(key, ())]
+        return self._by_field[key]
 
     def list_of(self, row: Row) -> RowList:
         key = row.parent or row, row.name
@@ -85,8 +65,11 @@ class EvidenceIndex:
 
     def occurrences(self, claimed: Value) -> list[Occurrence]:
         """Every place that bears this value out. The list is shared between callers, who must not change it."""
-        claimed = replace(claimed, start=0, end=0)
-        if claimed not in self._occurrences:
-            found = self._lookup.bearing_out(claimed)
-            self._occurrences[claimed] = [place for value in found for place in self._by_value[value]]
-        return self._occurrences[claimed]
+        if (key := claimed.unplaced) not in self._occurrences:
+            by_value: dict[Hashable, list[Occurrence]] = defaultdict(list)
+            for places in (places for each in self._postings for places in each.bearing_out(claimed)):
+                by_value[places[0].value.unplaced] += places
+            # A number is borne out by numbers first, and then by the dates and codes that have its digits.
+            ordered = sorted(by_value.values(), key=lambda places: claimed.kind == "number" != places[0].value.kind)
+            self._occurrences[key] = [place for places in ordered for place in places]
+        return self._occurrences[key]

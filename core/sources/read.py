@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 from sourcedesk.core.options import ToolDescription
+from sourcedesk.core.pacing import checkpoint, find_in_steps
 from sourcedesk.core.sources.currencies import note_currencies
 from sourcedesk.core.sources.decoding.decode import decode_output
 from sourcedesk.core.sources.decoding.documents import identifiers_of, split_documents
@@ -13,12 +16,16 @@ from sourcedesk.core.sources.decoding.layout import lay_out
 from sourcedesk.core.sources.decoding.noise import has_noise
 from sourcedesk.core.sources.decoding.pieces import add_piece
 from sourcedesk.core.sources.decoding.records import read_pieces
-from sourcedesk.core.sources.echoes import Known, rests_on_ungrounded_arguments
+from sourcedesk.core.sources.echoes import Known, find_echo
+from sourcedesk.core.sources.recent import Recall
 from sourcedesk.core.sources.source import NOTHING, Piece, Row, Source
 from sourcedesk.core.trace import ToolCall, Trace
 from sourcedesk.core.values.fields import scales_stated_in
 from sourcedesk.core.values.units import unit_named
 
+_Speaker = Literal["system", "user"]
+
+_SPEAKERS: dict[_Speaker, set[str]] = {"system": {"system", "developer"}, "user": {"user", "human"}}
 # Payment APIs write the currency in lower case and count whole amounts in its minor unit.
 _MINOR_UNITS = re.compile(r"(?i:currency): [a-z]{3}$", re.MULTILINE)
 _STATED_CENTS = re.compile(
@@ -34,29 +41,36 @@ _OPENS_A_QUESTION = re.compile(
 
 
 def read_sources(trace: Trace, tools: Mapping[str, ToolDescription] | None = None) -> list[Source]:
-    """The system prompt and the user's words come last, though they were known to every call."""
-    spoken = list(_spoken_sources(trace))
+    """The system prompt and the user's words come last, though they were known to every call.
+
+    Other traces may share a source, so the caller must not change one.
+    """
+    recall = Recall()
+    spoken = [source for said in _said(trace) for source in recall.sources(said, partial(_spoken_source, *said))]
     sources: list[Source] = []
     known = Known(spoken)
     for name, call in zip(trace.call_names(), trace.tool_calls, strict=True):
-        for source in _call_sources(name, call, _aliases(call, tools or {})):
-            if call.relayed or rests_on_ungrounded_arguments(source, known):
-                source.pieces = []
-            sources.append(source)
-            known.add(source)
+        aliases = _aliases(call, tools or {})
+        for source in recall.sources((name, aliases, vars(call)), partial(_call_sources, name, call, aliases)):
+            is_evidence = not call.relayed and (source.echo is None or known.grounds(source.echo))
+            sources.append(source if is_evidence else source.without_pieces)
+            known.add(sources[-1])
+    # Most traces are no part of a conversation, and would only take up memory.
+    if any(message.role.lower() not in _SPEAKERS["system"] for message in trace.conversation):
+        recall.keep()
     return sources + spoken
 
 
-def _spoken_sources(trace: Trace) -> Iterator[Source]:
-    roles: dict[Literal["system", "user"], set[str]] = {"system": {"system", "developer"}, "user": {"user", "human"}}
-    for role, names in roles.items():
+def _said(trace: Trace) -> Iterator[tuple[_Speaker, str]]:
+    for role, names in _SPEAKERS.items():
         said = [message.content for message in trace.conversation if message.role.lower() in names]
-        text = "\n\n".join(filter(None, [*said, trace.question if role == "user" else ""]))
-        pieces = read_pieces(text, "text", Row())
-        if role == "user":
-            pieces = _without(pieces, _is_question)
-        if text:
-            yield Source(role, role, text, pieces, role=role)
+        if text := "\n\n".join(filter(None, [*said, trace.question if role == "user" else ""])):
+            yield role, text
+
+
+def _spoken_source(role: _Speaker, text: str) -> Iterator[Source]:
+    pieces = read_pieces(text, "text", Row())
+    yield Source(role, role, text, _without(pieces, _is_question) if role == "user" else pieces, role=role)
 
 
 def _without(pieces: list[Piece], is_no_evidence: Callable[[str], object]) -> list[Piece]:
@@ -86,7 +100,7 @@ def _call_sources(name: str, call: ToolCall, aliases: tuple[str, ...]) -> Iterat
         server=call.server,
         title=call.title,
         url=call.url,
-        arguments=call.arguments,
+        arguments=deepcopy(call.arguments),
         aliases=aliases,
         identifiers=identifiers_of(decoded.data),
         is_error=call.is_error or decoded.is_error,
@@ -109,7 +123,7 @@ def _filled(template: Source, data: Any, about: Any) -> Source:
     text, layout = lay_out("" if data is None and template.gap else data)
     pieces = read_pieces(text, layout, root)
     gap = template.gap or ("media" if has_noise(text) else None)
-    pieces = _without(pieces, _PLANTED.search) if _PLANTED.search(text) else pieces
+    pieces = _without(pieces, _PLANTED.search) if any(find_in_steps(_PLANTED, text)) else pieces
     _note_units(text, pieces)
     if not pieces and not gap:
         add_piece(pieces, Piece(NOTHING, None, root))
@@ -117,7 +131,9 @@ def _filled(template: Source, data: Any, about: Any) -> Source:
         pieces += _argument_pieces(about, root)
     if template.title:
         add_piece(pieces, Piece(template.title[:300], None, root, "title"))
-    return replace(template, text=text, pieces=pieces, layout=layout, gap=gap)
+    source = replace(template, text=text, pieces=pieces, layout=layout, gap=gap)
+    source.echo = find_echo(source)
+    return source
 
 
 def _argument_pieces(arguments: Any, root: Row) -> list[Piece]:
@@ -130,10 +146,11 @@ def _argument_pieces(arguments: Any, root: Row) -> list[Piece]:
 def _note_units(text: str, pieces: list[Piece]) -> None:
     """Units that a neighbouring field gives, and scales that the source states once for all its figures."""
     scales = scales_stated_in(text)
-    in_cents = bool(_STATED_CENTS.search(text))
-    maybe_in_cents = in_cents or bool(_MINOR_UNITS.search(text))
+    in_cents = any(find_in_steps(_STATED_CENTS, text))
+    maybe_in_cents = in_cents or any(find_in_steps(_MINOR_UNITS, text))
     units = {}
     for piece in pieces:
+        checkpoint()
         is_whole = piece.text.lstrip("-").isdigit()
         piece.scales = (*scales, 0.01) if maybe_in_cents and is_whole else scales
         piece.in_cents = in_cents and is_whole

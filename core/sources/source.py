@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from sourcedesk.core.lazy import lazy
 from sourcedesk.core.report import SourceReport, SourceSpan
 from sourcedesk.core.text.words import humanise, shorten, stem, terms_of, word_set
 from sourcedesk.core.trace import Gap
 from sourcedesk.core.values.calendar import MONTHS
 from sourcedesk.core.values.fields import implied_values_of, values_of
 from sourcedesk.core.values.value import Unit, Value
+
+if TYPE_CHECKING:
+    from sourcedesk.core.sources.postings import Postings
 
 NOTHING = "(none)"
 _TOOL_VERBS = word_set(
@@ -70,20 +73,20 @@ class Piece:
     in_cents: bool = False
     position: int = 0
 
-    @cached_property
+    @lazy
     def values(self) -> tuple[Value, ...]:
         return values_of(self)
 
-    @cached_property
+    @lazy
     def label_values(self) -> tuple[Value, ...]:
         """Values that are not written as such in its text: those in its field's name, and "quarterly"."""
         return implied_values_of(self)
 
-    @cached_property
+    @lazy
     def label_terms(self) -> frozenset[str]:
         return terms_of(self.label)
 
-    @cached_property
+    @lazy
     def text_terms(self) -> frozenset[str]:
         months = {stem(MONTHS[month - 1].lower()) for value in self.values for _, month, _ in value.dates}
         return terms_of(self.text) | months
@@ -98,10 +101,17 @@ class Piece:
         """Such as `Vela 7` or `141 Alder Road`, whose number measures nothing."""
         return not self.is_prose and bool(_NUMBERED_NAME.fullmatch(self.text))
 
-    @cached_property
+    @lazy
     def size(self) -> int:
         """Roughly its length in a model's tokens."""
         return (len(self.label) + len(self.text)) // 4 + 2
+
+
+class Echo(NamedTuple):
+    """The arguments of a call that only repeats them or computes on them. Earlier sources must have them."""
+
+    values: tuple[Value, ...]
+    terms: frozenset[str]
 
 
 def _words_in_name(name: str) -> list[str]:
@@ -127,12 +137,15 @@ class Source:
     is_error: bool = False
     gap: Gap | None = None
     version: str | None = None
+    echo: Echo | None = None
+    postings: "Postings | None" = field(default=None, init=False, repr=False)
+    """Those that begin with it, once it has been indexed."""
 
     def __post_init__(self) -> None:
         for position, piece in enumerate(self.pieces):
             piece.position = position
 
-    @cached_property
+    @lazy
     def kind(self) -> str:
         """What its server and tool say that it is: `ehr medications` for `ehr.get_medications`."""
         if self.role in ("user", "system"):
@@ -140,22 +153,36 @@ class Source:
         words = _words_in_name(f"{self.server or ''} {self.tool}")
         return shorten(" ".join(dict.fromkeys(word for word in words if word not in _TOOL_VERBS)) or self.tool, 8)
 
-    @cached_property
+    @lazy
     def heading(self) -> str:
         return ", ".join(filter(None, (self.kind, *self.aliases[:3], shorten(self.title or "", 16))))
 
-    @cached_property
+    @lazy
     def writes(self) -> bool:
         """Its tool's name says that it changes something."""
         words = set(_words_in_name(self.tool))
         return bool(words & _WRITING_VERBS) and not words & _READING_VERBS
 
-    @cached_property
+    @lazy
     def only_reads(self) -> bool:
         """Its tool's name says that it changes nothing: `get_refund`, but not `search_and_book`."""
         words = _words_in_name(self.tool)
         verb = next((word for word in words if word in _WRITING_VERBS or word in _READING_VERBS), "")
         return verb in _READING_VERBS - _MAY_WRITE and not {"and", "or"} & set(words)
+
+    @lazy
+    def output_terms(self) -> frozenset[str]:
+        return frozenset(term for piece in self.pieces if not piece.is_argument for term in piece.text_terms)
+
+    @lazy
+    def output_values(self) -> dict[str, Value]:
+        """By their text."""
+        return {value.text: value for piece in self.pieces if not piece.is_argument for value in piece.values}
+
+    @lazy
+    def without_pieces(self) -> "Source":
+        """As one that is shown to reviewers, and is no evidence."""
+        return replace(self, pieces=[])
 
     @property
     def is_empty(self) -> bool:
@@ -181,4 +208,8 @@ class Source:
         return SourceSpan(source_id=self.id, start=piece.start + start, end=piece.start + end)
 
     def report(self) -> SourceReport:
+        return self._report
+
+    @lazy
+    def _report(self) -> SourceReport:
         return SourceReport(**{name: getattr(self, name) for name in SourceReport.model_fields})

@@ -12,13 +12,18 @@ _clearers: list[Callable[[], None]] = []
 
 def remembered(read: Callable[[str], Reading]) -> Callable[[str], Reading]:
     cached = lru_cache(maxsize=_MOST)(read)
-    _clearers.append(cached.cache_clear)
+    on_forgetting(cached.cache_clear)
 
     @wraps(read)
     def reading(text: str) -> Reading:
         return cached(text) if len(text) <= _LONGEST else read(text)
 
     return reading
+
+
+def on_forgetting(clear: Callable[[], None]) -> Callable[[], None]:
+    _clearers.append(clear)
+    return clear
 
 
 def forget_texts() -> None:

@@ -55,6 +55,7 @@ def terms_of(text: str) -> frozenset[str]:
     return frozenset(stem(w) for w in plain_words(_CAMEL_HUMP.sub(" ", text)) if len(w) > 1 and w not in FUNCTION_WORDS)
 
 
+@remembered
 def humanise(key: str) -> str:
     """`copayCents_30d` as `copay cents 30d`."""
     return " ".join(_CAMEL_HUMP.sub(" ", key).replace("_", " ").split()).lower()

@@ -116,7 +116,7 @@ def _is_a_day_too(match: re.Match[str]) -> bool:
 
 def find_short_dates(text: str) -> Iterator[Value]:
     """`6/21`, which may as well be a fraction or a score."""
-    for match in _SHORT_DATE.finditer(text):
+    for match in _SHORT_DATE.finditer(text) if "/" in text else ():
         yield from _dates_of(match)
 
 

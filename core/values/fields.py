@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
+from sourcedesk.core.pacing import find_in_steps
 from sourcedesk.core.values.calendar import MONTHS, find_short_dates
 from sourcedesk.core.values.clock import as_unix_time
 from sourcedesk.core.values.find import find_values
@@ -94,7 +95,8 @@ def implied_values_of(field: Field) -> tuple[Value, ...]:
 
 def scales_stated_in(text: str) -> tuple[float, ...]:
     """What a source says once for all its figures: "in millions", "₹ crore", "($000)"."""
-    return tuple(sorted({SCALES[(word or indian or "k").lower()] for word, indian in _STATED_SCALE.findall(text)}))
+    stated = find_in_steps(_STATED_SCALE, text)
+    return tuple(sorted({SCALES[(match[1] or match[2] or "k").lower()] for match in stated}))
 
 
 @lru_cache(maxsize=4096)

@@ -15,10 +15,12 @@ from sourcedesk.core.values.units import unit_named
 from sourcedesk.core.values.value import Value
 
 URL = r"https?://[^\s<>\"'`)\]]{1,2000}(?<![.,;:!?*])"
+_SHORTEST_ENCODED = 200
 _ADDRESS = re.compile(
     rf"{URL}|(?<![\w.+-])[\w.+-]{{1,64}}@[\w-]{{1,63}}(?:\.[\w-]{{1,63}}){{1,5}}|\b10\.\d{{4,5}}/[\w./-]{{1,80}}\w"
-    r"|(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{200,}={0,2}"  # Encoded data is one value.
+    rf"|(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{{{_SHORTEST_ENCODED},}}={{0,2}}"  # Encoded data is one value.
 )
+_DIGIT = re.compile(r"\d")
 _TOKEN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]{1,128}(?:(?:[-_]|(?<=\d)\.(?=\d))[A-Za-z0-9]{1,128}){0,12}")
 _NUMBER_WITH_WORDS = re.compile(
     r"(?:[a-z]{3,}-|[A-Z][a-z]{2,}-)?[\d.]+(?:[A-Za-z]{1,5}|e-\d+)?(?:-[\d.]+[A-Za-z]{0,5})?(?:-[A-Za-z][a-z]+)*"
@@ -79,12 +81,13 @@ def identifies(value: Value) -> bool:
 
 
 def _find_addresses(text: str) -> Iterator[Value]:
-    for match in _ADDRESS.finditer(text):
+    may_have_one = "/" in text or "@" in text or len(text) >= _SHORTEST_ENCODED
+    for match in _ADDRESS.finditer(text) if may_have_one else ():
         yield Value("identifier", match.start(), match.end(), match.group())
 
 
 def _find_codes(text: str) -> Iterator[Value]:
-    for match in _TOKEN.finditer(text):
+    for match in _TOKEN.finditer(text) if _DIGIT.search(text) else ():
         token = match.group()
         if not token.isalpha() and any(map(str.isdigit, token)) and not _is_a_quantity(token):
             yield Value("identifier", match.start(), match.end(), token)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import timedelta
 
+from sourcedesk.core.pacing import checkpoint
 from sourcedesk.core.values.clock import MINUTES_A_DAY, gaps_between, minutes_of
 from sourcedesk.core.values.convert import conversions
 from sourcedesk.core.values.identifiers import numbers_in, parts_of
@@ -24,6 +25,7 @@ class ValueLookup:
         self._sizes: dict[Unit | None, list[tuple[float, int]]] = defaultdict(list)
         self._zones: set[Zone] = set()
         for at, value in enumerate(values):
+            checkpoint()
             for key in set(_keys(value)):
                 self._by_key[key].append(at)
             if value.kind == "number":
@@ -33,12 +35,11 @@ class ValueLookup:
         for sizes in self._sizes.values():
             sizes.sort()
 
-    def bearing_out(self, claimed: Value) -> list[Value]:
-        """In the order given, with numbers first."""
-        near = set(self._near(claimed)) if claimed.kind == "number" else set()
-        keyed = {at for key in self._keys_for(claimed) for at in self._by_key.get(key, ())}
-        candidates = (self._values[at] for at in (*sorted(near), *sorted(keyed - near)))
-        return [value for value in candidates if bears_out(value, claimed)]
+    def bearing_out(self, claimed: Value) -> list[int]:
+        """The positions of those that do, in order."""
+        candidates = {at for key in self._keys_for(claimed) for at in self._by_key.get(key, ())}
+        candidates.update(self._near(claimed) if claimed.kind == "number" else ())
+        return [at for at in sorted(candidates) if bears_out(self._values[at], claimed)]
 
     def _keys_for(self, claimed: Value) -> Iterator[Hashable]:
         if claimed.kind == "identifier":

@@ -15,7 +15,7 @@ _MINUS = "-−–—‒﹣－"
 _PARTS = {"½": 0.5, "¼": 0.25, "¾": 0.75, "and a half": 0.5, "and a quarter": 0.25}
 _NUMBER = re.compile(
     rf"""
-    (?=[\w.+$€£¥₹₩₪₺₫₦₱฿₽{re.escape(_MINUS)}])
+    (?=[\d½¼¾.+$€£¥₹₩₪₺₫₦₱฿₽{re.escape(_MINUS)}]|\b\w)
     (?P<sign>(?<![\w%)\]+*-])[+{re.escape(_MINUS)}](?=(?:{BEFORE_AN_AMOUNT}[ ]?)?\.?\d)
       | \b(?:minus|negative)[ ])?
     (?P<currency>{BEFORE_AN_AMOUNT})?(?(currency)[ \xa0]?(?P<late_sign>[{re.escape(_MINUS)}]|\((?=[\d,.]+\)))?)

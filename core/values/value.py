@@ -1,7 +1,9 @@
 """A value found in text."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, fields
 from datetime import datetime
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 Kind = Literal["number", "date", "time", "identifier", "name"]
@@ -67,6 +69,11 @@ class Value:
     """The one way of writing a period that has many: `Q3` for "third quarter", `2026` for `FY26`."""
 
     @property
+    def unplaced(self) -> Hashable:
+        """Equal for values that differ only in where they stand."""
+        return _UNPLACED(self)
+
+    @property
     def key(self) -> str:
         """An identifier without case or punctuation."""
         text = (self.short_form or self.text).casefold().removeprefix("https://").removeprefix("http://")
@@ -93,3 +100,6 @@ class Value:
     @property
     def looks_like_a_year(self) -> bool:
         return self.kind == "number" and (self.short_form or self.text).isdigit() and 1800 <= self.number <= 2100
+
+
+_UNPLACED = attrgetter(*(field.name for field in fields(Value) if field.name not in ("start", "end")))

@@ -11,6 +11,8 @@ from sourcedesk.db.tables.jobs import JobRow
 
 LineName = Literal["live", "live_large", "bulk", "background"]
 
+_GIVE_WAY_SECONDS = 5
+
 
 def line_of(job: JobRow) -> LineName:
     """Jobs that were running when a worker died share one line, so that a second death names only one of them."""
@@ -38,6 +40,8 @@ class Line:
 
     def __init__(self) -> None:
         self.batch_began: float | None = None
+        """Moved on by the time that the batch has stood still."""
+        self._gives_way_from = 0.0
         self._changed = threading.Condition()
         self._waiting: list[JobRow] = []
         self._turn_began: dict[int, float] = {}
@@ -51,9 +55,22 @@ class Line:
         with self._changed:
             return bool(self._changed.wait_for(lambda: self._waiting, timeout))
 
-    def wait_until_idle(self, timeout: float) -> None:
+    @property
+    def is_idle(self) -> bool:
+        return not self._waiting and self.batch_began is None
+
+    def wait_until_idle(self, timeout: float) -> bool:
         with self._changed:
-            self._changed.wait_for(lambda: not self._waiting and self.batch_began is None, timeout)
+            return self._changed.wait_for(lambda: self.is_idle, timeout)
+
+    def give_way_to(self, other: "Line") -> None:
+        """Stand still until the other line is idle. If it stays busy, run beside it for a while, and never starve."""
+        if other.is_idle or (stopped := time.monotonic()) < self._gives_way_from:
+            return
+        if not other.wait_until_idle(_GIVE_WAY_SECONDS):
+            self._gives_way_from = time.monotonic() + _GIVE_WAY_SECONDS
+        if self.batch_began is not None:
+            self.batch_began += time.monotonic() - stopped
 
     @contextmanager
     def batch(self, size: int, turn_seconds: float = 0) -> Iterator[list[JobRow]]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, get_args
 
 from sourcedesk.core.errors import SourcedeskError
 from sourcedesk.core.models.language import check_language_model
+from sourcedesk.core.pacing import at_checkpoints
 from sourcedesk.db.engine import schema
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.failures import StorageError, StorageUnavailableError
@@ -35,8 +36,6 @@ log = logging.getLogger(__name__)
 _GRACE_SECONDS = 3
 """How long a stopping worker waits for the batch in hand before it hands that back."""
 _TICK_SECONDS = 0.1
-_GIVE_WAY_SECONDS = 5
-"""How long a bulk batch waits for a pause in live calls. It then runs beside them, so that bulk work never starves."""
 _WORK_PER_RELOAD = 5
 """Where judges do not all fit in memory, a project's turn at bulk work lasts this many times as long as a load."""
 
@@ -143,10 +142,10 @@ class Worker:
 
     def _serve(self, name: LineName) -> None:
         line, erasure_seen = self._lines[name], 0
+        give_way = (lambda: None) if name == "live" else partial(line.give_way_to, self._lines["live"])
         while not self._stop_requested:
-            has_jobs = line.wait_for_jobs(timeout=1)
-            if has_jobs and name == "bulk":
-                self._lines["live"].wait_until_idle(_GIVE_WAY_SECONDS)
+            if has_jobs := line.wait_for_jobs(timeout=1):
+                give_way()
             # Each thread looks for itself, since its last batch may have brought back what another had forgotten.
             if (erasure := self._executor.patiently(partial(latest_erasure, self._database))) != erasure_seen:
                 self._verifiers.forget()
@@ -154,7 +153,7 @@ class Worker:
             if has_jobs and not self._stop_requested:
                 self._executor.patiently(partial(schema.is_current, self._database))
                 turn_seconds = _WORK_PER_RELOAD * self._verifiers.reload_seconds if name == "bulk" else 0
-                with line.batch(self._settings.worker_batch_size, turn_seconds) as batch:
+                with line.batch(self._settings.worker_batch_size, turn_seconds) as batch, at_checkpoints(give_way):
                     self._run_jobs(batch)
 
     def _run_jobs(self, batch: Sequence[JobRow]) -> None:

@@ -122,7 +122,7 @@ def test_the_lookup_finds_all_that_comparing_each_value_would():
     claims = [value for _, right, wrong in CASES for value in find_values(f"{right}; about {wrong}; {wrong}")]
     lookup = ValueLookup(values)
     for claimed in claims:
-        assert set(lookup.bearing_out(claimed)) == {value for value in values if bears_out(value, claimed)}, claimed
+        assert lookup.bearing_out(claimed) == [at for at, one in enumerate(values) if bears_out(one, claimed)], claimed
 
 
 def test_values_never_overlap_and_lie_where_they_say():

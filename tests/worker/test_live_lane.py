@@ -1,9 +1,14 @@
-"""A live call is answered while other work is stuck in a stretch that never yields."""
+"""A live call is answered even while other work is stuck, and work that is not stuck stands still for it."""
 
+import re
 import sys
+from types import SimpleNamespace
 
+from sourcedesk.core.pacing import at_checkpoints, find_in_steps
 from sourcedesk.db.traces.ingest import submit
+from sourcedesk.worker.lines import Line
 from tests.factories import ADMIN, make_trace, reload
+from tests.fakes import light_verifier
 from tests.processes import Desk, wait_for
 
 WORKER = """
@@ -44,3 +49,32 @@ def test_a_small_call_waits_neither_for_bulk_work_nor_for_a_large_call(sqlite_de
         wait_for(lambda name=name: reload(database, name).state == "released")
 
     assert reload(database, "left-behind").state == "queued"
+
+
+def test_a_long_output_is_read_with_a_checkpoint_for_each_of_its_lines():
+    reached, lines = [], [f"Parcel {number} has left." for number in range(50)]
+    with at_checkpoints(lambda: reached.append(True)):
+        light_verifier().verify(make_trace("long", tool_calls=[{"tool": "read_log", "output": "\n".join(lines)}]))
+    assert len(reached) > len(lines)
+
+
+def test_a_search_in_steps_finds_each_match_once():
+    pattern, text = re.compile(r"\bin millions\b"), "in millions, within millions, in millionsth " * 1000
+    assert [m.span() for m in find_in_steps(pattern, text)] == [m.span() for m in pattern.finditer(text)]
+
+
+def test_bulk_work_stands_still_for_live_calls_but_never_starves(monkeypatch):
+    clock, bulk, live = SimpleNamespace(now=100), Line(), Line()
+    monkeypatch.setattr("sourcedesk.worker.lines.time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(live, "wait_until_idle", lambda seconds: setattr(clock, "now", clock.now + seconds))
+    bulk.batch_began = clock.now
+
+    def stands_still_after(seconds):
+        reached = clock.now = clock.now + seconds
+        bulk.give_way_to(live)
+        return clock.now > reached
+
+    assert not stands_still_after(0)
+    live.add([object()])
+    assert [stands_still_after(seconds) for seconds in (0, 1, 9)] == [True, False, True]
+    assert clock.now - bulk.batch_began == 10, "only the time that it ran counts towards its timeout"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from sourcedesk.core.pacing import checkpoint
 from sourcedesk.core.readers.failures import reports_failure
 from sourcedesk.core.readers.outputs import is_block_list, read_output
 from sourcedesk.core.readers.values import decoded
@@ -41,6 +42,7 @@ def decode_output(output: Any) -> Decoded:
 
 def _decode(data: Any, found: Decoded, depth: int) -> Any:
     """A value inside an output. It may be a whole result, whose failure is not that of the call."""
+    checkpoint()
     if depth > _DEEPEST or (isinstance(data, str) and not _MAY_HOLD_DATA.search(data)):
         return data
     if not (isinstance(data, str | list) or (isinstance(data, dict) and "content" in data)):

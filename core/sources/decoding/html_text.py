@@ -6,6 +6,7 @@ from typing import Any
 
 from lxml import etree
 
+from sourcedesk.core.pacing import checkpoint
 from sourcedesk.core.text.words import word_set
 
 _UNSEEN = word_set("script style template svg")
@@ -40,6 +41,7 @@ def page_text(root: Any, keep_lines: bool = False) -> str:
     tables: list[_Rows] = []
     verbatim = int(keep_lines)
     for event, element in etree.iterwalk(root, events=("start", "end")):
+        checkpoint()
         tag = tag_of(element)
         if event == "start":
             verbatim += tag == "pre"

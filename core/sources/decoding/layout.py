@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from sourcedesk.core.pacing import checkpoint
 from sourcedesk.core.sources.source import NOTHING
 
 Layout = Literal["text", "record"]
@@ -22,6 +23,7 @@ def lay_out(data: Any) -> tuple[str, Layout]:
 
 def _lines(data: Any, first: str, indent: str) -> Iterator[str]:
     """`first` opens the first line, and `indent` the others."""
+    checkpoint()
     if _is_inline(data):
         text = _scalar_text(data)
         looks_like_more = ": " in text or text.endswith(":") or text.startswith("- ")

@@ -6,6 +6,7 @@ from typing import Any
 
 from lxml import etree
 
+from sourcedesk.core.pacing import checkpoint
 from sourcedesk.core.readers.python_repr import Parsed
 from sourcedesk.core.sources.decoding.html_text import page_text, tag_of
 from sourcedesk.core.text.words import encodable
@@ -60,6 +61,7 @@ def _xml(body: str) -> tuple[Any, bool]:
         # What follows the last tag of a document that was cut short may be half a number.
         parser.feed(f"<root>{body[: body.rfind('>') + 1]}".encode())
         for event, element in parser.read_events():
+            checkpoint()
             if event == "start":
                 still_open.append(element)
             else:

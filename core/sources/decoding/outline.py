@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from sourcedesk.core.pacing import checkpoint
 from sourcedesk.core.sources.decoding.documents import BODY_KEYS
 from sourcedesk.core.sources.decoding.pieces import Pieces, Span
 from sourcedesk.core.sources.decoding.prose import read_prose
@@ -44,6 +45,7 @@ def _parse(text: str) -> _Entry:
     stack = [last := _Entry(-1)]
     in_block = False
     for line in _LINE.finditer(text):
+        checkpoint()
         indent, key = len(line[1]), line[3]
         if last.value and last.value[1] - last.value[0] == 1 and text[last.value[0]] == "|" and indent > last.indent:
             in_block, last.value = True, (line.start(), line.start())

@@ -2,6 +2,7 @@
 
 import re
 
+from sourcedesk.core.pacing import checkpoint
 from sourcedesk.core.sources.decoding.noise import noise_spans
 from sourcedesk.core.sources.source import Piece, Row
 from sourcedesk.core.text.words import sentence_spans, trimmed
@@ -13,6 +14,7 @@ _LONG_FIELD = 250
 
 
 def add_piece(pieces: list[Piece], piece: Piece) -> None:
+    checkpoint()
     pieces.append(piece)
     piece.row.pieces.append(piece)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from sourcedesk.core.pacing import checkpoint
 from sourcedesk.core.sources.decoding.cells import Table
 from sourcedesk.core.sources.decoding.lines import Line, field_in, fields_along, lines_in
 from sourcedesk.core.sources.decoding.pieces import Pieces, Span
@@ -37,6 +38,7 @@ def _sections(lines: list[Line]) -> _Section:
     stack = [_Section()]
     at = 0
     while at < len(lines):
+        checkpoint()
         line = lines[at]
         if not line.text or line.is_rule:
             at += 1

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from sourcedesk.core.pacing import checkpoint
 from sourcedesk.core.sources.decoding.aligned import aligned_at
 from sourcedesk.core.sources.decoding.cells import FIGURE, PERIOD, Cell, Table, is_figure, named_row
 from sourcedesk.core.sources.decoding.lines import Line
@@ -42,6 +43,7 @@ def _delimited_at(lines: Sequence[Line], at: int) -> Table | None:
         return None
     rows, end, above_rule = [header], at + 1, 0
     while end < len(lines) and (line := lines[end]).text:
+        checkpoint()
         if line.is_rule:
             above_rule = above_rule or len(rows)
         else:
@@ -116,6 +118,7 @@ def _names(headers: list[_Cells]) -> list[str]:
 
 def _row(names: list[str], cells: _Cells) -> list[Cell]:
     """Where signs and spacers have cells of their own, the figures go with the named columns in order."""
+    checkpoint()
     named = list(dict.fromkeys(filter(None, names[1:])))
     filled = [cell for cell in cells[1:] if cell[0].strip("$€£%)")]
     if len(filled) == len(named) and all(FIGURE.fullmatch(text) for text, _ in filled):

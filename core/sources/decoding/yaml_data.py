@@ -6,6 +6,8 @@ from typing import Any
 
 import yaml
 
+from sourcedesk.core.pacing import checkpoint
+
 _NESTED_KEY = re.compile(r"^ +(?:- )?[\w\"'][\w./\"' -]{0,60}:(?: |\r?$)", re.MULTILINE)
 _OPENS = re.compile(r"(?:\s*+(?:#.*|---.*|%YAML.*))*+\s*+(?:- )?[\w\"'][\w./\"' -]{0,60}:\s")
 _COMMENT = re.compile(r"#+ *(.*)")
@@ -46,6 +48,7 @@ class _Builder:
     def _read(self) -> Iterator[Any]:
         at = 0
         for event in yaml.parse(self._text, Loader=yaml.CBaseLoader):
+            checkpoint()
             if isinstance(event, yaml.ScalarEvent | yaml.StreamEndEvent) and event.start_mark and event.end_mark:
                 for comment in _COMMENT.finditer(self._text, at, event.start_mark.index):
                     if at and comment[0].startswith("##") and self._text[comment.start() - 1] == "\n":
