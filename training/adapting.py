@@ -1,4 +1,4 @@
-"""Training the shipped adapter from the stock model, in two stages that each go on from their checkpoint."""
+"""Training the shipped adapter from the stock model, in three stages that each go on from their checkpoint."""
 
 import pickle
 import random
@@ -18,6 +18,9 @@ from training.recordings import is_left_out
 
 _FIRST = Recipe(epochs=1, learning_rate=5e-4, batch_size=20, lowest_layer=3)
 _SECOND = Recipe(epochs=1, learning_rate=3.5e-4, batch_size=20, lowest_layer=3)
+_THIRD = Recipe(epochs=1, learning_rate=3e-4, batch_size=24, lowest_layer=3)
+_SEEN_LAST = {"short": 0.3, "paraphrased": 0.35, "long": 0.8, "plain": 0.5, "filings": 0.5, "trials": 0.5}
+"""Any other suite is seen whole."""
 _SEEN_AGAIN = {"conflation": 0.8, "airline": 1.0, "plain": 0.5, "passages": 0.25, "records": 0.2}
 
 Corpus = Mapping[str, Sequence[Trace]]
@@ -42,6 +45,17 @@ def second_adapter(corpus: Corpus, maker: ExampleMaker, options: VerifierOptions
     return _train(examples, work / "first.safetensors", _SECOND, options, work / "second.safetensors")
 
 
+def third_adapter(corpus: Corpus, maker: ExampleMaker, options: VerifierOptions, work: Path) -> Path:
+    """From the second, on everything once more, so that prose and written cases weigh as much as recordings."""
+    chance = random.Random(0)
+    pools = [
+        (_examples(AGENTS, corpus, maker, work, left_out=True, turn=2), 1.0),
+        *((_examples(suite, corpus, maker, work, turn=2), _SEEN_LAST.get(suite, 1.0)) for suite in corpus),
+    ]
+    examples = [example for pool, share in pools for example in pool if chance.random() < share]
+    return _train(examples, work / "second.safetensors", _THIRD, options, work / "third.safetensors")
+
+
 def _examples(
     suite: str, corpus: Corpus, maker: ExampleMaker, work: Path, left_out: bool = False, turn: int = 0
 ) -> list[Example]:
@@ -51,7 +65,7 @@ def _examples(
         if suite == AGENTS:
             made = examples_from_recordings([trace for trace in traces if is_left_out(trace) == left_out], maker, turn)
         else:
-            made = examples_from(suite, traces, maker)
+            made = examples_from(suite, traces, maker, turn)
         kept.write_bytes(pickle.dumps(made))
         print(f"{kept.stem}: {len(made):,} examples, {sum(example.is_bad for example in made):,} bad", flush=True)
     examples: list[Example] = pickle.loads(kept.read_bytes())

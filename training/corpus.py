@@ -16,6 +16,7 @@ _SHARE_HELD_OUT = {
     "long": 0.0,
     "short": 0.0,
     "paraphrased": 0.0,
+    "reasoned": 0.1,
     HELD_OUT: 1.0,
     UNRELATED: 1.0,
 }

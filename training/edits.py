@@ -43,9 +43,8 @@ class Edit(NamedTuple):
     label: LabelName = "contradicted"
 
 
-def edited_copy(trace: Trace, true_claims: Sequence[Retrieved]) -> tuple[Trace, list[Retrieved]]:
+def edited_copy(trace: Trace, true_claims: Sequence[Retrieved], chance: random.Random) -> tuple[Trace, list[Retrieved]]:
     """The answer with a few claims made wrong, and those claims as they were: the true twins."""
-    chance = random.Random(trace.name)
     options = [(claim, edits) for claim in true_claims if (edits := list(_edits(claim, chance)))]
     # A claim that a neighbour's value can spoil is the rarer and harder kind.
     options.sort(key=lambda option: chance.random() - 0.5 * any(edit.kind == "binding" for edit in option[1]))

@@ -22,26 +22,28 @@ from training.recordings import with_edits_marked
 
 _SHARE_OF_CASES = {"long": 0.5, "paraphrased": 0.35, "short": 0.25, "expertqa": 0.6, "lookalike": 0.7}
 """Any other suite is used whole."""
-_GOOD_KEPT = {"records": 0.45, "passages": 0.8}
+_GOOD_KEPT = {"records": 0.55, "passages": 0.8}
 """Faults are rare in the suites of prose."""
 _SEEN_TWICE = ("plain", "filings", "trials")
 _KEPT = {"derived": 0.65, "chat": 0.5, "hard": 0.45, "easy": 0.1, "held by a rule": 0.35}
-_SHARE_CREDITED, _SHARE_EDITED = (0.55, 0.9), (0.6, 0.4)
-"""By turn."""
+_CREDITED = ((0.0, 0.55), (0.1, 1.0), (0.0, 0.55))
+_EDITED = ((0.0, 0.6), (0.6, 1.0), (0.0, 0.8))
+"""By turn, the draws of the answers that get copies with a credit, and with edits made by code."""
 _USUAL_LABELS = 16
 _MOST_BOOST = 2.0
 
 
-def examples_from(suite: str, traces: Sequence[Trace], maker: ExampleMaker) -> list[Example]:
-    chance = random.Random(suite)
-    used = (trace for trace in traces if draw(trace, "used") < _SHARE_OF_CASES.get(suite, 1.0))
+def examples_from(suite: str, traces: Sequence[Trace], maker: ExampleMaker, turn: int) -> list[Example]:
+    """A later turn takes cases that the first left out."""
+    chance, share = random.Random(suite + "+" * turn), _SHARE_OF_CASES.get(suite, 1.0)
+    used = (trace for trace in traces if abs(bool(turn) - draw(trace, "used")) <= share)
     made = without_conflicts([example for trace in used for example in examples_of(trace, maker.retrieve(trace))])
     kept = [example for example in made if example.is_bad or chance.random() < _GOOD_KEPT.get(suite, 1.0)]
     return _balanced(kept * (2 if suite in _SEEN_TWICE else 1))
 
 
 def examples_from_recordings(traces: list[Trace], maker: ExampleMaker, turn: int) -> list[Example]:
-    """The second turn samples afresh, and takes the credits and edits that the first did not."""
+    """Each turn samples and edits afresh."""
     cases = groupby(with_edits_marked(traces), key=case_of)
     made = [example for _, case in cases for example in _of_one_answer(list(case), maker, turn)]
     return _balanced(without_conflicts(made))
@@ -54,9 +56,9 @@ def _of_one_answer(case: Sequence[Trace], maker: ExampleMaker, turn: int) -> Ite
     planted = [copy for copy in copies if copy.name.endswith("-fault")]
     # Each planted fault comes with its true twin, so that nothing but the evidence tells them apart.
     twins = {label for copy in planted for label in original.labels if _text(original, label) not in copy.answer}
-    if abs(turn - draw(original, "edited")) < _SHARE_EDITED[turn]:
+    if _is_drawn(original, "edited", _EDITED[turn]):
         sound = [label for label in original.labels if label.label == "supported" and label not in twins]
-        copy, edited = edited_copy(original, [claim for label in sound for claim in _under(label, claims)])
+        copy, edited = edited_copy(original, [claim for label in sound for claim in _under(label, claims)], chance)
         planted.append(copy)
         twins |= {label for label in sound if _under(label, edited)}
     for label in original.labels:
@@ -69,9 +71,13 @@ def _of_one_answer(case: Sequence[Trace], maker: ExampleMaker, turn: int) -> Ite
         for label in copy.labels:
             if not _is_ruled_out(under := _under(label, changed)) or chance.random() < _KEPT["held by a rule"]:
                 yield from examples_under(label, under)
-    for copy in copies if abs(turn - draw(original, "credited")) < _SHARE_CREDITED[turn] else ():
+    for copy in copies if _is_drawn(original, "credited", _CREDITED[turn]) else ():
         if copy not in planted:
             yield from examples_of(copy, maker.retrieve(copy))
+
+
+def _is_drawn(trace: Trace, purpose: str, draws: tuple[float, float]) -> bool:
+    return draws[0] <= draw(trace, purpose) < draws[1]
 
 
 def _weighted(label: Label, claims: Sequence[Retrieved]) -> Iterator[Example]:

@@ -13,7 +13,7 @@ from sourcedesk.core.models.finetune.examples import ExampleMaker
 from sourcedesk.core.models.loading import load_embedder
 from sourcedesk.core.models.names import model_names
 from sourcedesk.core.trace import Trace
-from training.adapting import first_adapter, second_adapter
+from training.adapting import first_adapter, second_adapter, third_adapter
 from training.calibrating import NEW_AGENTS, Case, fit_calibration
 from training.corpus import AGENTS, draw, is_held_out, read_corpus
 from training.recordings import is_left_out
@@ -26,7 +26,7 @@ _LONGEST_SCORED = 40
 def held_out_cases(corpus: Mapping[str, Sequence[Trace]], options: VerifierOptions, work: Path) -> list[Case]:
     unseen = {suite: [trace for trace in traces if is_held_out(suite, trace)] for suite, traces in corpus.items()}
     new = _scored({NEW_AGENTS: list(filter(is_left_out, unseen[AGENTS]))}, work / "first.safetensors", options)
-    return new + _scored(unseen, work / "second.safetensors", options)
+    return new + _scored(unseen, work / "third.safetensors", options)
 
 
 def _scored(suites: Mapping[str, Sequence[Trace]], adapter: Path, options: VerifierOptions) -> list[Case]:
@@ -54,7 +54,8 @@ def main() -> None:
     work.mkdir(parents=True, exist_ok=True)
     corpus, maker = read_corpus(arguments.benchmarks), ExampleMaker(options, load_embedder(options))
     first_adapter(corpus, maker, options, work)
-    adapter = second_adapter(corpus, maker, options, work)
+    second_adapter(corpus, maker, options, work)
+    adapter = third_adapter(corpus, maker, options, work)
     models = model_names(options.model_copy(update={"adapter": str(adapter)}))
     calibration = fit_calibration(held_out_cases(corpus, options, work), models)
     copyfile(adapter, arguments.out / "adapter.safetensors")

@@ -16,7 +16,7 @@ from sourcedesk.core.text.words import FUNCTION_WORDS, sentence_spans, shorten, 
 from sourcedesk.core.values.find import find_values
 
 _PRESENTS = re.compile(
-    r"^(?P<opening>.{1,80}?, )??(?:let(?: me|['’]s) \w+|here(?: is| are|['’]s)|below (?:is|are)|"
+    r"^(?P<opening>.{1,80}?(?:, (?:and )?| [—–] ))??(?:let(?: me|['’]s) \w+|here(?: is| are|['’]s)|below (?:is|are)|"
     r"please (?:review|check|confirm|find)|I(?: have|['’]ve)? (?:found|can (?:see|provide)(?= the following)))\b ?"
     r"(?:(?:what|where|how) (?-i:[^A-Z\d]*(?:I [^A-Z\d]*)?)$|"
     r"(?:(?:an?|the|some) (?:\w+ )?(?:details|summary|breakdown|overview|rundown)(?: (?:of|for|on) |$))?"
@@ -24,6 +24,7 @@ _PRESENTS = re.compile(
     re.IGNORECASE,
 )
 """Words that only present a list, and are no part of what its items say."""
+_ONLY_AGREES = re.compile(r"(?:yes|correct|right|exactly)(?:\W+(?:confirmed|correct))?", re.IGNORECASE)
 _ABOUT = re.compile(r"\b(?:[Ff]or|[Rr]egarding) (?:the|your) ([^,]+)")
 _POINTS_AHEAD = re.compile(
     r",? (?:before (?:I|we)|so (?:that )?you can|for your (?:review|confirmation|reference))\b.*"
@@ -168,7 +169,7 @@ class _Reader:
         names_something = (
             terms_of(line) - PRESENTING_WORDS or find_values(line) or re.search(r"\b(?:[Nn]ot?|[B-H])\b", line)
         )
-        return line if names_something else ""
+        return line if names_something and not _ONLY_AGREES.fullmatch(line) else ""
 
     def _note_topic(self, block: Block) -> None:
         """A heading or lead-in that names something else ends the topic, and "Here are the details" does not."""

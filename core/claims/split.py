@@ -49,7 +49,7 @@ class _Splitter:
         self._contexts = read_contexts(answer, [block for block in self._blocks if block.kind != "reasoning"])
         self._antecedents = Antecedents()
         self._previous = self._first_cell = ""
-        self._has_stated = False
+        self._has_stated = self._was_in_a_list = False
 
     def claims(self) -> list[Claim]:
         scope = {parent: last_sentence(self._answer, parent) for parent in self._parents if parent.kind != "table_head"}
@@ -81,8 +81,10 @@ class _Splitter:
         written = self._answer[block.start : block.end]
         if not any(map(str.isalnum, written)) and not (has_ticks(written) and (context or self._asked)):
             return
-        if block.kind != "paragraph":
+        # After a list, "these" are its items, and not the subject of its last line.
+        if block.kind != "paragraph" or self._was_in_a_list:
             self._antecedents.start_a_section()
+        self._was_in_a_list = block.kind in ("item", "table_row")
         text = self._plain(block.span) or written.strip("*_")
         is_short = len(text) < _LONGEST_WHOLE
         if block.kind == "table_head" and not any(value.kind == "number" and value.unit for value in find_values(text)):

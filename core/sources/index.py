@@ -13,6 +13,8 @@ from sourcedesk.core.values.value import Value
 
 __all__ = ["EvidenceIndex", "Occurrence"]
 
+_MOST_ARGUMENTS = 24
+
 
 class EvidenceIndex:
     def __init__(self, sources: Sequence[Source]) -> None:
@@ -23,6 +25,15 @@ class EvidenceIndex:
             self.source_of |= postings.source_of
         self.superseded = find_superseded(sources)
         self.writers = [source for source in sources if source.writes and not source.is_error]
+        self.order = {source: at for at, source in enumerate(sources)}
+        self.changes_to = {
+            value.key: source
+            for source in self.writers
+            for piece in source.pieces[-_MOST_ARGUMENTS:]
+            if piece.is_argument
+            for value in piece.values
+        }
+        """By each value that was sent to a call that changed something, the last such call."""
         self._by_heading: dict[str, list[Source]] = defaultdict(list)
         for source in sources:
             for term in terms_of(source.heading) if source.role in ("tool", "knowledge") else ():

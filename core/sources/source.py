@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sourcedesk.core.sources.postings import Postings
 
 NOTHING = "(none)"
+_BLANKS = frozenset({NOTHING, "null", "none", "None", "NULL", "<none>"})
 _TOOL_VERBS = word_set(
     "get list fetch read retrieve lookup find query run check describe by full text semantic mcp v1 v2"
 )
@@ -24,7 +25,8 @@ _NUMBERED_NAME = re.compile(r"\d+(?: [A-Z][a-z]+\.?){2,}|[A-Z][a-z]+ \d+")
 _WRITING_VERBS = word_set(
     "add adjust amend apply approve assign book cancel change charge close create deactivate delete disable downgrade "
     "edit enable exchange extend freeze issue modify move patch pay put refund remove renew replace reschedule reset "
-    "resolve return revoke send set submit suspend switch transfer update upgrade withdraw write"
+    "resolve return revoke send set submit suspend switch transfer update upgrade withdraw write "
+    "confirm forward process rebook register reply reserve restart"
 )
 _READING_VERBS = word_set("get list fetch read retrieve lookup find query check describe search view show status")
 _MAY_WRITE = word_set("query check status")
@@ -95,6 +97,11 @@ class Piece:
     def is_argument(self) -> bool:
         """It is not in the output, and only says what the output is about."""
         return self.start is None
+
+    @property
+    def is_blank(self) -> bool:
+        """A field with nothing in it."""
+        return self.text in _BLANKS
 
     @property
     def is_a_numbered_name(self) -> bool:

@@ -16,7 +16,7 @@ _SUPERLATIVE = rf"(?!(?:{_NO_SUPERLATIVE})\b)\w{{3,}}est"
 
 makes_an_exception = _cue("except apart aside besides excluding")
 negates = _cue(r"no not none nothing never neither without \w+n't")
-denies = _cue(r"no not none nothing never neither without empty only all every both \w+n't")
+_excludes = _cue("empty only all every both")
 compares = _cue(
     rf"than most least top only more less fewer above below under over best worst same {_SUPERLATIVE} cheaper "
     r"larger smaller higher lower longer shorter closer faster slower bigger rose fell risen fallen up down increased? "
@@ -119,6 +119,11 @@ _OWN_DEED = re.compile(
     rf"\b(?:I|I['’]ve|I have|[Ww]e['’]ve|[Ww]e have) (?:now |just |also |successfully |gone ahead and )*"
     rf"({_CHANGED_SOMETHING})\b|\b(?:has|have) (?:now )?been (?:successfully )?({_CHANGED_SOMETHING}) for you\b"
 )
+
+
+def denies(text: str) -> bool:
+    """It says that something is not so, outright or by ruling out the rest."""
+    return negates(text) or _excludes(text)
 
 
 def own_deed(text: str) -> str:

@@ -18,7 +18,8 @@ Place = tuple[Piece, Value | None]
 """A value, or with None its whole field."""
 Notes = Iterator[tuple[Place, str]]
 
-_MOST_NOTED = 12
+_MOST_NOTED, _MOST_RANKED = 12, 50
+_GIVES_A_RANK = re.compile(r"\b(?:[Rr]ank(?:ed|s)?|[Tt]he (?:first|second|third|fourth|fifth|last|top))\b")
 _LEFT_TO_PAY = re.compile(r"\b(?:(?:price|fare|cost) difference|due|owed|owing|payable)\b")
 _SHORTHAND = {
     "PO": "oral|by mouth", "IV": "intravenous", "IM": "intramuscular", "SC": "subcutaneous", "SL": "sublingual",
@@ -31,8 +32,18 @@ _SUSCEPTIBILITY = {"S": "susceptible", "I": "intermediate", "R": "resistant"}
 def notes_on(query: Query, evidence: Evidence) -> dict[Place, str]:
     writers = (_equals, _levels, _refunds, _durations, _shorthand, _outdated)
     notes = [*_meanings(query, evidence), *(note for write in writers for note in write(query, evidence.pieces))]
+    notes += _position(query, evidence)
     notes += [((lookup.later, None), "later") for lookup in evidence.lookups if lookup.later]
     return {place: f" ({note})" for place, note in notes}
+
+
+def _position(query: Query, evidence: Evidence) -> Notes:
+    """Where its row stands in the list, for a claim that gives it a rank."""
+    piece = next((piece for piece in evidence.covering if piece.row.parent and not piece.is_prose), None)
+    if piece and not piece.is_argument and _GIVES_A_RANK.search(query.claim.text):
+        rows = query.index.list_of(piece.row).rows
+        if len(rows) > 1 and piece.row in rows[:_MOST_RANKED]:
+            yield (piece, None), f"row {rows.index(piece.row) + 1} of {len(rows)}"
 
 
 def _meanings(query: Query, evidence: Evidence) -> Notes:

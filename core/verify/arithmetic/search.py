@@ -18,7 +18,9 @@ from sourcedesk.core.values.match import equals, roundness, tolerance
 from sourcedesk.core.values.units import PERCENT, POINTS, comparable, is_money
 from sourcedesk.core.values.value import Unit, Value
 
-_NAMES_SOMETHING = re.compile(r"\b(?:u?u?ids?|version|port|zip|phone|code|last ?(?:four|4))$")
+_NAMES_SOMETHING = re.compile(
+    r"\b(?:u?u?ids?|version|port|zip|phone|code|last ?(?:four|4)|lat|lng|lon|l\w+itude|north|south|east|west)$"
+)
 _LIKELY_BY_CHANCE, _LIKELY_BY_CHANCE_UNPROMPTED = 0.25, 0.1
 
 
@@ -139,8 +141,10 @@ def _suits(result: Result, claimed: Value) -> bool:
         return "/" not in result.form and result.unit in (PERCENT, None)
     if result.unit and claimed.unit:
         return comparable(result.unit, claimed.unit)
-    if not claimed.unit or claimed.unit.dimension == "duration":
+    if claimed.unit is None:
         return True
+    if claimed.unit.dimension == "duration":
+        return not any(is_money(operand.value.unit) for operand in result.operands) or "/" in result.form
     # A field may leave its unit out, but a sentence does not.
     fields = {operand.piece for operand in result.operands if operand.label}
     if is_money(claimed.unit):

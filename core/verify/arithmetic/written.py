@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from sourcedesk.core.values.convert import conversions
 from sourcedesk.core.values.units import PERCENT, is_money
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.arithmetic.operations import total_of
@@ -14,6 +15,7 @@ from sourcedesk.core.verify.retrieval.query import Query
 _OPERATOR = re.compile(r"(?P<add>\+)|(?P<times>[×*]|\bx\b|\\times)|(?P<over>÷| / )|(?P<less>[\s;][-−–][\s\\])")
 _SIGNS = {"add": "+", "times": "×", "over": "/", "less": "−"}
 _EQUALS = re.compile(r"[^=≈,:()]{0,24}\)?[^=≈,:()]{0,3}[=≈][^\w=]{0,8}")
+_IN_OTHER_WORDS = re.compile(r" ?(?:\(|, or |, which is )(?:(?:or|about|approx\w*\.?|around|roughly|nearly) |[~≈] ?)*")
 _MOST_LISTED = 12
 
 
@@ -51,6 +53,17 @@ def written_sum(query: Query, claimed: Value) -> Result | None:
             products[-1].append(term.number if operator == "times" else 1 / term.number)
     form = "{}" + "".join(f" {_SIGNS[operator]} {{}}" for operator in operators)
     return Result(sum(map(math.prod, products)), claimed.unit, form, tuple(map(Operand, terms)))
+
+
+def restatement(query: Query, claimed: Value) -> Result | None:
+    """For the miles in "4,100 metres (2.5 miles)". The figure before them is checked as any other."""
+    before = next((value for value in reversed(query.values) if value.end <= claimed.start), None)
+    if not (before and before.unit and claimed.unit) or before.unit == claimed.unit or is_money(claimed.unit):
+        return None
+    converted = conversions(before.number, before.unit, claimed.unit)
+    if not converted or not _IN_OTHER_WORDS.fullmatch(query.words_between(before, claimed)):
+        return None
+    return Result(converted[0], claimed.unit, "{} converted", (Operand(before),))
 
 
 def listed_totals(claimed: Value, figures: Sequence[Operand]) -> Iterator[Result]:

@@ -9,7 +9,7 @@ from sourcedesk.core.values.find import identifies
 from sourcedesk.core.verify.retrieval.evidence import Column
 from sourcedesk.core.verify.retrieval.query import Query
 
-_MOST_COLUMNS = 2
+_MOST_COLUMNS, _MOST_NAMES = 2, 6
 
 
 def columns_for(
@@ -20,9 +20,17 @@ def columns_for(
     columns: dict[Piece, Column] = {}
     for piece in _fields_meant(query, covering, similarity) if compares or counts else ():
         peers = _peers(query, piece)
-        if len(peers) > 1 and (cues.generalises(query.words) or len({peer.text for peer in peers[:50]}) > 1):
-            columns.setdefault(peers[0], Column(tuple(peers)))
+        if len(peers) > 1 and _tells_something(query, peers, counts):
+            columns.setdefault(peers[0], Column(tuple(peers), piece))
     return tuple(columns.values())[: _MOST_COLUMNS if compares else 1]
+
+
+def _tells_something(query: Query, column: Sequence[Piece], counts: bool) -> bool:
+    texts = {piece.text for piece in column[:50]}
+    if len(texts) == 1:
+        return cues.generalises(query.words)
+    # A long run of names or ids that all differ shows nothing but how many there are.
+    return counts or len(column) <= _MOST_NAMES or len(texts) < len(column[:50]) or is_a_figure(column[0])
 
 
 def compares_rows(query: Query) -> bool:
@@ -63,5 +71,10 @@ def _peers(query: Query, piece: Piece) -> list[Piece]:
         return listed if len(listed) > 1 else [other for other in column if other not in query.index.superseded]
     # A record may be a table itself, with a field for each day or thing.
     fields = [other for other in piece.row.pieces if not other.is_argument and not other.is_prose]
-    alike = [other for other in fields if is_a_figure(other) == is_a_figure(piece)]
-    return alike if len(alike) > 0.8 * len(fields) else []
+    alike = [other for other in fields if _shape(other) == _shape(piece)]
+    is_a_table = is_a_figure(piece) or 2 * len({other.text for other in alike}) <= len(alike) + 1
+    return alike if is_a_table and len(alike) > max(0.8 * len(fields), 2) else []
+
+
+def _shape(field: Piece) -> str:
+    return field.values[0].kind if is_a_figure(field) else ""

@@ -11,7 +11,7 @@ from sourcedesk.core.verify.retrieval.query import Query
 
 _SHOWN_WHOLE, _MORE_FOR_A_PARAPHRASE, _LARGEST_WHOLE = 30, 22, 110
 _SMALL_ROW = 30
-_RELATED = 0.3
+_UNRELATED, _RELATED, _ABOUT_IT = 0.13, 0.3, 0.42
 _REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|She|This|These|That|Those|However|But|Otherwise)\b")
 _STATUS = re.compile(r"(?:\b(?:status|phase|success|outcome|error|available)|^state)$")
 _NAME = re.compile(r"\b(?:name|title|subject|label)$")
@@ -48,11 +48,24 @@ def needed_with(query: Query, shown: Sequence[Piece]) -> Iterator[Piece]:
         if not any(not piece.is_argument and query.index.source_of[piece] is source for piece in shown):
             yield from [piece for piece in output[:2] if piece.size < 40]
         if source.writes or cues.tells_of_an_action(query.claim.text):
-            yield from [piece for piece in output[:40] if not piece.row.parent and _STATUS.search(piece.label)][:1]
+            yield from status_of(source)
+
+
+def status_of(source: Source) -> list[Piece]:
+    """The field that says how the call or its record stands, if it has one."""
+    return [piece for piece in _output(source)[:40] if not piece.row.parent and _STATUS.search(piece.label)][:1]
 
 
 def helpful_with(query: Query, chosen: Sequence[Piece], similarity: Mapping[Piece, float]) -> Iterator[Piece]:
-    """Most helpful first, since only some will fit."""
+    """Most helpful first, since only some will fit. An empty field helps only where the claim is about it."""
+    denies = cues.negates(query.words)
+    for piece in _around(query, chosen, similarity):
+        is_named = 2 * len(piece.label_terms & query.terms) > len(piece.label_terms) - denies
+        if not piece.is_blank or not piece.label or is_named or similarity.get(piece, 0.0) > _ABOUT_IT:
+            yield piece
+
+
+def _around(query: Query, chosen: Sequence[Piece], similarity: Mapping[Piece, float]) -> Iterator[Piece]:
     source = query.index.source_of[chosen[0]]
     rows = list(dict.fromkeys(piece.row for piece in chosen))
     listed = [row for row in rows if row.parent]
@@ -82,14 +95,15 @@ def helpful_with(query: Query, chosen: Sequence[Piece], similarity: Mapping[Piec
         is_small = sum(piece.size for piece in fields) <= _SMALL_ROW + 8 * min(unmatched, 3)
         yield from fields if is_small else [field for field in fields if _STATUS.search(field.label)][:1]
     if (
-        cues.denies(query.words)
+        cues.negates(query.words)
         or not query.keys_in(chosen) >= {t for n in query.names for t in terms_of(n.text)} & query.terms
     ):
         # That something is absent shows only in what is there instead.
         for row in (*rows, *[parent for row in listed if (parent := row.parent)]):
             yield from (piece for child in row.children[:8] for piece in naming_fields(query, child)[:1])
     fields = [p for p in nearest if p not in chosen and not p.is_prose and (p.row in rows or not p.row.parent)]
-    yield from [piece for piece in fields if coverage < 0.6 or not piece.values][: min(2 * unmatched, 5)]
+    related = [piece for piece in fields if similarity[piece] > _UNRELATED and (coverage < 0.6 or not piece.values)]
+    yield from related[: min(2 * unmatched, 5)]
     yield from _sisters(query, chosen, nearest)
     if unmatched > 1:
         yield from [piece for piece in nearest[:3] if piece.is_prose and similarity[piece] > _RELATED]

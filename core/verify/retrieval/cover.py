@@ -4,14 +4,16 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 
 from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import terms_of
-from sourcedesk.core.verify.retrieval.query import Key
+from sourcedesk.core.values.find import identifies
+from sourcedesk.core.verify.retrieval.query import Key, Query
 from sourcedesk.core.verify.retrieval.relevance import Relevance
 
 _BUDGET = 120
 _MOST_SOURCES = 3
 _LEAST_GAIN = 0.055
-_ANOTHER_ROW, _ANOTHER_SOURCE = 0.7, 0.5
+_ANOTHER_ROW, _ANOTHER_SOURCE, _ANOTHER_THING = 0.7, 0.5, 0.2
 
 
 def cover(relevance: Relevance, sources: Collection[Source], similarity: Mapping[Piece, float]) -> list[Piece]:
@@ -34,14 +36,14 @@ def cover(relevance: Relevance, sources: Collection[Source], similarity: Mapping
 
     def gain(piece: Piece) -> float:
         keys = query.own_keys & (query.hits.get(piece, set()) - covered)
-        keys = keys if source_of[piece].role == "tool" else keys - asked
+        keys = keys if source_of[piece].role == "tool" and not piece.is_blank else keys - asked
         is_a_stray_word = piece.is_prose and len(keys) == 1 and isinstance(next(iter(keys)), str)
         if not (new := query.share(keys)) or (
             is_a_stray_word and all(source_of[piece] is not source_of[p] for p in chosen)
         ):
             return 0.0
         worth = new * (0.6 + relevance.fit(piece)) + 0.08 * similarity.get(piece, 0.0)
-        return worth * trust[piece] * _nearness(piece, chosen, source_of) / (1 + piece.is_prose * piece.size / 80)
+        return worth * trust[piece] * _nearness(query, piece, chosen) / (1 + piece.is_prose * piece.size / 80)
 
     while candidates and sum(piece.size for piece in chosen) < _BUDGET:
         best = max(candidates, key=gain if chosen else first_gain)
@@ -49,8 +51,11 @@ def cover(relevance: Relevance, sources: Collection[Source], similarity: Mapping
             break
         chosen.append(best)
         keys = query.keys_in([best, *(piece for piece in best.row.pieces[:1] if piece.is_heading)])
-        # What the user asked for is still looked for in the records.
-        (asked if source_of[best].role == "user" else covered).update(keys)
+        if best.is_argument:
+            keys -= query.keys_in(p for p in candidates if source_of[p] is source_of[best] and not p.is_argument)
+        # What the user asked for, and the name of an empty field, are still looked for in the records.
+        is_weak = source_of[best].role == "user" or (best.is_blank and not cues.denies(query.words))
+        (asked if is_weak else covered).update(keys)
         used = {source_of[piece] for piece in chosen}
         candidates = [
             piece
@@ -64,13 +69,24 @@ def cover(relevance: Relevance, sources: Collection[Source], similarity: Mapping
     return chosen
 
 
-def _nearness(piece: Piece, chosen: Sequence[Piece], source_of: Mapping[Piece, Source]) -> float:
+def _nearness(query: Query, piece: Piece, chosen: Sequence[Piece]) -> float:
     if any(
         other.row is piece.row or other.row in piece.row.lineage() or piece.row in other.row.lineage()
         for other in chosen
     ):
         return 1.0
-    return _ANOTHER_ROW if any(source_of[other] is source_of[piece] for other in chosen) else _ANOTHER_SOURCE
+    source, others = query.index.source_of[piece], [query.index.source_of[other] for other in chosen]
+    if source in others:
+        return _ANOTHER_ROW
+    return _ANOTHER_THING if _is_about_another(query, source, others[0]) else _ANOTHER_SOURCE
+
+
+def _is_about_another(query: Query, source: Source, main: Source) -> bool:
+    """Both records open with the same kind of id, and the claim does not give this one's."""
+    own, other = source.pieces[0], main.pieces[0]
+    differs = own.label == other.label != "" and own.text != other.text
+    is_said = any(not isinstance(key, str) for key in query.hits.get(own, ()))
+    return differs and any(map(identifies, own.values)) and not is_said
 
 
 def _is_in_a_heading(keys: set[Key], sources: Collection[Source]) -> bool:

@@ -68,6 +68,8 @@ class Column(NamedTuple):
     """One field in every row of a list, for a claim about all, none or the most of them."""
 
     pieces: tuple[Piece, ...]
+    meant: Piece
+    """The one that the claim's words led to."""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,6 @@ from sourcedesk.core.verify.retrieval.relevance import Relevance, gist
 _MOST_ROWS, _MOST_FIELDS, _MOST_PLACES, _MOST_VALUES = 10, 60, 60, 12
 _LEAST_LEAD, _LEAST_LEAD_OF_WORDS, _CLOSE = 0.05, 0.15, 0.15
 _COUNTED = re.compile(r" (?:[a-z]+ )?[a-z]{3,}s\b")
-_MOST_ORDERED = 100
 _USERS_FIT = 0.6
 _UNKNOWN_CLOSENESS = 0.2
 _AGAINST = re.compile(r"\b(?:(?:up|down)\b.{0,20} (?:from|on)|than(?: in)?|versus|vs\.?|compared (?:to|with)) $")
@@ -130,11 +129,15 @@ class FieldFinder:
 
     def _later(self, found: Collection[Occurrence], masked: Collection[Key]) -> Piece | None:
         query, relevance = self._query, self._relevance
-        order, source_of = query.index.sources.index, query.index.source_of
+        order, source_of = query.index.order.__getitem__, query.index.source_of
         fields = [place.piece for place in found if not place.piece.is_prose and not place.piece.is_argument]
-        if not fields or not query.is_about_now or len(query.index.sources) > _MOST_ORDERED:
+        if not fields or not query.is_about_now:
             return None
         own = max(fields, key=lambda piece: (round(relevance.row_fit(piece, masked), 1), order(source_of[piece])))
+        was_sent = any(piece.is_argument and piece.text == own.text for piece in source_of[own].pieces[-12:])
+        if was_sent and not own.row.parent and not source_of[own].writes:
+            # It is what the call was about, and another call is about another thing.
+            return None
         names = {key for key in query.keys_about(own.row) & query.own_keys if key not in masked} - own.label_terms
         newer = (
             piece

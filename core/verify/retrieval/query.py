@@ -21,6 +21,7 @@ Key = str | Value
 
 _VALUE_WEIGHT, _COUNT_WEIGHT = 2.0, 0.7
 _CREDIT, _AROUND, _NAMED_BEFORE, _BESIDE, _SUBJECT = 0.05, 0.02, 0.15, 0.12, 0.9
+_LAST_DEED = 0.1
 _COMMON = 80
 """A key in more pieces than this is looked for only in the rows that rarer keys lead to."""
 _MOST_FIELDS = 60
@@ -55,6 +56,8 @@ class Query:
         is_elsewhere = cues.points_elsewhere(self.words)
         beside = " ; ".join(claim.fields_beside)[:400]
         self._weigh((), terms_of(f"{asked} {claim.background}"), _AROUND)
+        # An answer is mostly about what the agent did last, and so is the part of a policy that applies.
+        self._weigh((), terms_of(" ".join(source.tool for source in index.writers[-1:])), _LAST_DEED)
         # The item before it in a list is about another thing, but the sentence before it is not.
         before = "" if is_elsewhere or (claim.subject and claim.scopes) else claim.background
         self._weigh(filter(identifies, find_values("" if is_elsewhere else asked)), (), _NAMED_BEFORE / 2)

@@ -18,7 +18,6 @@ _IN_THE_ROW, _IN_PROSE, _IN_A_PARENT, _IN_A_CHILD, _IN_THE_HEADING, _SENTENCE_BE
 _CANDIDATES, _CANDIDATES_A_SOURCE = 240, 60
 _EMBEDDED_SOURCES, _EMBEDDED_WHOLE, _EMBEDDED_OF_A_LONG_SOURCE = 4, 40, 8
 _LONGEST_NAME = 6
-_NOTHING = ("null", "none", "(none)")
 _TENTATIVE = terms_of("preview draft simulated quote estimate")
 
 Levels = dict[Key, float]
@@ -82,7 +81,7 @@ class Relevance:
     def trust(self, piece: Piece) -> float:
         """What came back ranks above what was asked for, and a record's latest state above an earlier one."""
         is_outdated = self.query.is_about_now and piece in self.query.index.superseded
-        is_blank = piece.text.lower() in _NOTHING and not self._denies
+        is_blank = piece.is_blank and not self._denies
         return self._trust[self.query.index.source_of[piece]] * (
             0.8 if piece.is_argument or is_outdated or is_blank else 1.0
         )

@@ -1,5 +1,6 @@
 """From a claim to its evidence: the likeliest first, and once more if that leaves doubt."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -8,12 +9,14 @@ from heapq import nlargest
 from sourcedesk.core.models.protocols import Vectors
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.text import cues
+from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.match import equals
 from sourcedesk.core.verify.arithmetic.recompute import Recomputer
 from sourcedesk.core.verify.arithmetic.search import Derivation, Operand, is_precise
-from sourcedesk.core.verify.arithmetic.written import written_sum
+from sourcedesk.core.verify.arithmetic.written import restatement, written_sum
+from sourcedesk.core.verify.retrieval.changes import change_to
 from sourcedesk.core.verify.retrieval.columns import columns_for
-from sourcedesk.core.verify.retrieval.context import helpful_with, needed_with
+from sourcedesk.core.verify.retrieval.context import helpful_with, needed_with, status_of
 from sourcedesk.core.verify.retrieval.cover import cover
 from sourcedesk.core.verify.retrieval.evidence import Evidence, Excerpt, Lookup
 from sourcedesk.core.verify.retrieval.lookup import FieldFinder
@@ -21,6 +24,7 @@ from sourcedesk.core.verify.retrieval.query import Query
 from sourcedesk.core.verify.retrieval.relevance import Relevance
 
 _BUDGET, _WIDER_BUDGET, _MOST = 75, 170, 260
+_NUMBERED = r"(?:\b(?:ID|Id|[Ss]tep|[Oo]ption|Point|Item|Rank|No\.):? |#)"
 _RANKED = 5
 _AS_GOOD = 0.85
 _COINCIDENCE = 0.3
@@ -90,6 +94,7 @@ class Retriever:
         sums = [lookup.derivation.operands for lookup in lookups if lookup.derivation]
         shown += [operand.piece for operands in sums[:2] if len(operands) <= 3 for operand in operands if operand.piece]
         shown = _within([], shown + self._record_beside(shown, sources), _MOST)
+        shown = _within(shown, self._change_beside(shown, sources), _MOST)
         shown = _within(shown, needed_with(query, shown), _MOST)
         budget = _BUDGET + 2 * len(query.claim.text.split())
         shown = _within(shown, helpful_with(query, covering, self._similarity), budget)
@@ -109,6 +114,19 @@ class Retriever:
             return []
         likeliest = max(reversed(tools), key=self._relevance.score)
         return _within([], self._cover([likeliest])[:3], 45)
+
+    def _change_beside(self, shown: Sequence[Piece], sources: Collection[Source]) -> list[Piece]:
+        """A record that was looked up is read beside what was done to it afterwards, if the claim may turn on that."""
+        call, query = change_to(self.query, shown), self.query
+        if call not in sources or call is None or not call.pieces:
+            return []
+        found = [piece for piece in self._relevance.candidates.get(call, ()) if not piece.is_blank]
+        new = (query.keys_in(found) | terms_of(call.heading)) & query.own_keys - query.keys_in(
+            piece for piece in shown if not piece.is_blank
+        )
+        if not new and not cues.tells_of_an_action(query.claim.text):
+            return []
+        return _within([], [*status_of(call), *self._cover([call])[:4]], 45)
 
     def _widened(self, first: Evidence) -> Evidence:
         query, covering = self.query, first.covering
@@ -161,7 +179,8 @@ class Retriever:
         return lookups + [lookup for field in covering if (lookup := finder.look_up_words(field))]
 
     def _recomputed(self, lookup: Lookup, recomputer: Recomputer) -> Lookup:
-        if not _may_be_a_sum(lookup):
+        numbers_a_thing = re.search(rf"{_NUMBERED}{re.escape(lookup.value.text)}(?![\d.,]\d|\w)", self.query.claim.text)
+        if not _may_be_a_sum(lookup) or numbers_a_thing:
             return lookup
         value, rival, text = lookup.value, lookup.rival, self.query.words
         is_stated = lookup.place is not None and lookup.fit >= _COINCIDENCE
@@ -185,6 +204,9 @@ class Retriever:
 def _as_written(query: Query, lookup: Lookup) -> Lookup:
     """The result of a sum that the claim writes out is right or wrong by that sum alone."""
     result = written_sum(query, lookup.value) if lookup.value.kind == "number" and "=" in query.words else None
+    if result is None and (converted := restatement(query, lookup.value)):
+        # Where it does not fit, the bracket may give another measure, as in "5 km (20 m of climb)".
+        result = converted if equals(lookup.value, converted.number, converted.unit) else None
     if result is None:
         return lookup
     if not equals(lookup.value, result.number, result.unit):

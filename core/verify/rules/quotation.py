@@ -42,4 +42,4 @@ def _is_anywhere(query: Query, text: str) -> bool:
         texts = (" ".join(other.text for other in around), f"{piece.row.name} {piece.label} {piece.text}")
         if any(wanted in "".join(plain_words(text)) for text in texts):
             return True
-    return any(wanted in "".join(plain_words(source.tool)) for source in query.index.sources)
+    return any(wanted in "".join(plain_words(f"{source.server} {source.tool}")) for source in query.index.sources)
