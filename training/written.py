@@ -10,10 +10,8 @@ from typing import Any
 from sourcedesk.core.trace import Trace
 
 CASES = Path(__file__).parent / "cases"
-TRAINED_ON, HELD_OUT = (
-    ("short", "paraphrased", "long", "filings", "trials", "feeds", "plain", "prose", "reasoned"),
-    "held_out",
-)
+TRAINED_ON = ("short", "paraphrased", "long", "filings", "trials", "feeds", "plain", "prose", "reasoned")
+HELD_OUT = "held_out"
 
 _CALL = re.compile(r"^@(\d+)(!?) (\S+) ?(.*)\n", re.MULTILINE)
 _CHOICE = re.compile(r"\{\{(.*?)\}\}|\[\[(.*?)\]\](?!\])")

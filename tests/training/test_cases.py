@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from sourcedesk import Trace, VerifierOptions
@@ -44,7 +46,7 @@ def test_a_true_claim_gets_a_wrong_twin_from_its_neighbouring_row():
     (trace,) = expand_cases(f"=== a\n@1 get_stock {{}}\n{stock}\nA:\nPrice of the lamp: $41 <<1>>\n", "x")
     claims = ExampleMaker(VerifierOptions(), HashingEmbedder()).retrieve(trace)
 
-    copy, twins = edited_copy(trace, claims)
+    copy, twins = edited_copy(trace, claims, random.Random(trace.name))
 
     assert copy.answer in ("Price of the lamp: $310", "Price of the desk: $41")
     assert ([label.kind for label in copy.labels], twins) == (["binding"], claims)
