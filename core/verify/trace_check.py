@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sourcedesk.core.attribution.credited import Attributor
 from sourcedesk.core.claims.claim import Claim
+from sourcedesk.core.claims.fields import as_a_field
 from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.claims.split import SentenceSplitter, split_claims
 from sourcedesk.core.knowledge import Knowledge
@@ -14,6 +15,7 @@ from sourcedesk.core.report import Finding
 from sourcedesk.core.sources import Source, read_sources
 from sourcedesk.core.sources.index import EvidenceIndex
 from sourcedesk.core.text.language import is_foreign
+from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.trace import Trace
 from sourcedesk.core.verify.arithmetic.operands import grounded
 from sourcedesk.core.verify.arithmetic.search import Operand
@@ -70,15 +72,24 @@ def prepare(
         sources += knowledge.sources_for((claim.text for claim in claims if not claim.not_a_claim), sources)
     index = EvidenceIndex(sources)
     attributor = Attributor(trace, index)
-    settled = {claim: finding for claim in claims if (finding := _settle(trace.answer, claim, attributor))}
+    settled = {claim: finding for claim in claims if (finding := _settle(trace.answer, claim, attributor, index))}
     judged = (claim for claim in claims if claim not in settled)
     queries = [Query(trace.answer, trace.question, claim, attributor.attribution(claim), index) for claim in judged]
     return TraceCheck(sources, claims, settled, queries)
 
 
-def _settle(answer: str, claim: Claim, attributor: Attributor) -> Finding | None:
+def _settle(answer: str, claim: Claim, attributor: Attributor, index: EvidenceIndex) -> Finding | None:
     if any(start <= claim.start and claim.end <= end + _CLOSING for start, end in attributor.markers.references):
         return Finding(verdict="not_a_claim", reason="This is a reference to a source.")
-    if is_foreign(plain(answer[claim.start : claim.end])):
+    if is_foreign(_own_words(answer[claim.start : claim.end], index)):
         return Finding(verdict="unverifiable", reason="This is not in English, which is all that the models can judge.")
     return Finding(verdict="not_a_claim", reason=claim.not_a_claim) if claim.not_a_claim else None
+
+
+def _own_words(written: str, index: EvidenceIndex) -> str:
+    """Without a field's value that is copied whole from a record, which may be in any language."""
+    text = plain(written)
+    name, value = as_a_field(text)
+    copied = value.partition(" (")[0]
+    pieces = (piece for term in sorted(terms_of(copied))[:1] for piece in index.pieces_with(term))
+    return name if name and any(piece.text == copied for piece in pieces) else text

@@ -99,7 +99,10 @@ def unreadable(check: ClaimCheck) -> Finding | None:
 
 def foreign_evidence(pair: ScoredPair) -> Finding | None:
     source, pieces = pair.evidence.excerpts[0]
-    if pair.scores.no_claim > _LIKELY or not pieces[0].is_prose or not is_foreign(" ".join(p.text for p in pieces)):
+    # What was sent is often code, which is in no language.
+    returned = [piece for piece in pieces if not piece.is_argument]
+    is_prose = bool(returned) and returned[0].is_prose
+    if pair.scores.no_claim > _LIKELY or not is_prose or not is_foreign(" ".join(piece.text for piece in returned)):
         return None
     reason = f"The evidence in {source.name} is not in English, which is all that the models can judge."
     return Finding(verdict="unverifiable", reason=reason, source_id=source.id)

@@ -23,6 +23,7 @@ from sourcedesk.core.verify.rules import (
     users_word,
     wrong_credit,
     wrong_level,
+    wrong_rate,
     wrong_sum,
     wrong_value,
 )
@@ -37,6 +38,7 @@ RULES: tuple[Rule, ...] = (
     wrong_sum.wrong_sum,
     direction.direction,
     sign.sign,
+    wrong_rate.wrong_rate,
     wrong_level.wrong_level,
     relative_date.relative_date,
     old_state.old_state,

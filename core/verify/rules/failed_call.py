@@ -15,15 +15,18 @@ def failed_call(query: Query, evidence: Evidence) -> Fault | None:
     if not results or not all(source.is_error for source in results) or _admits_it(said):
         return None
     is_an_action = cues.tells_of_an_action(said)
-    error = next((piece for piece in results[0].pieces if not piece.is_argument), None)
     only_failed = all(source.is_error for source in query.index.sources if source.role == "tool")
+    gives_a_result = only_failed and evidence.sources[0].is_error
+    gives_a_result &= cues.denies(said) or query.claim.answers_the_question
+    # Any other sentence beside an error is mostly about the attempt, and is left to the judge.
+    if cues.advises(said) or not (is_an_action or gives_a_result):
+        return None
+    error = next((piece for piece in results[0].pieces if not piece.is_argument), None)
     return Fault(
         "contradicted" if is_an_action else "unsupported",
         f"The call to {names_of(query, results[:1])} failed, so it does not show this.",
         place=whole(error) if error else None,
-        is_decisive=not cues.advises(said)
-        and (is_an_action or (only_failed and (cues.denies(said) or query.claim.answers_the_question)))
-        and (evidence.sources[0].is_error or is_an_action),
+        is_decisive=True,
     )
 
 

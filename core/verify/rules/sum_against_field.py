@@ -20,7 +20,6 @@ def sum_against_field(query: Query, evidence: Evidence) -> Fault | None:
         field = rival.place.piece
         is_that_field = terms_of(query.words_near(value)) - _SAYS_NOTHING == field.label_terms - _SAYS_NOTHING
         is_the_only_one = len({other.text for other in query.index.column(field)[:50]}) == 1
-        return differs(
-            query, value, rival.place, decisive=is_that_field and is_the_only_one and not cues.advises(query.claim.text)
-        )
+        if is_that_field and is_the_only_one and not cues.advises(query.claim.text):
+            return differs(query, value, rival.place, decisive=True)
     return None

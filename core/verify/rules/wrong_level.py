@@ -17,12 +17,13 @@ _SAID = {
     HIGH: re.compile(rf"{_IS}((?:high|elevated|raised)\b(?![- ]normal)|above {_THE_RANGE})"),
     LOW: re.compile(rf"{_IS}(low\b(?![- ]normal)|below {_THE_RANGE})"),
 }
-_LEAVES_IT_OUT = re.compile(r"\b(?:except|apart|besides|other\w*|else|rest|if|whether|but|while|than)\b")
+_SPEAKS_OF_MORE = re.compile(r"\b(?:other\w*|else|rest|if|whether|but|while|than)\b")
 
 
 def wrong_level(query: Query, evidence: Evidence) -> Fault | None:
     said = [(level, found) for level, pattern in _SAID.items() if (found := pattern.search(query.words))]
-    if len(said) != 1 or cues.negates(query.words) or _LEAVES_IT_OUT.search(query.words):
+    is_qualified = cues.makes_an_exception(query.words) or _SPEAKS_OF_MORE.search(query.words)
+    if len(said) != 1 or cues.negates(query.words) or is_qualified:
         return None
     ((claimed, words),) = said
     names = (name for piece in evidence.pieces for name in naming_fields(query, piece.row)[:1])

@@ -25,6 +25,9 @@ PAGE = {"rows": [{"loan": "L-1"}, {"loan": "L-2"}], "total_count": 31}
         ("failed_call", "The loan service did not respond.", "No loans were found.", FAILED),
         ("missing_name", "Dr. Varga signed it.", "Dr. Holm signed it.", "Signed by Dr. Varga."),
         ("missing_value", "See https://a.example/keys.", "See https://a.example/locks.", "At https://a.example/keys"),
+        ("wrong_rate", "It costs $12 a month.", "It costs $12 per year.", {"monthly_price_usd": 12}),
+        ("wrong_rate", "It is $12 monthly.", "It is $12/yr.", "The plan is $12 per month."),
+        ("wrong_rate", "CRP is 4.2 mg/dL.", "CRP is 4.2 mg/L.", {"test": "CRP", "value": 4.2, "unit": "mg/dL"}),
         ("wrong_value", "It started at 10:55:13.", "It started at 10:55:31.", {"started": "10:55:13"}),
     ],
 )
@@ -68,3 +71,8 @@ def test_twenty_supported_lines_do_not_add_up_to_a_hold():
     rows = [{"shelf": f"S-{n}", "boxes": 40 + n} for n in range(20)]
     answer = "\n".join(f"- Shelf S-{n} has {40 + n} boxes." for n in range(20))
     assert by_rules(trace(answer, list_shelves=rows)).decision == "allow"
+
+
+def test_a_value_copied_from_a_record_may_be_in_any_language():
+    assert not only_claim("Street: 本郷通り", get_address={"street": "本郷通り"}).held
+    assert only_claim("Street: 白山通り", get_address={"street": "本郷通り"}).held
