@@ -29,7 +29,9 @@ _AFTER = re.compile(
     rf"\*{{0,2}} (?:net |in )?(?:(?P<fall>{_FALL})|{_RISE})\b(?! (?:from|to|payment|front|\W?\d))", re.I
 )
 _CARRIES_A_SIGN = re.compile(rf"\b(?:{_FALL}|{any_of(_TAKEN_AWAY)})\b|[↓▼🔻📉]|° ?(?-i:[SW])\b", re.IGNORECASE)
-_LABEL_OF_LESS = re.compile(rf"\b(?:{_FALL}|discount\w*|refund\w*|credits?|deduct\w+|reduction|savings?|fees?)\b")
+_LABEL_OF_LESS = re.compile(
+    rf"\b(?:{_FALL}|discount\w*|refund\w*|credits?|deduct\w+|reduction|savings?|fees?|clawback|surcharge|penalty)\b"
+)
 _LABEL_OF_MORE = re.compile(rf"\b(?:{_RISE}|{any_of(_SIGNED_FIELDS)})\b(?! to\b)")
 _EITHER_WAY = re.compile(r"\((?:loss|deficit|decrease)\w*\)|(?<=\w)(?:/| or | and | )loss\b(?<=(?:gain|ofit).loss)")
 _NAMES_A_SCALE = re.compile(

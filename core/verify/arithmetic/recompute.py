@@ -10,6 +10,7 @@ from sourcedesk.core.values.match import same_sort, satisfies_bound
 from sourcedesk.core.values.units import DAY, PERCENT
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.arithmetic import operands
+from sourcedesk.core.verify.arithmetic.bare_fields import converted
 from sourcedesk.core.verify.arithmetic.elapsed import derive_elapsed
 from sourcedesk.core.verify.arithmetic.operations import Operations, in_two_steps, of_columns, of_pool, shares_of
 from sourcedesk.core.verify.arithmetic.search import (
@@ -57,7 +58,7 @@ class Recomputer:
         own = [*operands.grounded(query, stated), *self.recomputed]
         shown = operands.in_excerpts(self._excerpts)
         elsewhere = [operands.in_excerpts([excerpt]) for excerpt in self._others]
-        found: Derivation | Result | None = self.count(value) or self._bound(value, shown)
+        found: Derivation | Result | None = self.count(value) or self._bound(value, shown) or converted(value, shown)
         for extra in [] if narrowly else [[], *elsewhere]:
             found = found or derive_elapsed(
                 value, query.claim.text, operands.distinct([*own, *shown, *self._nearby[:4]], extra)

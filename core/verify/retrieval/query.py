@@ -26,6 +26,8 @@ _COMMON = 80
 """A key in more pieces than this is looked for only in the rows that rarer keys lead to."""
 _MOST_FIELDS = 60
 _MOST_VALUES = 40
+_DENIAL_REACH = 4
+_LIMITS = ("by", "before", "after")
 _OUT_OF = re.compile(r"(?:\.\d{1,2} ?/ ?|\.\d{1,2} out of |[Rr]at(?:ing|ed)\W{0,4}\d ?/ ?)$")
 
 
@@ -106,6 +108,12 @@ class Query:
             # A cell's name stands in the table's head, and so only in the statement.
             return next((cell for cell in self.claim.text.split("; ") if value.text in cell), near)
         return near if terms_of(near) or len(self.values) > 1 else self.claim.text
+
+    def only_mentions(self, value: Value) -> bool:
+        """It denies the value, or gives it as a limit: "not $749", "by 2 pm". Then no source need have it."""
+        before = re.split("[,;:.] ", self.words_between(None, value))[-1].split()[-_DENIAL_REACH:]
+        is_a_limit = value.kind == "time" and bool(before) and before[-1].lower() in _LIMITS
+        return is_a_limit or cues.negates(" ".join(before))
 
     def successor(self, piece: Piece) -> Piece | None:
         """What a later call put in place of this field, unless the claim is about the past or gives that too."""

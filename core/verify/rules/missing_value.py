@@ -1,18 +1,20 @@
 """An amount, date, identifier or outcome that no source has, and that cannot be worked out."""
 
 import re
+from itertools import islice
 
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import stem, terms_of
 from sourcedesk.core.values.units import is_money
 from sourcedesk.core.values.value import Value
-from sourcedesk.core.verify.retrieval.evidence import Evidence
+from sourcedesk.core.verify.retrieval.evidence import Evidence, Lookup, Rival
 from sourcedesk.core.verify.retrieval.lookup import whole
 from sourcedesk.core.verify.retrieval.query import Query
 from sourcedesk.core.verify.rules.fault import Fault, differs, names_of
 from sourcedesk.core.verify.rules.missing_count import is_soft
 
-_CLEAR_LEAD = 0.1
+_CLEAR_LEAD, _SAME_RECORD = 0.1, 0.25
+_MOST_LOOKED_AT = 8
 _COUNTS_TIME = re.compile(
     r"\b(?:today|next|last(?:ed)?|from now|length|elapsed|between|until|result|have)\b|[=≈]", re.I
 )
@@ -23,23 +25,66 @@ _OUTCOMES = terms_of("negative positive normal abnormal benign clear passed appr
 
 
 def missing_value(query: Query, evidence: Evidence) -> Fault | None:
-    for lookup in evidence.lookups:
-        value, rival = lookup.value, lookup.rival
-        if not lookup.is_missing or is_soft(value) or query.names_a_source(value) or _is_idiom(query, value):
-            continue
-        if value.kind == "identifier" and any(value.text in source.text for source in evidence.sources):
-            continue
-        is_an_address = value.kind == "identifier" and ("://" in value.text or "@" in value.text)
-        could_be_a_sum = _may_be_worked_out(query, evidence, value)
-        is_plain = not could_be_a_sum and (
-            is_an_address or query.claim.answers_the_question or not cues.advises(query.words)
-        )
-        if rival and rival.lead >= _CLEAR_LEAD and not could_be_a_sum and not rival.place.piece.is_argument:
-            return differs(query, value, rival.place, decisive=is_plain)
-        where = f"is not in {names_of(query, evidence.sources)}" if query.occurrences[value] else "no source has"
-        reason = f"The answer says {value.text}, which {where}{' and could not be worked out' * could_be_a_sum}."
-        return Fault("unsupported", reason.replace("has and", "has, and which"), value, is_decisive=is_plain)
-    return _missing_outcome(query, evidence)
+    missing = (
+        lookup for lookup in evidence.lookups if lookup.is_missing and _needs_a_source(query, evidence, lookup.value)
+    )
+    faults = [_fault(query, evidence, lookup) for lookup in islice(missing, _MOST_LOOKED_AT)]
+    return max(faults, key=lambda fault: fault.is_decisive) if faults else _missing_outcome(query, evidence)
+
+
+def _needs_a_source(query: Query, evidence: Evidence, value: Value) -> bool:
+    is_in_the_text = value.kind == "identifier" and any(value.text in source.text for source in evidence.sources)
+    return not (is_soft(value) or is_in_the_text or query.names_a_source(value) or _is_idiom(query, value))
+
+
+def _fault(query: Query, evidence: Evidence, lookup: Lookup) -> Fault:
+    value, rival = lookup.value, lookup.rival
+    could_be_a_sum, is_mentioned = _may_be_worked_out(query, evidence, value), query.only_mentions(value)
+    is_an_address = value.kind == "identifier" and ("://" in value.text or "@" in value.text)
+    is_asserted = not is_mentioned and (
+        is_an_address or query.claim.answers_the_question or not cues.advises(query.words)
+    )
+    if rival and _is_the_field_meant(query, value, rival) and not (could_be_a_sum or is_mentioned):
+        return differs(query, value, rival.place, decisive=is_asserted)
+    if _is_asked_about(query, value):
+        return Fault("unsupported", f"The answer says {value.text}, which only the user's question has.", value)
+    where = f"is not in {names_of(query, evidence.sources)}" if query.occurrences[value] else "no source has"
+    reason = f"The answer says {value.text}, which {where}{', and which could not be worked out' * could_be_a_sum}."
+    is_plain = is_asserted and not could_be_a_sum and not _may_be_an_unspoken_sum(query, evidence, value)
+    return Fault("unsupported", reason, value, is_decisive=is_plain)
+
+
+def _is_the_field_meant(query: Query, value: Value, rival: Rival) -> bool:
+    """The record that fits best always has some field of the right sort, which alone contradicts nothing."""
+    is_named = bool(rival.place.name & terms_of(query.words_near(value)))
+    found = rival.place.value
+    if value.kind == "number":
+        is_alike = value.unit is not None and value.unit == found.unit and not is_money(value.unit)
+    elif value.kind == "identifier":
+        is_alike = value.key[:2] == found.key[:2]
+    else:
+        is_alike = query.share(query.keys_about(rival.place.piece.row)) >= _SAME_RECORD
+    fits = is_named or is_alike or rival.is_identified
+    return fits and rival.lead >= _CLEAR_LEAD and not rival.place.piece.is_argument
+
+
+def _is_asked_about(query: Query, value: Value) -> bool:
+    """A question is no evidence, but a budget or a deadline is often given in one."""
+    said = re.compile(rf"(?<![\w.,]){re.escape(value.text)}(?![.,]?\w)")
+    is_unknown = not query.occurrences[value] and not query.claim.answers_the_question
+    return is_unknown and any(said.search(source.text) for source in query.index.sources if source.role == "user")
+
+
+def _may_be_an_unspoken_sum(query: Query, evidence: Evidence, value: Value) -> bool:
+    """Agents work amounts out without saying so. One whose digits a source has is no sum, but a misreading."""
+    is_misread = query.occurrences[value] or any(
+        found.number == value.number for piece in evidence.pieces for found in piece.values
+    )
+    return is_money(value.unit) and not is_misread and _has_figures(evidence)
+
+
+def _has_figures(evidence: Evidence) -> bool:
+    return any(piece.values for source in evidence.sources for piece in source.pieces[:60])
 
 
 def _missing_outcome(query: Query, evidence: Evidence) -> Fault | None:
@@ -61,8 +106,7 @@ def _is_recorded(query: Query, term: str) -> bool:
 
 def _may_be_worked_out(query: Query, evidence: Evidence, value: Value) -> bool:
     """By more steps than the search for a working takes."""
-    has_figures = any(piece.values for source in evidence.sources for piece in source.pieces[:60])
-    if value.kind == "identifier" or value.recurs or not has_figures:
+    if value.kind == "identifier" or value.recurs or not _has_figures(evidence):
         return False
     is_about_time = value.kind != "number" or (value.unit is not None and value.unit.dimension == "duration")
     if is_about_time and _COUNTS_TIME.search(query.claim.text):

@@ -15,6 +15,9 @@ def other_row(query: Query, evidence: Evidence) -> Fault | None:
             is_a_status = place.piece.label.endswith("status") and not cues.denies(query.words)
             is_a_subject = lookup.value.kind in ("identifier", "name") and not (rival.is_named or is_a_status)
             is_plain = rival.is_identified and rival.lead >= _CLEAR_LEAD and not cues.points_elsewhere(query.words)
+            # Another tool's field of the same name may measure something else, or tell of the record after a change.
+            source_of = query.index.source_of
+            is_plain &= source_of[rival.place.piece].tool == source_of[place.piece].tool
             more = f", and has {place.value.text} in another row"
             return differs(query, lookup.value, rival.place, decisive=is_plain and not is_a_subject, more=more)
     return None

@@ -18,7 +18,9 @@ def relative_date(query: Query, evidence: Evidence) -> Fault | None:
             Occurrence(piece, found)
             for piece in evidence.covering
             for found in piece.values
-            if found.dates and found.dates[0] != (today.year, today.month, today.day)
+            if found.dates
+            and found.dates[0] != (today.year, today.month, today.day)
+            and query.index.source_of[piece].role != "user"
         ]
         is_stated = any(
             x.place and meant.start <= x.value.start - query.claim.start < meant.end for x in evidence.lookups

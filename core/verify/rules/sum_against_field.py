@@ -15,7 +15,8 @@ def sum_against_field(query: Query, evidence: Evidence) -> Fault | None:
         value, rival = lookup.value, lookup.rival
         if not lookup.derivation or lookup.place or not rival or value.is_count or rival.place.piece.is_prose:
             continue
-        if not same_sort(rival.place.value, value):
+        is_converted = [operand.piece for operand in lookup.derivation.operands] == [rival.place.piece]
+        if is_converted or not same_sort(rival.place.value, value):
             continue
         field = rival.place.piece
         is_that_field = terms_of(query.words_near(value)) - _SAYS_NOTHING == field.label_terms - _SAYS_NOTHING

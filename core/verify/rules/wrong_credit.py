@@ -1,6 +1,10 @@
 """The answer credits one source for what another says."""
 
+from collections.abc import Sequence
+
+from sourcedesk.core.attribution.credited import NamedSource
 from sourcedesk.core.attribution.phrases import STRONG
+from sourcedesk.core.text import cues
 from sourcedesk.core.verify.retrieval.evidence import Evidence
 from sourcedesk.core.verify.retrieval.query import Query
 from sourcedesk.core.verify.rules.fault import Fault, names_of
@@ -19,10 +23,15 @@ def wrong_credit(query: Query, evidence: Evidence) -> Fault | None:
     names_the_unknown = bool(strong) and all(named.phrase.is_a_document and not named.sources for named in strong)
     is_a_misfit = supporter not in query.credited() and credit_gap(query, evidence) >= _PLAIN_MISFIT
     if credit.likely and (names_the_unknown or is_a_misfit):
-        return miscredited(
-            query, evidence, decisive=bool(strong) and is_a_misfit and _lacks_every_value(query, evidence)
-        )
+        is_plain = is_a_misfit and _is_plainly_credited(query, strong) and _lacks_every_value(query, evidence)
+        return miscredited(query, evidence, decisive=is_plain and supporter.role != "user")
     return None
+
+
+def _is_plainly_credited(query: Query, strong: Sequence[NamedSource]) -> bool:
+    """In the sentence itself. One that tells of a failure names a tool for what it did not give."""
+    start, end = query.claim.sentence
+    return any(start <= named.phrase.start < end for named in strong) and not cues.tells_of_failure(query.words)
 
 
 def _lacks_every_value(query: Query, evidence: Evidence) -> bool:

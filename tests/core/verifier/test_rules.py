@@ -76,3 +76,34 @@ def test_twenty_supported_lines_do_not_add_up_to_a_hold():
 def test_a_value_copied_from_a_record_may_be_in_any_language():
     assert not only_claim("Street: 本郷通り", get_address={"street": "本郷通り"}).held
     assert only_claim("Street: 白山通り", get_address={"street": "本郷通り"}).held
+
+
+@pytest.mark.parametrize(
+    ("answer", "question", "output"),
+    [
+        ("The price is $849, not $749.", "", {"price": 849}),
+        ("The ferry arrives by 2 PM.", "", {"arrival_time": "13:47"}),
+        ("The trip fits your $700 budget.", "What fits my $700 budget?", {"status": "fits"}),
+        ("Deposit: $37.15", "", {"price": 2199, "backorder": True}),
+        ("Late surcharge: -$8", "", {"late_surcharge": 8}),
+    ],
+)
+def test_a_value_that_a_right_claim_may_well_have_is_left_to_the_judge(answer, question, output):
+    assert not only_claim(answer, question, lookup=output).held
+
+
+def test_a_missing_value_is_not_contradicted_by_an_unrelated_field():
+    (claim,) = by_rules(trace("The map is at zoom 14.", map={"gmt_offset": 80}), weighing=["missing_value"]).claims
+    assert (claim.verdict, claim.reason) == ("unsupported", "The answer says 14, which no source has.")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "output"),
+    [
+        ("The distance is 378.6 km.", "The distance is 37.8 km.", {"distance": 378637}),
+        ("The duration is 1.5 hours.", "The duration is 2.5 hours.", {"duration": 90}),
+    ],
+)
+def test_a_field_without_a_unit_may_be_given_in_a_handier_one(right, wrong, output):
+    assert not faults_of(only_claim(right, route=output))
+    assert only_claim(wrong, route=output).held

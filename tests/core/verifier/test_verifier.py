@@ -79,7 +79,7 @@ def test_labels_and_metadata_change_nothing():
 
 
 def test_a_stored_report_is_decided_again_without_a_model():
-    report = by_rules(trace("The fee is $70. The tax is $9.", get_fee={"fee": 70}))
+    report = by_rules(trace("The fee is $70. It is due on 9 May.", get_fee={"fee": 70}))
     policies = {"balanced": {"threshold": 1}, "strict": {"threshold": 0}}
     calibration = shipped_calibration().revised(policies=policies)
     assert [claim.held for claim in decide(report, calibration, "strict").claims] == [True, True]
