@@ -9,7 +9,7 @@ import pytest
 from sourcedesk.db.engine.schema import open_database
 from tests.fakes import light_verifier
 from tests.postgres import PostgresServer, postgres_programs
-from tests.processes import Desk
+from tests.processes import ForkingDesk
 from tests.scope_guard import ScopeGuard
 from tests.shared_statements import shared_statements
 
@@ -115,13 +115,13 @@ def sqlite_database(sqlite_url):
 
 @pytest.fixture
 def desk(database_url, tmp_path):
-    with Desk(tmp_path / "home", database_url) as install:
+    with ForkingDesk(tmp_path / "home", database_url) as install:
         yield install
 
 
 @pytest.fixture
 def sqlite_desk(sqlite_url, tmp_path):
-    with Desk(tmp_path / "home", sqlite_url) as install:
+    with ForkingDesk(tmp_path / "home", sqlite_url) as install:
         yield install
 
 
@@ -137,6 +137,6 @@ def _lived_in_file(_migrated_sqlite_file, tmp_path_factory):
 
 @pytest.fixture
 def lived_in_desk(_lived_in_file, tmp_path):
-    with Desk(tmp_path / "lived-in") as install:
+    with ForkingDesk(tmp_path / "lived-in") as install:
         shutil.copy(_lived_in_file, install.home)
         yield install

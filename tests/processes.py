@@ -4,12 +4,14 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from functools import cached_property
 from pathlib import Path
 
 from sourcedesk.db.engine.schema import open_database
 from tests.fakes import LIGHT_MODELS_ENV
+from tests.forking import ForkedCommand
 
 ROOT = Path(__file__).parent.parent
 PATIENCE = 300
@@ -47,7 +49,7 @@ class Desk:
         return subprocess.run(self._command(arguments), env=self.env | (env or {}), **options)
 
     def start(self, *arguments, env=None, **options):
-        log = self.home / f"process-{len(self._logs)}.log"
+        log = self._new_log()
         with log.open("w") as output:
             options = {"stdout": output, "stderr": output, "cwd": self.home} | options
             process = subprocess.Popen(self._command(arguments), env=self.env | (env or {}), **options)
@@ -78,6 +80,32 @@ class Desk:
         if "database" in self.__dict__:
             self.database.close()
 
+    def _new_log(self):
+        log = self.home / f"process-{len(self._logs)}.log"
+        log.write_text("")
+        return log
+
     @staticmethod
     def _command(arguments):
         return [sys.executable, "-m", "sourcedesk", *map(str, arguments)]
+
+
+class ForkingDesk(Desk):
+    """Its commands start at once. A test of start-up itself, or one that needs pipes, takes a plain `Desk`."""
+
+    def run(self, *arguments, env=None, timeout=PATIENCE, check=False):
+        with tempfile.TemporaryDirectory() as folder:
+            streams = Path(folder, "stdout"), Path(folder, "stderr")
+            process = ForkedCommand(arguments, self.env | (env or {}), self.home, *streams)
+            try:
+                done = subprocess.CompletedProcess(process.args, process.wait(timeout), *map(Path.read_text, streams))
+            finally:
+                process.kill()
+        assert not (check and done.returncode), done
+        return done
+
+    def start(self, *arguments, env=None):
+        log = self._new_log()
+        process = ForkedCommand(arguments, self.env | (env or {}), self.home, log, log)
+        self._logs[process] = log
+        return process

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.browser.serving import ServedDesk, find_chromium, launch_chromium
 
 # Generous, since it only keeps a broken test from hanging.
-TIMEOUT_MS = 30_000
+TIMEOUT_MS = 120_000
 expect.set_options(timeout=TIMEOUT_MS)
 
 

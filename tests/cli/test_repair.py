@@ -1,7 +1,7 @@
 import json
 
 from tests.core.repair.cases import ORIGINAL, REPAIRED, blocked_trace
-from tests.processes import Desk
+from tests.processes import ForkingDesk
 
 FOREIGN = "Die Patientin soll die Tabletten nicht mit dem Essen nehmen und sich bei uns melden."
 
@@ -14,7 +14,7 @@ def test_each_trace_gets_a_result_in_order_and_a_bad_record_is_named_with_no_dat
     ]
     file = tmp_path / "traces.jsonl"
     file.write_text("".join(json.dumps(record) + "\n" for record in traces) + '{"answer": "cut sh')
-    desk = Desk(tmp_path / "home")
+    desk = ForkingDesk(tmp_path / "home")
     run = desk.run("repair", file, "--json", "--drop-unsure")
 
     results = [json.loads(line) for line in run.stdout.splitlines()]
@@ -28,7 +28,7 @@ def test_each_trace_gets_a_result_in_order_and_a_bad_record_is_named_with_no_dat
 def test_the_readable_form_shows_the_diff_and_the_reasons(tmp_path):
     file = tmp_path / "trace.json"
     file.write_text(json.dumps(blocked_trace(answer=f"{ORIGINAL} {FOREIGN}")))
-    run = Desk(tmp_path / "home").run("repair", file)
+    run = ForkingDesk(tmp_path / "home").run("repair", file)
     assert run.returncode == 0, run.stderr
     assert "prednisolone [-45-]{+15+} mg" in run.stdout
     assert "1. Corrected a value." in run.stdout

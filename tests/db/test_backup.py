@@ -16,7 +16,7 @@ from sourcedesk.db.traces.erasure import erase, erase_expired
 from sourcedesk.db.traces.status import backlog, counts
 from tests.factories import ADMIN, REVIEWER, add_trace, reload
 from tests.lived_in import as_users_see_it, row_counts
-from tests.processes import Desk, wait_for
+from tests.processes import ForkingDesk, wait_for
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_a_backup_restores_whole_on_a_new_machine_and_its_jobs_get_done(lived_in
     before = as_users_see_it(lived_in_desk.database)
     lived_in_desk.run("backup", tmp_path / "backup.db", check=True)
 
-    with Desk(tmp_path / "elsewhere") as new:
+    with ForkingDesk(tmp_path / "elsewhere") as new:
         new.run("restore", tmp_path / "backup.db", check=True)
         after = as_users_see_it(new.database)
         new.run("worker", "--until-idle", check=True)

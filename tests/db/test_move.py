@@ -13,7 +13,7 @@ from sourcedesk.db.traces.status import counts
 from tests.db.reviewing import review
 from tests.factories import ADMIN, add_trace
 from tests.lived_in import as_users_see_it, row_counts
-from tests.processes import Desk
+from tests.processes import ForkingDesk
 
 pytestmark = pytest.mark.postgres
 
@@ -37,7 +37,7 @@ def test_an_install_moves_whole_and_work_goes_on_there(lived_in_desk, postgres, 
 
     assert f"Moved {before['counts']['traces']} traces" in moved.stdout
     assert every_row(lived_in_desk.database) == rows
-    with Desk(tmp_path / "server", url) as new:
+    with ForkingDesk(tmp_path / "server", url) as new:
         after = as_users_see_it(new.database)
         assert after["events"].pop()["kind"] == "moved"
         assert after == before

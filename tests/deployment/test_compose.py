@@ -18,7 +18,7 @@ from sourcedesk.db.outbound.webhooks import list_webhooks
 from sourcedesk.db.queue.workers import live_workers
 from tests.factories import ADMIN, make_trace
 from tests.postgres import PostgresServer, free_port, postgres_programs
-from tests.processes import ROOT, Desk, wait_for
+from tests.processes import PATIENCE, ROOT, ForkingDesk, wait_for
 from tests.web import PASSWORD, Receiver
 
 SECRETS = {"POSTGRES_PASSWORD": "p@ss/w:rd?#%", "SOURCEDESK_ADMIN_PASSWORD": PASSWORD}
@@ -129,14 +129,14 @@ def test_its_commands_make_a_working_team_install(database_service, tmp_path, mo
     def is_healthy(service):
         return call(desk.run, service, *SERVICES[service]["healthcheck"]["test"][1:]).returncode == 0
 
-    with Desk(tmp_path, url) as desk, Receiver() as receiver:
+    with ForkingDesk(tmp_path, url) as desk, Receiver() as receiver:
         assert "password" in desk.run("migrate").stderr
         for step in ("migrate", "models"):
             assert (result := call(desk.run, step)).returncode == 0, result.stderr
         server, *workers = (call(desk.start, service) for service in ("server", "worker", "worker"))
         monkeypatch.setenv("PGPASSWORD", SECRETS["POSTGRES_PASSWORD"])
         with open_database(url) as database:
-            wait_for(lambda: [each.status for each in live_workers(database)] == ["ready"] * 2, timeout=180)
+            wait_for(lambda: [each.status for each in live_workers(database)] == ["ready"] * 2)
             wait_for(lambda: "Sourcedesk is at" in desk.output(server))
             assert is_healthy("server")
             assert is_healthy("worker")
@@ -150,12 +150,12 @@ def test_its_commands_make_a_working_team_install(database_service, tmp_path, mo
             secret = on_the_server("webhooks", "add", receiver.url)
             receiver.status = 500
             with Client(address, token) as agent:
-                assert agent.gate(make_trace("t"), timeout=120).state == "released"
+                assert agent.gate(make_trace("t"), timeout=PATIENCE).state == "released"
             wait_for(lambda: list_webhooks(database, ADMIN)[0].failures)
 
         for process in (server, *workers):
             process.send_signal(signal.SIGTERM)
-        assert [process.wait(60) for process in (server, *workers)] == [0, 0, 0]
+        assert [process.wait(PATIENCE) for process in (server, *workers)] == [0, 0, 0]
 
         receiver.status = 204
         call(desk.start, "worker")

@@ -14,6 +14,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from sourcedesk.db.traces.status import counts
 from tests.browser.serving import ServedDesk
 from tests.processes import ROOT, wait_for
 
@@ -116,7 +117,7 @@ def test_a_wheel_with_only_the_libraries_that_it_asks_for_runs_the_main_job(sour
         del desk.env["PYTHONPATH"]
         assert desk.run("ingest", examples).returncode == 0
         desk.serve()
-        wait_for(lambda: desk.status()["verified"] == len(examples.read_text().splitlines()), timeout=180)
+        wait_for(lambda: counts(desk.database).verified == len(examples.read_text().splitlines()))
         exported = desk.run("export", "--all").stdout.splitlines()
         assert {json.loads(line)["id"] for line in exported} == {json.loads(line)["id"] for line in examples.open()}
         assert 0 < desk.status()["held"] < len(exported)

@@ -13,7 +13,7 @@ from tests.faults.scene import go_on, queue, said, settled, stalled, start_worke
 from tests.faults.scripted import STALL
 from tests.faults.small_disk import fill, small_disk
 from tests.postgres import PostgresServer, postgres_programs
-from tests.processes import Desk
+from tests.processes import PATIENCE, Desk, ForkingDesk
 
 
 def write_traces(path, *names):
@@ -30,11 +30,11 @@ def own_postgres():
 
 @pytest.mark.postgres
 def test_work_goes_on_by_itself_after_postgres_crashes_and_restarts(own_postgres, tmp_path):
-    with own_postgres() as server, Desk(tmp_path, server.create_database()) as desk:
+    with own_postgres() as server, ForkingDesk(tmp_path, server.create_database()) as desk:
         review(desk.database, add_verified(desk.database, make_trace("decided")).name, "block")
         queue(desk, "struck", word=STALL)
-        queue(desk, *(f"behind-{number}" for number in range(30)))
-        worker = stalled(desk, start_worker(desk))
+        queue(desk, *(f"behind-{number}" for number in range(8)))
+        worker = stalled(desk, start_worker(desk, worker_batch_size=2))
 
         server.stop()
         go_on(desk)
@@ -44,14 +44,14 @@ def test_work_goes_on_by_itself_after_postgres_crashes_and_restarts(own_postgres
         queue(desk, "later")
 
         after = settled(desk)
-        assert (after.held, after.rejected, worker.poll()) == (32, 1, None)
+        assert (after.held, after.rejected, worker.poll()) == (10, 1, None)
         assert refused.returncode == 2
         assert "cannot be reached" in refused.stderr
 
 
 @pytest.mark.postgres
 def test_a_worker_that_is_starting_when_postgres_crashes_waits_for_it(own_postgres, tmp_path):
-    with own_postgres() as server, Desk(tmp_path, server.create_database()) as desk:
+    with own_postgres() as server, ForkingDesk(tmp_path, server.create_database()) as desk:
         queue(desk, "waiting")
         # With no heartbeat due, the only wait that it can log is for the queue.
         slow = {"nli_model": "python:tests.faults.scripted:SlowToLoadJudge", "worker_timeout_seconds": 3600}
@@ -67,7 +67,7 @@ def test_a_worker_that_is_starting_when_postgres_crashes_waits_for_it(own_postgr
 
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
 def cramped(request, tmp_path):
-    """An install whose database is on a small disk, and that disk."""
+    """An install whose database is on a small disk, and that disk. A forked command would not see the mount."""
     with small_disk() as disk:
         if request.param == "sqlite":
             with Desk(tmp_path, f"sqlite:///{disk}/sourcedesk.db") as desk:
@@ -105,12 +105,12 @@ def test_a_full_disk_is_named_and_work_goes_on_once_there_is_room(cramped, tmp_p
 
 
 def test_several_processes_create_the_schema_at_once(empty_database_url, tmp_path):
-    with Desk(tmp_path / "home", empty_database_url) as desk:
+    with ForkingDesk(tmp_path / "home", empty_database_url) as desk:
         files = [write_traces(tmp_path / f"{number}.jsonl", "shared", f"own-{number}") for number in range(4)]
 
         processes = [desk.start("ingest", file) for file in files]
 
-        assert [process.wait(120) for process in processes] == [0] * 4, [desk.output(p) for p in processes]
+        assert [process.wait(PATIENCE) for process in processes] == [0] * 4, [desk.output(p) for p in processes]
         assert counts(desk.database).queued == 5
 
 
@@ -125,6 +125,6 @@ def test_a_database_newer_than_the_code_stops_old_workers_and_commands(desk):
     processes = [running, start_worker(desk), desk.start("status")]
 
     for process in processes:
-        assert process.wait(60) == 2
+        assert process.wait(PATIENCE) == 2
         assert "upgraded by a newer Sourcedesk" in desk.output(process)
     assert (reload(desk.database, "after").state, desk.tracebacks()) == ("queued", [])

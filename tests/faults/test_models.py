@@ -9,7 +9,7 @@ from sourcedesk.core.options import DEFAULT_NLI_MODEL, VerifierOptions
 from sourcedesk.db.queue.workers import live_workers
 from sourcedesk.db.traces.status import backlog, counts
 from tests.faults.scene import queue, settled, start_worker
-from tests.processes import wait_for
+from tests.processes import PATIENCE, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def test_a_missing_model_is_named_and_traces_stay_queued(desk, tmp_path):
 
     worker = start_worker(desk, "--until-idle", nli_model=DEFAULT_NLI_MODEL, adapter="none", models_folder=tmp_path)
 
-    assert worker.wait(60) == 2
+    assert worker.wait(PATIENCE) == 2
     assert f"The model {DEFAULT_NLI_MODEL} is not in {tmp_path}" in desk.output(worker)
     assert (counts(desk.database).queued, backlog(desk.database).queued, desk.tracebacks()) == (1, 1, [])
 
@@ -38,7 +38,7 @@ def test_a_worker_with_a_damaged_model_says_so_and_leaves_the_work_to_a_sound_on
     queue(desk, "waiting")
 
     broken = start_worker(desk, nli_model=damaged_model)
-    problem = wait_for(lambda: next((row.problem for row in live_workers(desk.database)), None), timeout=180)
+    problem = wait_for(lambda: next((row.problem for row in live_workers(desk.database)), None))
 
     assert f"The model {damaged_model} could not be loaded" in problem
     assert (counts(desk.database).queued, backlog(desk.database).running) == (1, 0)

@@ -16,7 +16,7 @@ from sourcedesk.worker.heartbeat import Heartbeat
 from tests.factories import reload
 from tests.faults.scene import go_on, queue, said, settled, stalled, start_worker, wait_until_ready
 from tests.faults.scripted import POISON, STALL
-from tests.processes import wait_for
+from tests.processes import PATIENCE, wait_for
 
 
 def job_of(desk, name):
@@ -41,15 +41,16 @@ def pause(desk, worker):
 
 def test_another_worker_takes_over_from_one_that_is_killed_in_mid_job(desk):
     queue(desk, "struck", word=STALL)
-    queue(desk, *(f"behind-{number}" for number in range(30)))
-    workers = [start_worker(desk), start_worker(desk)]
+    queue(desk, *(f"behind-{number}" for number in range(10)))
+    # More than the two of them hold at once.
+    workers = [start_worker(desk, worker_batch_size=2) for _ in range(2)]
     victim = stalled(desk, *workers)
 
     victim.kill()
     victim.wait()
     go_on(desk)
 
-    assert settled(desk).held == 31
+    assert settled(desk).held == 11
     assert job_of(desk, "struck").crashes == 1
     wait_for(lambda: not dispatch.holders(desk.database) and not dispatch.finished(desk.database, 1))
 
@@ -75,7 +76,7 @@ def test_a_paused_worker_that_wakes_after_the_takeover_writes_no_second_result(d
     # The sleeper is fit for work again, which it must do alone.
     [other] = [worker for worker in workers if worker is not sleeper]
     other.terminate()
-    assert other.wait(60) == 0
+    assert other.wait(PATIENCE) == 0
     queue(desk, "later")
     assert settled(desk).held == 2
 
@@ -85,9 +86,10 @@ def test_a_trace_that_kills_its_worker_fails_while_its_batch_and_the_rest_go_on(
     queue(desk, "poison", word=POISON)
     queue(desk, *(f"after-{number}" for number in range(10)))
 
-    workers = [start_worker(desk, "--until-idle", job_max_crashes=2) for _ in range(3)]
+    # One at a time, since on a busy machine one might take another for dead, which would count against its jobs.
+    statuses = [start_worker(desk, "--until-idle", job_max_crashes=2).wait(PATIENCE) for _ in range(3)]
 
-    assert sorted(worker.wait(120) for worker in workers) == [-signal.SIGKILL, -signal.SIGKILL, 0]
+    assert statuses == [-signal.SIGKILL, -signal.SIGKILL, 0]
     after = settled(desk)
     assert (after.held, after.failed) == (11, 1)
     assert "Its worker died or hung 2 times" in reload(desk.database, "poison").failure
@@ -98,7 +100,7 @@ def test_a_worker_that_hangs_on_a_batch_exits_and_says_why(sqlite_desk):
 
     worker = start_worker(sqlite_desk, job_timeout_seconds=0.5)
 
-    assert worker.wait(60) == 2
+    assert worker.wait(PATIENCE) == 2
     assert "One batch took more than 0.5 s" in sqlite_desk.output(worker)
     assert reload(sqlite_desk.database, "endless").state == "queued"
 
@@ -109,6 +111,6 @@ def test_ctrl_c_in_mid_job_hands_the_job_back(sqlite_desk):
 
     worker.send_signal(signal.SIGINT)
 
-    assert worker.wait(60) == 0
+    assert worker.wait(PATIENCE) == 0
     assert (backlog(sqlite_desk.database).queued, job_of(sqlite_desk, "interrupted").crashes) == (1, 0)
     assert (live_workers(sqlite_desk.database), sqlite_desk.tracebacks()) == ([], [])

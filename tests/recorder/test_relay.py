@@ -14,7 +14,7 @@ from sourcedesk.core.readers import read_file
 from sourcedesk.recorder.call_log import CallLog
 from tests.core.readers.reading import lines
 from tests.core.readers.shapes import rpc_call, rpc_result, text
-from tests.processes import Desk
+from tests.processes import PATIENCE, Desk
 from tests.recorder import shop
 from tests.recorder.errands import assert_errands_recorded, run_errands
 
@@ -62,7 +62,7 @@ def test_a_signal_reaches_the_server(install):
     with relay:
         assert relay.stdout.readline() == b"up\n"
         relay.terminate()
-        assert relay.wait(60) == 128 + signal.SIGTERM
+        assert relay.wait(PATIENCE) == 128 + signal.SIGTERM
 
 
 def test_a_server_that_cannot_start_is_named(install):

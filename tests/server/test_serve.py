@@ -14,7 +14,7 @@ from sourcedesk.db.queue.workers import live_workers
 from sourcedesk.examples.gated_agent import HOLDING_REPLY, SECOND_DRAFT, reply, scripted_model
 from tests.browser.serving import ServedDesk
 from tests.factories import make_trace
-from tests.processes import wait_for
+from tests.processes import PATIENCE, wait_for
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_it_gates_an_agent_replaces_a_dead_worker_and_stops_cleanly_at_ctrl_c(de
         assert refusal.value.status == 409
 
     desk.process.send_signal(signal.SIGINT)
-    assert desk.process.wait(60) == 0
+    assert desk.process.wait(PATIENCE) == 0
     assert has_ended(second)
     assert second.pid not in [each.pid for each in live_workers(desk.database)]
 

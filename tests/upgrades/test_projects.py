@@ -21,7 +21,7 @@ from sourcedesk.db.queue import dispatch
 from sourcedesk.db.traces.status import counts
 from tests.factories import ADMIN, add_verified, make_trace, reload
 from tests.lived_in import QUEUED_TRACES
-from tests.processes import Desk
+from tests.processes import ForkingDesk
 from tests.upgrades.postgres_copy import copy_to_postgres
 from tests.upgrades.write import FOLDER
 from tests.web import Receiver, web_client
@@ -73,7 +73,7 @@ def test_0_1_0_goes_on_in_the_default_project(engine, request, tmp_path):
             url = request.getfixturevalue("postgres").create_database(migrated=False)
             copy_to_postgres(tmp_path / "sourcedesk.db", url)
             deliver_as_0_1_0_did(url)
-        with Desk(tmp_path, url) as desk:
+        with ForkingDesk(tmp_path, url) as desk:
             database = desk.database
             assert all_projects(database) == [DEFAULT_PROJECT]
             assert counts(database).traces == seen["counts"]["traces"]
@@ -83,7 +83,7 @@ def test_0_1_0_goes_on_in_the_default_project(engine, request, tmp_path):
 
             sent, headers = make_trace("new").to_dict(), {"Authorization": f"Bearer {TOKEN}"}
             assert web_client(database).post("/api/v1/traces", json=sent, headers=headers).status_code == 202
-            desk.run("worker", "--until-idle", timeout=180, check=True)
+            desk.run("worker", "--until-idle", check=True)
 
             assert all(reload(database, name).run_id for name in (*QUEUED_TRACES, "new"))
             assert (counts(finance).traces, list_members(finance, ADMIN)) == (1, {"ada": "admin"})

@@ -17,7 +17,7 @@ from sourcedesk.settings import Settings
 from tests.db.test_schema import differences
 from tests.factories import ADMIN, actor_of, reload
 from tests.lived_in import PASSWORD, QUEUED_TRACES, as_users_see_it
-from tests.processes import Desk
+from tests.processes import ForkingDesk
 from tests.upgrades.postgres_copy import copy_to_postgres
 from tests.upgrades.write import FOLDER
 
@@ -65,7 +65,7 @@ def test_all_that_was_stored_reads_the_same(release, engine, request, tmp_path):
         url = request.getfixturevalue("postgres").create_database(migrated=False)
         copy_to_postgres(tmp_path / "sourcedesk.db", url)
 
-    with Desk(tmp_path, url) as desk:
+    with ForkingDesk(tmp_path, url) as desk:
         database = desk.database
         now = as_0_1_0_showed_it(database) if release == "0.1.0" else as_users_see_it(database)
         assert without_new_fields(now, seen) == seen
@@ -84,7 +84,7 @@ def test_all_that_was_stored_reads_the_same(release, engine, request, tmp_path):
     indirect=True,
 )
 def test_queued_jobs_are_done_under_a_calibration_of_this_release(release, tmp_path):
-    with Desk(tmp_path, light=release != WITH_REAL_MODELS) as desk:
+    with ForkingDesk(tmp_path, light=release != WITH_REAL_MODELS) as desk:
         done = desk.run("worker", "--until-idle")
 
         assert done.returncode == 0, done.stderr

@@ -9,12 +9,12 @@ from sourcedesk.settings import Settings
 from tests.core.calibration.synthetic import SHIPPED
 from tests.db.reviewing import MODELS, OPTIONS, labelled_trace
 from tests.factories import ADMIN, add_trace, reload
-from tests.processes import Desk, wait_for
+from tests.processes import ForkingDesk, wait_for
 
 
 def verified(database):
     name = add_trace(database).name
-    run_id = wait_for(lambda: reload(database, name).run_id, timeout=180)
+    run_id = wait_for(lambda: reload(database, name).run_id)
     with database.read() as session:
         return load_report(session, run_id)
 
@@ -41,7 +41,7 @@ def test_a_running_worker_follows_activation_policy_and_roll_back(sqlite_desk):
 def test_a_trained_adapter_is_previewed_activated_and_rolled_back_under_a_running_worker(tmp_path):
     labels = tmp_path / "labels.jsonl"
     labels.write_text("".join(json.dumps(labelled_trace(number, number % 2)) + "\n" for number in range(100, 114)))
-    with Desk(tmp_path / "home", light=False) as desk:
+    with ForkingDesk(tmp_path / "home", light=False) as desk:
         database = desk.database
         trained = desk.run("train", labels, "--epochs", 1, "--out", tmp_path / "out")
         assert trained.returncode == 0, trained.stderr

@@ -4,6 +4,8 @@ import re
 import sys
 from types import SimpleNamespace
 
+import pytest
+
 from sourcedesk.core.pacing import at_checkpoints, find_in_steps
 from sourcedesk.db.traces.ingest import submit
 from sourcedesk.worker.lines import Line
@@ -34,15 +36,21 @@ Worker(open_database(settings.effective_database_url), settings, verifier, until
 """
 
 
-def test_a_small_call_waits_neither_for_bulk_work_nor_for_a_large_call(sqlite_desk, monkeypatch):
-    database, large = sqlite_desk.database, [{"tool": "read_log", "output": "INFO " * 50_000}]
+@pytest.fixture
+def stalling_desk(sqlite_url, tmp_path, monkeypatch):
+    monkeypatch.setattr(Desk, "_command", staticmethod(lambda _: [sys.executable, "-c", WORKER]))
+    with Desk(tmp_path / "home", sqlite_url) as desk:
+        yield desk
+
+
+def test_a_small_call_waits_neither_for_bulk_work_nor_for_a_large_call(stalling_desk):
+    database, large = stalling_desk.database, [{"tool": "read_log", "output": "INFO " * 50_000}]
     submit(database, ADMIN, make_trace("endless-bulk"), lane="bulk")
     submit(database, ADMIN, make_trace("endless-large", tool_calls=large))
     for name in ("in-the-batch", "left-behind"):
         submit(database, ADMIN, make_trace(name), lane="bulk")
-    monkeypatch.setattr(Desk, "_command", staticmethod(lambda _: [sys.executable, "-c", WORKER]))
-    sqlite_desk.start()
-    wait_for(lambda: len(list(sqlite_desk.home.glob("endless-*"))) == 2)
+    stalling_desk.start()
+    wait_for(lambda: len(list(stalling_desk.home.glob("endless-*"))) == 2)
 
     for name in ("new", "in-the-batch"):
         submit(database, ADMIN, make_trace(name))

@@ -41,7 +41,7 @@ def test_training_goes_on_from_its_checkpoint_after_the_worker_is_killed(sqlite_
     checkpoint = folder_of(database, desk.home, job_id) / "checkpoint.pt"
 
     first = desk.start("worker")
-    wait_for(checkpoint.exists, timeout=300)
+    wait_for(checkpoint.exists)
     (learner,) = psutil.Process(first.pid).children()
     first.kill()
     wait_for(lambda: not learner.is_running() or learner.status() == psutil.STATUS_ZOMBIE)
@@ -51,7 +51,7 @@ def test_training_goes_on_from_its_checkpoint_after_the_worker_is_killed(sqlite_
     state["parameters"][-1][-1] = -40
     torch.save(state, checkpoint)
     desk.start("worker")
-    wait_for(lambda: not learning_status(database, ADMIN).is_running, timeout=300)
+    wait_for(lambda: not learning_status(database, ADMIN).is_running)
 
     job = get_job(database, job_id)
     assert (job.status, job.error, job.crashes) == ("done", None, 1)

@@ -46,7 +46,7 @@ def served(tmp_path_factory):
         env = os.environ | {"HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"}
         server = subprocess.Popen(command, stdout=output, stderr=output, env=env)
     try:
-        wait_for(is_up, timeout=300)
+        wait_for(is_up)
         yield VerifierOptions(language_model=f"endpoint:{folder}", endpoint_url=f"{address}/v1", endpoint_timeout=300)
     finally:
         server.kill()

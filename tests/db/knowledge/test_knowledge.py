@@ -27,7 +27,7 @@ from sourcedesk.settings import Settings
 from tests.db.markers import MARKER, SETTINGS, marker_is_in, work
 from tests.db.reviewing import review
 from tests.factories import ADMIN, REVIEWER, VIEWER, add_trace, make_trace, reload
-from tests.processes import Desk
+from tests.processes import ForkingDesk
 
 PHONE = "Our support line is 0800 555 0199."
 PLAN = "The account is on the Pro plan."
@@ -172,7 +172,7 @@ def test_each_project_has_its_own_knowledge(database):
 
 
 def test_a_restore_does_not_bring_back_what_was_withdrawn(tmp_path):
-    with Desk(tmp_path) as desk:
+    with ForkingDesk(tmp_path) as desk:
         add(desk.database)
         back_up(desk.database, ADMIN, tmp_path / "backup.db")
         documents.withdraw(desk.database, ADMIN, "contact")
@@ -205,7 +205,7 @@ def test_erasing_a_document_and_the_traces_that_it_lists_leaves_no_byte(database
 
 
 def test_a_restore_does_not_bring_back_an_erased_text_nor_erase_a_later_one(tmp_path):
-    with Desk(tmp_path / "home") as desk:
+    with ForkingDesk(tmp_path / "home") as desk:
         add(desk.database, MARKER)
         for name in ("early.db", "spare.db"):
             back_up(desk.database, ADMIN, tmp_path / name)
