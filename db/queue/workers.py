@@ -37,13 +37,19 @@ def live_workers(database: Database) -> list[WorkerRow]:
         return list(session.scalars(alive.order_by(WorkerRow.started_at)))
 
 
-def take_over(database: Database, max_crashes: int, give_up: Callable[[Session, Job, str], None]) -> list[int]:
-    """Queue again what dead workers were running, or `give_up` on a job that has cost too many. Returns their ids."""
+def take_over(
+    database: Database, worker_id: str, max_crashes: int, give_up: Callable[[Session, Job, str], None]
+) -> list[int]:
+    """Queue again what dead workers were running, or `give_up` on a job that has cost too many. Returns their ids.
+
+    The worker that asks is alive, however late its last beat.
+    """
     with database.read() as session:
-        if not _orphans(session) and not session.scalar(select(WorkerRow.id).where(_expired(session)).limit(1)):
+        expired = session.scalar(select(WorkerRow.id).where(_expired(session)).limit(1))
+        if not _orphans(session, worker_id) and not expired:
             return []
     with database.transaction() as session:
-        orphans = _orphans(session)
+        orphans = _orphans(session, worker_id)
         for job in orphans:
             job.crashes += 1
             if job.crashes < max_crashes:
@@ -65,9 +71,10 @@ def leave(database: Database, worker_id: str) -> None:
         session.execute(delete(WorkerRow).where(WorkerRow.id == worker_id))
 
 
-def _orphans(session: Session) -> list[JobRow]:
+def _orphans(session: Session, asker: str) -> list[JobRow]:
     alive = select(WorkerRow.id).where(~_expired(session))
-    return list(session.scalars(select(JobRow).where(JobRow.status == "running", JobRow.worker_id.not_in(alive))))
+    running = select(JobRow).where(JobRow.status == "running", JobRow.worker_id != asker)
+    return list(session.scalars(running.where(JobRow.worker_id.not_in(alive))))
 
 
 def _expired(session: Session) -> ColumnElement[bool]:

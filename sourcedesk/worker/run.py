@@ -172,7 +172,7 @@ class Worker:
         # After an outage every worker looks dead, so none judges the others until all have had time to report.
         if self._heartbeat.steady_for < 2 * self._heartbeat.interval:
             return
-        if taken := workers.take_over(self._database, self._settings.job_max_crashes, self._executor.fail):
+        if taken := workers.take_over(self._database, self.id, self._settings.job_max_crashes, self._executor.fail):
             log.warning("took over from a dead worker", extra={"jobs": taken})
         # Asked first, so that a worker that starts in between is not taken for dead.
         holders = dispatch.holders(self._database)

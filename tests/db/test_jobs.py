@@ -25,8 +25,10 @@ def finish(database, job, **options):
         jobs.finish(session, job, **options)
 
 
-def take_over(database):
-    return workers.take_over(database, 3, lambda session, job, cause: jobs.finish(session, job, "failed", error=cause))
+def take_over(database, by="alive"):
+    return workers.take_over(
+        database, by, 3, lambda session, job, cause: jobs.finish(session, job, "failed", error=cause)
+    )
 
 
 def test_a_job_is_started_by_one_worker_and_finished_once(database):
@@ -55,6 +57,13 @@ def test_only_a_dead_workers_jobs_are_taken_over_and_its_result_no_longer_counts
     finish(database, fresh, result={"by": "alive"})
     assert jobs.get_job(database, lost).result == {"by": "alive"}
     assert [worker.id for worker in workers.live_workers(database)] == ["alive"]
+
+
+def test_a_worker_whose_beat_is_late_does_not_take_itself_for_dead(database):
+    job = start(database, "late", enqueue(database), DEAD)
+
+    assert take_over(database, by="late") == []
+    finish(database, job)
 
 
 def test_a_job_fails_once_it_has_cost_three_workers(database):
