@@ -14,8 +14,11 @@ from sourcedesk.db.access.sessions import SESSION_COOKIE, start_session
 from sourcedesk.db.access.tokens import create_token
 from sourcedesk.server.app import dashboard_routes, guarded_with_api
 from sourcedesk.settings import Settings
+from tests.processes import PATIENCE
 
 PASSWORD = "correct horse battery"
+DIRECT = {"trust_env": False, "timeout": PATIENCE}
+"""Options for httpx: no proxy, and more than its own five seconds."""
 
 
 def web_client(database, *, address="127.0.0.1", listening_on="::1", extra_routes=(), **settings):

@@ -34,7 +34,8 @@ def serve_desk(browser, tmp_path_factory):
 def _shared_desk(browser, tmp_path_factory, _migrated_sqlite_file):
     home = tmp_path_factory.mktemp("shared-desk")
     shutil.copy(_migrated_sqlite_file, home / "sourcedesk.db")
-    with ServedDesk(home, worker=False) as desk:
+    # An undo must not come too late on a slow machine.
+    with ServedDesk(home, worker=False, undo_window_seconds=3600) as desk:
         yield desk.serve()
 
 

@@ -9,7 +9,7 @@ from sourcedesk.db.outbound.webhooks import list_webhooks
 from tests.browser.test_sign_in import sign_in
 from tests.factories import ADMIN, add_verified, make_trace, reload
 from tests.processes import wait_for
-from tests.web import PASSWORD, Receiver
+from tests.web import DIRECT, PASSWORD, Receiver
 
 pytestmark = pytest.mark.browser
 
@@ -61,11 +61,11 @@ def test_a_token_and_a_webhook_made_on_the_page_work(served, page):
     page.get_by_placeholder("support-bot").fill("bot")
     page.get_by_role("button", name="Create token").dblclick()
     bearer = {"Authorization": f"Bearer {page.get_by_text('sd_').inner_text()}"}
-    assert httpx.get(f"{served.address}/api/v1/health", headers=bearer, trust_env=False).status_code == 200
+    assert httpx.get(f"{served.address}/api/v1/health", headers=bearer, **DIRECT).status_code == 200
     choose(page, "Token", "bot")
     page.get_by_role("button", name="Revoke").click()
     expect(page.get_by_text("No tokens")).to_be_visible()
-    assert httpx.get(f"{served.address}/api/v1/health", headers=bearer, trust_env=False).status_code == 401
+    assert httpx.get(f"{served.address}/api/v1/health", headers=bearer, **DIRECT).status_code == 401
 
     with Receiver() as receiver:
         page.get_by_role("tab", name="Webhooks").click()

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.spans import agent, export, model, tool
+from tests.web import DIRECT
 
 pytestmark = pytest.mark.browser
 
@@ -16,7 +17,7 @@ def test_an_empty_desk_gives_the_lines_to_paste_and_says_what_comes_of_them(serv
     assert endpoint == f"{served.address}/v1/traces"
 
     def send(*spans):
-        httpx.post(endpoint, json=export(*spans), trust_env=False).raise_for_status()
+        httpx.post(endpoint, json=export(*spans), **DIRECT).raise_for_status()
         served.work()
 
     send(model(answer=None) | {"traceId": "a" * 32, "parentSpanId": ""})

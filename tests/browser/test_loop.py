@@ -13,6 +13,7 @@ from sourcedesk.db.traces.reports import load_report
 from tests.core.calibration.synthetic import SHIPPED
 from tests.db.reviewing import MODELS, SECOND, add_scored, labelled_trace, review
 from tests.factories import add_verified, make_trace, reload
+from tests.web import DIRECT
 
 pytestmark = pytest.mark.browser
 
@@ -57,7 +58,7 @@ def test_labels_are_exported_in_the_chosen_format_and_filter(served, page):
         rows = [(row["trace_id"], row["label"]) for row in csv.DictReader(file)]
     assert rows == [("accepted", ""), ("accepted", "wrong_source")]
 
-    refused = httpx.get(f"{served.address}/downloads/export?since=yesterday", trust_env=False)
+    refused = httpx.get(f"{served.address}/downloads/export?since=yesterday", **DIRECT)
     assert (refused.status_code, refused.text[:30]) == (400, "A filter cannot be used: since")
 
 
@@ -130,4 +131,4 @@ def test_only_an_admin_changes_the_policy_and_only_a_reviewer_exports(served, ne
     expect(button(reviewer, re.compile("Switch to|Fit on"))).to_have_count(0)
     address = f"{served.address}/downloads/export"
     assert [page.request.get(address).status for page in (reviewer, viewer)] == [200, 403]
-    assert httpx.get(address, trust_env=False).status_code in (303, 401)
+    assert httpx.get(address, **DIRECT).status_code in (303, 401)

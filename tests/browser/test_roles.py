@@ -12,7 +12,7 @@ from sourcedesk.db.access.actors import ROLES
 from sourcedesk.db.repairs import start_repair
 from sourcedesk.server.app import dashboard_routes
 from tests.factories import ADMIN, add_verified, make_trace
-from tests.web import as_person, as_token
+from tests.web import DIRECT, as_person, as_token
 
 pytestmark = pytest.mark.browser
 
@@ -98,7 +98,7 @@ def is_let_in(http, row, headers):
 def test_every_download_and_route_lets_in_just_those_in_the_table(team):
     desk, callers = team
     found = {row: set() for row in TABLE}
-    with httpx.Client(base_url=desk.address, trust_env=False) as http:
+    with httpx.Client(base_url=desk.address, **DIRECT) as http:
         proof = http.get("/_stcore/health").cookies["_streamlit_xsrf"]
         for name, headers in callers.items():
             cookies = {"Cookie": f"{headers.get('Cookie', 'none=1')}; _streamlit_xsrf={proof}", "X-Xsrftoken": proof}
@@ -146,7 +146,7 @@ def test_the_table_leaves_nothing_out(served):
     views = [path for path in (APP_SCRIPT.parent / "views").glob("*.py") if "\ndef render(" in path.read_text()]
     assert {f"PAGE /{path.stem}" for path in views} == {row for row in listed if row.startswith("PAGE")}
 
-    api = httpx.get(f"{served.address}/api/openapi.json", trust_env=False).json()["paths"]
+    api = httpx.get(f"{served.address}/api/openapi.json", **DIRECT).json()["paths"]
     assert {f"{method.upper()} {path}" for path, methods in api.items() for method in methods} <= listed
     for route in dashboard_routes(served.database, served.settings):
         if isinstance(route, Mount):

@@ -12,7 +12,7 @@ from sourcedesk.db.access.sessions import SESSION_COOKIE, identify
 from sourcedesk.settings import Settings
 from tests.factories import ADMIN
 from tests.oidc_provider import Provider
-from tests.web import web_client
+from tests.web import DIRECT, web_client
 
 ROSA = "rosa@example.org"
 UNVERIFIED = {"email_verified": None}
@@ -43,7 +43,7 @@ def browser(sqlite_database, provider):
 def visit_provider(browser, wanted="/queue"):
     """The address to which the provider sends the browser back."""
     address = browser.get("/sign-in/oidc", params={"next": wanted}).headers["Location"]
-    return httpx.get(address, trust_env=False).headers["Location"]
+    return httpx.get(address, **DIRECT).headers["Location"]
 
 
 def sign_on(browser):
