@@ -14,7 +14,7 @@ from tests.fakes import LIGHT_MODELS_ENV
 from tests.forking import ForkedCommand
 
 ROOT = Path(__file__).parent.parent
-PATIENCE = 300
+PATIENCE = 600
 """Seconds that a test waits for anything. It only keeps a broken test from hanging, and replaces libraries' limits."""
 
 

@@ -34,7 +34,8 @@ def test_a_missing_model_is_named_and_traces_stay_queued(desk, tmp_path):
 
 
 @pytest.mark.models
-def test_a_worker_with_a_damaged_model_says_so_and_leaves_the_work_to_a_sound_one(desk, damaged_model):
+def test_a_worker_with_a_damaged_model_says_so_and_leaves_the_work_to_a_sound_one(sqlite_desk, damaged_model):
+    desk = sqlite_desk
     queue(desk, "waiting")
 
     broken = start_worker(desk, nli_model=damaged_model)

@@ -41,9 +41,8 @@ def warned(result):
     return [warning.kind for warning in result.warnings]
 
 
-@pytest.mark.parametrize("models", ["light", pytest.param("real", marks=pytest.mark.models)])
-def test_a_value_is_corrected_a_source_credited_and_an_invention_removed(verifier, models):
-    result = repaired(verifier if models == "light" else Verifier())
+def test_a_value_is_corrected_a_source_credited_and_an_invention_removed(verifier):
+    result = repaired(verifier)
     assert (result.outcome, result.answer, result.report.decision) == ("rewritten", REPAIRED, "allow")
     assert strategies(result) == ["value", "credit", "remove"]
     evidence = result.edits[0].evidence[0]

@@ -8,8 +8,8 @@ from sourcedesk import Verifier, VerifierOptions
 from sourcedesk.core.calibration.model import SHIPPED
 from sourcedesk.core.knowledge import Document, Knowledge
 from sourcedesk.core.models.kernels.deberta import _compact
-from sourcedesk.core.models.loading import load_embedder, load_judge
 from sourcedesk.core.models.protocols import Pair
+from tests.core.repair import test_loop as repairing
 from tests.core.verifier.building import trace
 
 pytestmark = pytest.mark.models
@@ -122,6 +122,10 @@ def test_the_excepted_record_is_no_contradiction(verifier):
     assert all(claim.verdict != "contradicted" for claim in verifier.verify(stated).claims)
 
 
+def test_an_answer_is_repaired_as_it_is_with_the_light_models(verifier):
+    repairing.test_a_value_is_corrected_a_source_credited_and_an_invention_removed(verifier)
+
+
 def test_a_report_does_not_depend_on_its_batch(verifier):
     traces = [trace(answer, **outputs) for outputs, answer, _ in CASES]
     verifier.forget()
@@ -131,18 +135,18 @@ def test_a_report_does_not_depend_on_its_batch(verifier):
         assert verifier.verify(one) == expected
 
 
-def test_the_shortcuts_give_the_stock_models_results():
+def test_the_shortcuts_give_the_stock_models_results(verifier):
     pairs = [Pair(str(outputs), answer) for outputs, answer, _ in CASES[::4]]
     pairs.append(Pair("The ward was quiet overnight. " * 50 + "The dose is 15 mg.", "The dose is 15 mg."))
     texts = [text for pair in pairs for text in pair]
 
-    def results(**settings):
-        options = VerifierOptions(**settings)
-        return np.array(load_judge(options).judge(pairs)), load_embedder(options).embed(texts)
+    def results(loaded):
+        loaded.load()
+        return np.array(loaded._judge.judge(pairs)), loaded._embedder.embed(texts)
 
-    stock_scores, stock_vectors = results(shortcuts=False)
-    for precision, tolerance in (("float32", 1e-4), ("auto", 0.1)):
-        scores, vectors = results(precision=precision)
+    stock_scores, stock_vectors = results(Verifier(VerifierOptions(shortcuts=False)))
+    for packed, tolerance in ((Verifier(VerifierOptions(precision="float32")), 1e-4), (verifier, 0.1)):
+        scores, vectors = results(packed)
         assert np.abs(scores - stock_scores).max() < tolerance
         assert (vectors * stock_vectors).sum(1).min() > 1 - tolerance / 10
 
