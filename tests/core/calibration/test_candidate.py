@@ -50,13 +50,16 @@ def answers():
 
 
 @pytest.fixture
-def two_folds(monkeypatch):
+def quick_start(monkeypatch):
+    """The shipped calibration with only the feature that these answers have, and two folds, so that a fit is quick."""
+    start = SHIPPED.revised(weights={STRONGEST: SHIPPED.weights[STRONGEST]})
+    monkeypatch.setattr(fitting, "shipped_calibration", lambda: start)
     monkeypatch.setattr(fitting, "FOLDS", 2)
+    return start
 
 
-@pytest.mark.usefixtures("two_folds")
 @pytest.mark.parametrize("biased", [False, True])
-def test_the_promise_holds_as_often_as_each_method_says(answers, biased):
+def test_the_promise_holds_as_often_as_each_method_says(answers, quick_start, biased):
     random = np.random.default_rng(1)
     on_average, bounded = [], []
     for _ in range(RESAMPLES):
@@ -64,7 +67,7 @@ def test_the_promise_holds_as_often_as_each_method_says(answers, biased):
             labelled = as_a_desk_would(answers, random)
         else:
             labelled = [answers[index] for index in random.choice(len(answers), 120, replace=False)]
-        candidate = fit(labelled)
+        candidate = fit_candidate(labelled, quick_start, "balanced", SHIPPED.models)
         for confidence, found in ((None, on_average), (0.9, bounded)):
             promised = candidate.promising(Promise(max_miss_rate=0.2, confidence=confidence))
             found.append(true_miss_rate(answers, promised.calibration))
