@@ -4,6 +4,7 @@ import marshal
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from sourcedesk.core.sources.source import Source
 from sourcedesk.core.text.memory import on_forgetting
@@ -21,7 +22,7 @@ class Recall:
     def __init__(self) -> None:
         self._used: dict[bytes, tuple[Source, ...]] = {}
 
-    def sources(self, content: tuple[object, ...], read: Callable[[], Iterable[Source]]) -> tuple[Source, ...]:
+    def sources(self, content: tuple[Any, ...], read: Callable[[], Iterable[Source]]) -> tuple[Source, ...]:
         """`content` is all that `read` depends on."""
         try:
             # Unlike `==`, this tells 1 from 1.0 and one order of fields from another. Version 2 ignores identity.

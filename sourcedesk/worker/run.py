@@ -142,7 +142,11 @@ class Worker:
 
     def _serve(self, name: LineName) -> None:
         line, erasure_seen = self._lines[name], 0
-        give_way = (lambda: None) if name == "live" else partial(line.give_way_to, self._lines["live"])
+
+        def give_way() -> None:
+            if name != "live":
+                line.give_way_to(self._lines["live"])
+
         while not self._stop_requested:
             if has_jobs := line.wait_for_jobs(timeout=1):
                 give_way()
