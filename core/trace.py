@@ -15,7 +15,7 @@ MUST_HOLD: frozenset[str] = frozenset({"wrong_source", "contradicted", "unsuppor
 Gap = Literal["missing", "encrypted", "truncated", "media"]
 """Why some or all of a call's output cannot be read."""
 
-Incomplete = Literal["cut_off", "filtered", "refused", "failed", "spans_missing"]
+Incomplete = Literal["cut_off", "filtered", "refused", "failed", "spans_missing", "question_erased"]
 """Why a reply, or the record of it, is not whole."""
 
 
@@ -130,6 +130,9 @@ class Trace(_Input):
     def name(self) -> str:
         """The id, or one made from the content where the trace has none."""
         return self.id or f"t-{self.fingerprint[:16]}"
+
+    def as_if_whole(self) -> Self:
+        return self.model_copy(update={"incomplete": None})
 
     def call_names(self) -> list[str]:
         """The source name of each call. A name that is taken gets a suffix, so no two sources merge."""

@@ -51,9 +51,19 @@ class Namer:
         return trace
 
     def _name(self, trace: Trace, draft: Draft, form: str) -> str:
-        digest = trace.fingerprint[:12]
+        digest = _digest(trace)
         stem = _UNFIT_FOR_AN_ID.sub("-", draft.run_id or draft.label).strip("-")[:80] or form
         name = stem if draft.number == 1 else f"{stem}.{draft.number}"
         if not draft.run_id or self._run_ids.setdefault(name, digest) != digest:
             return f"{name}-{digest}"
         return name
+
+
+def name_if_whole(trace: Trace) -> str:
+    """The name that it has where the recording does not say that it is incomplete."""
+    whole = trace.as_if_whole()
+    return whole.name.replace(_digest(trace), _digest(whole)) if trace.incomplete else trace.name
+
+
+def _digest(trace: Trace) -> str:
+    return trace.model_copy(update={"id": None}).fingerprint[:12]

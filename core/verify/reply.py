@@ -10,6 +10,7 @@ _CAUSES: dict[Incomplete, str] = {
     "refused": "the model refused to answer",
     "failed": "the agent failed before it had finished",
     "spans_missing": "some of its spans never arrived",
+    "question_erased": "its question is one that has been erased",
 }
 
 

@@ -31,9 +31,9 @@ class Contents:
         self.size = 0
         self._items: dict[bytes, _Item] = {}
 
-    def add(self, records: Iterable[Mapping[str, Any]], bulky: str) -> bytes | None:
+    def add(self, records: Iterable[Mapping[str, Any]], bulky: str, *, after: bytes | None = None) -> bytes | None:
         """Returns the list's digest, or None for an empty one. `bulky` names the field to keep apart."""
-        last = None
+        last = after
         for record in records:
             body = None
             for part in _parts(record, bulky):
@@ -87,6 +87,17 @@ def load_list(session: Session, list_id: int | None, bulky: str) -> list[dict[st
             record[bulky] = parts[0] if len(parts) == 1 else _PARAGRAPH_BREAK.join(parts)
         records.append(record)
     return records
+
+
+def longest_stored(session: Session, records: Sequence[Mapping[str, Any]], bulky: str) -> int | None:
+    """The id of the longest stored list that these records begin with."""
+    contents, digest, found = Contents(), None, None
+    for record in records:
+        digest = contents.add([record], bulky, after=digest)
+        if (list_id := session.scalar(select(ContentRow.id).where(ContentRow.digest == digest))) is None:
+            break
+        found = list_id
+    return found
 
 
 def changed_row(session: Session, among: ColumnElement[bool]) -> int | None:

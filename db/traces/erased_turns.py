@@ -1,30 +1,36 @@
 """Knowing an erased turn again, by hashes, where a later turn of its conversation repeats it.
 
-Traces do not say which conversation they belong to. A turn is known by its question and one of its answers, after the
-same message of the user's, so "Yes" and "Done" in another conversation are left alone.
+A turn is known by its question, after the same message of the user's, and by one of its answers. Retention erases every
+stock question sooner or later, so only a request marks a question whatever its answer. Each mark has a reach: one
+chat's id, the chats that carry no id, or all of them. So "Yes" and "Done" in another conversation are left alone.
 """
 
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.trace import Message, ToolCall, Trace
+from sourcedesk.db.events.log import ERASED
 from sourcedesk.db.tables.base import insert_rows
+from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.safety import ErasedTurnRow
 from sourcedesk.db.tables.traces import TraceRow
+from sourcedesk.db.traces.chats import USER_ROLES, OwnWords, chat_ids, message_before, random_call_ids
 from sourcedesk.db.traces.lookup import EXPORT_NOTES, in_batches
 
 ERASED_TEXT = "[erased]"
 EARLIER_TURN_ERASED = "an earlier turn of this conversation was erased, and is left out"
 
-_ANY_ANSWER = "any"
-_TELLING_CHARACTERS = 60
-_USER, _AGENT = ("user", "human"), ("assistant", "ai")
+_ALL_CHATS, _UNNAMED_CHATS = "*", ""
+_REPEATED, _ASKED_AGAIN = "repeated", "asked again"
+"""The marks of a question that stands in a trace's conversation, and of one that is a trace's own."""
+_SYSTEM_ROLES = ("system", "developer")
 
 
 @dataclass
@@ -35,31 +41,28 @@ class _Turn:
     """Like `asked_at`, positions in the conversation."""
 
 
-def user_messages(trace: Trace) -> list[str]:
-    """What the user said before the question."""
-    return [message.content for message in trace.conversation if message.role.lower() in _USER]
-
-
-def is_telling(text: str) -> bool:
-    """Whether it is long enough to be taken for one conversation's own words."""
-    return len(text) >= _TELLING_CHARACTERS
-
-
 def turn_hashes(
-    trace: Trace, answers: Iterable[str], calls: Iterable[ToolCall], *, on_request: bool
+    trace: Trace, answers: Iterable[str], calls: Collection[ToolCall], own: OwnWords, *, on_request: bool
 ) -> set[tuple[str, str]]:
     """The `question` and `part` of each row that marks this trace's own turn as erased."""
-    if trace.question == ERASED_TEXT:
-        return set()
-    parts = {*(_hash(answer.strip()) for answer in answers if answer.strip()), *map(_call_hash, calls)}
-    # Retention erases every stock question sooner or later, so only a request leaves these wider marks.
-    if on_request and is_telling(trace.question):
-        parts.add(_ANY_ANSWER)
-    if on_request and is_telling(trace.question + trace.answer):
-        parts.add(_whole_turn_hash(trace))
+    ids = chat_ids(trace)
+    # A chat that is resumed may get a new id.
+    reaches = (_ALL_CHATS,) if own.exchange or not ids else (ids[0].value, _UNNAMED_CHATS)
+    parts = {mark for answer in answers if answer.strip() for mark in _marks(answer.strip(), reaches)}
+    parts.update(map(_call_hash, calls), [_whole_turn_hash(trace)] if own.exchange else [])
     # A chat that is cut to its latest turns may begin with this one.
-    befores = {"", *user_messages(trace)[-1:]}
-    return {(_question_hash(before, trace.question), part) for before in befores for part in parts}
+    at_start, in_place = (_question_hash(before, trace.question) for before in ("", message_before(trace)))
+    marks = {*product((at_start, in_place), parts)}
+    if on_request and trace.question.strip() not in ("", ERASED_TEXT):
+        chat = {each.value for each in ids[:1]} | random_call_ids(calls)
+        # Another session that asks the same anew keeps its question, since its answer could not be checked without.
+        session = chat - {each.value for each in ids if not each.is_session}
+        marks.update(
+            product([at_start], _marks(_REPEATED, [_ALL_CHATS] if own.question else chat)),
+            product([in_place], _marks(_REPEATED, [_ALL_CHATS] if own.question_in_place else chat)),
+            product([in_place], _marks(_ASKED_AGAIN, {*chat, _UNNAMED_CHATS} if own.question_in_place else session)),
+        )
+    return marks
 
 
 def store_hashes(session: Session, trace_id: int, hashes: Iterable[tuple[str, str]]) -> None:
@@ -75,32 +78,49 @@ def stored_hashes(session: Session, trace_ids: Iterable[int]) -> defaultdict[int
 
 def erased_as(session: Session, trace: Trace) -> TraceRow | None:
     """The erased trace of this very turn. A reader names a turn anew when its chat comes with other metadata."""
-    questions = [_question_hash(before, trace.question) for before in ("", *user_messages(trace)[-1:])]
+    if not _any_erased(session):
+        return None
+    questions = [_question_hash(before, trace.question) for before in ("", message_before(trace))]
     marked = ErasedTurnRow.question.in_(questions) & (ErasedTurnRow.part == _whole_turn_hash(trace))
     return session.scalar(select(TraceRow).join(ErasedTurnRow).where(marked).limit(1))
 
 
-def any_erased(session: Session) -> bool:
+def erased_on_request(session: Session, trace_ids: Iterable[int]) -> set[int]:
+    """Those of these traces that someone asked to have erased, as against by retention."""
+    events = select(EventRow).where(EventRow.kind == ERASED, EventRow.trace_id.in_(trace_ids))
+    return {event.trace_id or 0 for event in session.scalars(events) if event.details.get("cause") == "request"}
+
+
+def _any_erased(session: Session) -> bool:
     return session.scalar(select(ErasedTurnRow.trace_id).limit(1)) is not None
 
 
 def without_erased_turns(session: Session, trace: Trace) -> Trace | None:
     """The trace with a placeholder for each message and call of an erased turn, or None where it repeats none."""
-    if not trace.conversation or not any_erased(session):
+    if not _any_erased(session):
         return None
     turns = list(_turns(trace))
-    known = _known_parts(session, {_question_hash(b, turn.question) for before, turn in turns for b in (before, "")})
-    messages, question, parts, follows_erased = list(trace.conversation), trace.question, set[str](), False
+    questions = {_question_hash(b, q) for before, t in turns for b in (before, "") for q in (t.question, ERASED_TEXT)}
+    known = _known_parts(session, questions)
+    if not known:
+        return None
+    reaches = {_ALL_CHATS, *([chat.value for chat in chat_ids(trace)] or [_UNNAMED_CHATS])}
+    repeated, asked_again = (_marks(w, reaches | random_call_ids(trace.tool_calls)) for w in (_REPEATED, _ASKED_AGAIN))
+    messages, changes, parts, follows_erased = list(trace.conversation), dict[str, object](), set[str](), False
     for before, turn in turns:
         befores = (before, "") if follows_erased else (before,)
         marked = {part for each in befores for part in known[_question_hash(each, turn.question)]}
-        answered = any(_hash(messages[reply].content.strip()) in marked for reply in turn.replies)
-        follows_erased = answered or (turn.asked_at is not None and _ANY_ANSWER in marked)
+        if is_asked := not marked.isdisjoint(asked_again if turn.asked_at is None else repeated):
+            # Another answer to it was stored without the question, and may have been erased since.
+            marked.update(*(known[_question_hash(each, ERASED_TEXT)] for each in befores))
+        answered = bool(marked) and any(marked & _marks(messages[at].content.strip(), reaches) for at in turn.replies)
+        follows_erased = answered or is_asked
         if not follows_erased:
             continue
         parts |= marked
         if turn.asked_at is None and turn.question:
-            question = ERASED_TEXT
+            # "Yes" cannot be checked without its question, so the verifier must hold the reply.
+            changes |= {"question": ERASED_TEXT, "incomplete": trace.incomplete or "question_erased"}
         for position in (turn.asked_at, *(turn.replies if answered else ())):
             if position is not None:
                 messages[position] = Message(role=messages[position].role, content=ERASED_TEXT)
@@ -108,24 +128,27 @@ def without_erased_turns(session: Session, trace: Trace) -> Trace | None:
         return None
     calls = tuple(_erased(call) if _call_hash(call) in parts else call for call in trace.tool_calls)
     # An export's notes hold reasons, which quote the evidence.
-    changes = {"conversation": tuple(messages), "question": question, "tool_calls": calls}
-    return trace.model_copy(
-        update=changes | ({EXPORT_NOTES: None} if EXPORT_NOTES in (trace.model_extra or {}) else {})
-    )
+    if EXPORT_NOTES in (trace.model_extra or {}):
+        changes[EXPORT_NOTES] = None
+    return trace.model_copy(update=changes | {"conversation": tuple(messages), "tool_calls": calls})
 
 
 def _turns(trace: Trace) -> Iterator[tuple[str, _Turn]]:
     """Each with the user's message before it."""
     before, turn = "", _Turn("")
     for position, message in enumerate(trace.conversation):
-        if message.role.lower() in _USER:
+        if message.role.lower() in USER_ROLES:
             yield before, turn
             before, turn = turn.question, _Turn(message.content, position)
-        elif message.role.lower() in _AGENT:
+        elif message.role.lower() not in _SYSTEM_ROLES:
             turn.replies.append(position)
     yield before, turn
     # Where the agent answers one question twice, its first answer ends the conversation of the second.
     yield turn.question, _Turn(trace.question, None, turn.replies)
+
+
+def _marks(what: str, reaches: Iterable[str]) -> set[str]:
+    return {_hash([what, reach]) for reach in reaches}
 
 
 def _known_parts(session: Session, questions: set[str]) -> defaultdict[str, set[str]]:

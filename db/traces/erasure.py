@@ -26,7 +26,7 @@ from sourcedesk.db.tables.traces import RefusalRow, State, TraceRow, UploadRow
 from sourcedesk.db.traces.blanking import blank
 from sourcedesk.db.traces.by_metadata import traces_with
 from sourcedesk.db.traces.erased_turns import store_hashes, stored_hashes
-from sourcedesk.db.traces.later_turns import mark_erased, remove_erased_turns
+from sourcedesk.db.traces.later_turns import remove_erased_turns
 from sourcedesk.db.traces.lookup import (
     find_trace,
     has_erased_id,
@@ -36,6 +36,7 @@ from sourcedesk.db.traces.lookup import (
     trace_ids,
     trace_key,
 )
+from sourcedesk.db.traces.marking import mark_erased
 from sourcedesk.db.traces.personal_ids import looks_personal
 from sourcedesk.db.traces.states import change_state
 

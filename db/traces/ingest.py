@@ -18,6 +18,7 @@ from sourcedesk.db.queue.live import give_way, hurry, live_lane
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.jobs import Lane
 from sourcedesk.db.tables.traces import RefusalRow, UploadRow
+from sourcedesk.db.traces.marking import mark_if_unmarked
 from sourcedesk.db.traces.store import Arrival, store_arrivals
 
 KEPT_REFUSALS = 1000
@@ -68,6 +69,7 @@ def submit(
     arrival = Arrival.of(trace, raw, format, warnings=warnings)
     chosen = live_lane(arrival.contents.size, len(trace.answer)) if lane == "live" else lane
     with database.transaction() as session:
+        mark_if_unmarked(session, actor, [arrival])
         [(outcome, row)] = store_arrivals(session, actor, [arrival], upload_id, chosen)
         if outcome == "duplicate" and lane == "live":
             hurry(session, row.id, chosen)
@@ -150,6 +152,7 @@ def _store_batch(
     arrivals = [item[1] for item in batch if not isinstance(item, Refusal)]
     refusals = []
     with database.transaction() as session:
+        mark_if_unmarked(session, actor, arrivals)
         outcomes = [outcome for outcome, _ in store_arrivals(session, actor, arrivals, result.upload_id, lane)]
         in_order = iter(outcomes)
         for item in batch:

@@ -7,7 +7,6 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.report import SourceReport
-from sourcedesk.core.trace import ToolCall, Trace
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.events.log import record_event
 from sourcedesk.db.queue import jobs
@@ -15,32 +14,20 @@ from sourcedesk.db.spans.forgetting import forget_spans_of
 from sourcedesk.db.tables.jobs import JobRow
 from sourcedesk.db.tables.repairs import RepairRow, RepairVersionRow
 from sourcedesk.db.tables.reviews import ClaimLabelRow
-from sourcedesk.db.tables.traces import AnswerVersionRow, TraceInputRow, TraceRow, TraceTextRow
+from sourcedesk.db.tables.safety import KeptHoldRow
+from sourcedesk.db.tables.traces import TraceInputRow, TraceRow
 from sourcedesk.db.tables.verification import CandidateRow, ClaimRow, RunRow
-from sourcedesk.db.traces.contents import beginnings_of, delete_unused, lists_holding, load_list
+from sourcedesk.db.traces.chats import user_messages
+from sourcedesk.db.traces.contents import delete_unused
 from sourcedesk.db.traces.erased_turns import (
     EARLIER_TURN_ERASED,
-    is_telling,
-    store_hashes,
-    turn_hashes,
-    user_messages,
     without_erased_turns,
 )
-from sourcedesk.db.traces.lookup import load_trace
+from sourcedesk.db.traces.lookup import load_trace, trace_key
 from sourcedesk.db.traces.reports import load_sources, store_sources
 from sourcedesk.db.traces.store import Arrival, replace_input
 
 _NO_REASON = "What this was checked against has been erased."
-
-
-def mark_erased(session: Session, trace_id: int, trace: Trace, *, on_request: bool) -> set[int]:
-    """Call it while the trace still has its text. Returns the traces that may repeat its turn."""
-    answers = session.scalars(select(AnswerVersionRow.text).where(AnswerVersionRow.trace_id == trace_id)).all()
-    hashes = turn_hashes(trace, answers, _own_calls(session, trace_id, trace), on_request=on_request)
-    store_hashes(session, trace_id, hashes)
-    texts = {*answers, *([trace.question] if on_request and is_telling(trace.question) else [])}
-    repeats = TraceInputRow.conversation_id.in_(lists_holding(texts | {text.strip() for text in texts}))
-    return set(session.scalars(select(TraceInputRow.trace_id).where(repeats)))
 
 
 def remove_erased_turns(session: Session, actor: Actor, row: TraceRow) -> None:
@@ -62,25 +49,12 @@ def remove_erased_turns(session: Session, actor: Actor, row: TraceRow) -> None:
     stored.export_notes = None
     replace_input(session, row.id, Arrival.of(edited, None, stored.format, stored.location, [EARLIER_TURN_ERASED]))
     forget_spans_of(session, [row.name])
+    if row.state == "held":
+        # What it was held for may be gone now, so verifying it again must not release it.
+        session.merge(KeptHoldRow(key=trace_key(row), project_id=row.project_id))
     # A worker that has the trace in hand would write the text back.
     for job in session.scalars(select(JobRow).filter_by(trace_id=row.id, status="running")).all():
         jobs.requeue(session, job)
-
-
-def _own_calls(session: Session, trace_id: int, trace: Trace) -> tuple[ToolCall, ...]:
-    """Its calls, less those that an earlier turn which is still stored had made already."""
-    calls_id, asked = session.get_one(TraceInputRow, trace_id).tool_calls_id, set(user_messages(trace))
-    if calls_id is None or not asked:
-        return trace.tool_calls
-    said = {message.content.strip() for message in trace.conversation}
-    others = select(TraceInputRow.tool_calls_id, TraceTextRow.answer).where(
-        TraceTextRow.trace_id == TraceInputRow.trace_id,
-        TraceInputRow.trace_id != trace_id,
-        TraceInputRow.tool_calls_id.in_(beginnings_of(calls_id)),
-        TraceTextRow.question.in_(asked),
-    )
-    earlier = [list_id or 0 for list_id, answer in session.execute(others) if answer.strip() in said]
-    return trace.tool_calls[len(load_list(session, max(earlier, default=None), "output")) :]
 
 
 def _clear_run(session: Session, run: RunRow, erased_calls: Collection[str], said: str) -> set[str]:

@@ -1,7 +1,7 @@
 """Storing traces with their jobs and events, once each."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Literal
@@ -10,6 +10,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from sourcedesk.core.errors import InputError
+from sourcedesk.core.readers.drafts import name_if_whole
 from sourcedesk.core.trace import Trace
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.events.log import record_event
@@ -30,7 +31,7 @@ from sourcedesk.db.tables.traces import (
     TraceToolRow,
 )
 from sourcedesk.db.traces.contents import Contents, delete_unused
-from sourcedesk.db.traces.erased_turns import EARLIER_TURN_ERASED, any_erased, erased_as, without_erased_turns
+from sourcedesk.db.traces.erased_turns import EARLIER_TURN_ERASED, erased_as, without_erased_turns
 from sourcedesk.db.traces.lookup import EXPORT_NOTES, find_traces
 from sourcedesk.db.traces.search import indexed_words
 
@@ -47,6 +48,8 @@ class Arrival:
 
     trace: Trace
     name: str
+    name_if_whole: str
+    """Release 0.1.0 did not read that a reply was incomplete, and so may have erased it under this name."""
     fingerprint: str
     input: dict[str, Any]
     contents: Contents
@@ -74,7 +77,7 @@ class Arrival:
             "content": content,
             "export_notes": _export_notes(trace),
         }
-        return cls(trace, name, trace.fingerprint, stored, contents, lists)
+        return cls(trace, name, name_if_whole(trace), trace.fingerprint, stored, contents, lists)
 
     @property
     def size(self) -> int:
@@ -91,14 +94,13 @@ def store_arrivals(
 ) -> list[tuple[Outcome, TraceRow]]:
     """For each arrival, what became of it and the row that has its id."""
     require_not_removed(session)
-    rows = find_traces(session, {arrival.name for arrival in arrivals})
+    rows = find_traces(session, {name for arrival in arrivals for name in (arrival.name, arrival.name_if_whole)})
     outcomes: list[tuple[Outcome, TraceRow]] = []
     new = []
-    may_be_erased = upload_id is not None and any_erased(session)
     for arrival in arrivals:
         if row := rows.get(arrival.name):
             outcomes.append(("duplicate" if row.fingerprint == arrival.fingerprint else "id_in_use", row))
-        elif may_be_erased and arrival.input["format"] != "native" and (row := erased_as(session, arrival.trace)):
+        elif row := _erased_under_another_name(session, arrival, rows, is_upload=upload_id is not None):
             outcomes.append(("duplicate", row))
         else:
             row = rows[arrival.name] = TraceRow(name=arrival.name, fingerprint=arrival.fingerprint, upload_id=upload_id)
@@ -135,6 +137,14 @@ def replace_input(session: Session, trace_id: int, arrival: Arrival) -> None:
         session.execute(delete(table).filter_by(trace_id=trace_id))
         insert_rows(session, table, [row | {"trace_id": trace_id} for row in rows])
     seal_again(session, session.get_one(TraceRow, trace_id))
+
+
+def _erased_under_another_name(
+    session: Session, arrival: Arrival, known: Mapping[str, TraceRow], *, is_upload: bool
+) -> TraceRow | None:
+    if (whole := known.get(arrival.name_if_whole)) and whole.erased_at:
+        return whole
+    return erased_as(session, arrival.trace) if is_upload and arrival.input["format"] != "native" else None
 
 
 def _less_erased_turns(session: Session, arrival: Arrival) -> Arrival:
@@ -177,7 +187,8 @@ def _merge_labels(session: Session, actor: Actor, row: TraceRow, trace: Trace) -
     """A known trace may come again with newer labels. Each replaces those on the same span, and the rest stay."""
     changed = trace.answer_label not in (None, row.answer_label)
     row.answer_label = trace.answer_label or row.answer_label
-    if (notes := _export_notes(trace)) is not None:
+    # The notes of an export that was made before an earlier turn was erased quote that turn.
+    if (notes := _export_notes(trace)) is not None and without_erased_turns(session, trace) is None:
         session.get_one(TraceInputRow, row.id).export_notes = notes
     if incoming := _label_rows(trace):
         spans = {(label["start"], label["end"]) for label in incoming}
