@@ -5,13 +5,16 @@ runs the light models, so that it writes far more often than one with real model
 """
 
 import argparse
+import os
 import random
+import shutil
 import statistics
 import threading
 import time
 from collections import defaultdict
 from contextlib import closing, contextmanager
 from itertools import count
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import expect, sync_playwright
@@ -20,6 +23,7 @@ from sqlalchemy import func, select
 from benchmarks.large_desk import as_records, fill, synthetic_trace
 from benchmarks.tables import print_table
 from sourcedesk.db.access.actors import SYSTEM
+from sourcedesk.db.engine.backup import back_up
 from sourcedesk.db.tables.verification import ClaimRow
 from sourcedesk.db.traces.ingest import ingest
 from sourcedesk.db.traces.status import counts
@@ -128,6 +132,8 @@ def filter_queue(watch, desk, number):
         "a verdict": {"verdict": "contradicted"},
         "a tool": {"tool": "get_chart"},
         "a verdict and a tool": {"verdict": "contradicted", "tool": "get_chart"},
+        "the commonest verdict and a tool": {"verdict": "supported", "tool": "get_chart"},
+        "a day": {"since": "2020-01-01"},
         "metadata": {"meta": "agent=agent-1"},
         "a reviewer": {"reviewer": "rosa"},
         "a word": {"q": "refund"},
@@ -157,21 +163,33 @@ def open_large_source(watch, desk, number):
 
 def measure(desk, page, rounds):
     watch, review = Stopwatch(page), Review(page, desk)
-    decide_answers(watch, review, 5 * rounds)
+    decide_answers(watch, review, 3 * rounds)
     use_queue(watch, review, rounds)
-    filter_queue(watch, desk, max(2, rounds // 4))
-    open_large_source(watch, desk, max(2, rounds // 4))
+    filter_queue(watch, desk, max(1, rounds // 2))
+    open_large_source(watch, desk, max(1, rounds // 4))
     return watch.times
+
+
+def prepare(desk, traces, kept):
+    if kept and kept.exists():
+        shutil.copyfile(kept, desk.home / "sourcedesk.db")
+        # Otherwise the first commit of the run would wait for the whole copy to reach the disk.
+        os.sync()
+        return
+    fill(desk.database, traces)
+    if kept:
+        back_up(desk.database, SYSTEM, kept)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--traces", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=12, help="visits to the queue; five times as many decisions")
+    parser.add_argument("--rounds", type=int, default=10, help="visits to the queue; three times as many decisions")
     parser.add_argument("--arrivals", type=int, default=5, help="new traces a second")
+    parser.add_argument("--keep", type=Path, metavar="FILE", help="fill this database once, and run on copies of it")
     arguments = parser.parse_args()
     with TemporaryDirectory() as home, ServedDesk(home) as desk, sync_playwright() as playwright:
-        fill(desk.database, arguments.traces)
+        prepare(desk, arguments.traces, arguments.keep)
         with desk.database.read() as session:
             size = (
                 f"{counts(desk.database).traces:,} traces, {session.scalar(select(func.count(ClaimRow.id))):,} claims"

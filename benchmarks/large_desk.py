@@ -1,26 +1,33 @@
 """A large install, made quickly: a few hundred answers go through the real functions, and SQL copies their rows.
 
-The copies have no jobs and no events, since the event log's hash chain cannot be copied.
+The copies have no jobs and no history, since the event log's hash chain cannot be copied.
 """
 
 import random
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Table, Text, cast, func, insert, literal, select
+from sqlalchemy import Column, ColumnElement, Table, Text, cast, exists, func, insert, literal, select
 
 from sourcedesk.core.readers import Record
 from sourcedesk.core.trace import Trace
 from sourcedesk.db.access.actors import SYSTEM, Actor
+from sourcedesk.db.access.options import AccessOptions
 from sourcedesk.db.engine.database import Database
+from sourcedesk.db.events.seals import SEALED
+from sourcedesk.db.outbound.announcing import announce_due
 from sourcedesk.db.queue import jobs
 from sourcedesk.db.reviews.decisions import decide
 from sourcedesk.db.reviews.opening import open_answer
 from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.reviews.sampling import draw_sample
-from sourcedesk.db.tables.base import Base
+from sourcedesk.db.tables.announcements import FeedPositionRow
+from sourcedesk.db.tables.base import Base, insert_rows, now
+from sourcedesk.db.tables.events import EventRow
+from sourcedesk.db.tables.safety import SealRow
+from sourcedesk.db.tables.traces import TraceRow
 from sourcedesk.db.traces.ingest import ingest
-from sourcedesk.db.traces.lookup import get_trace
+from sourcedesk.db.traces.lookup import get_trace, trace_ids
 from sourcedesk.db.traces.outcomes import apply_report
 from tests.factories import make_report
 
@@ -66,6 +73,21 @@ def fill(database: Database, traces: int) -> None:
                 key = next(iter(table.primary_key))
                 originals = select(*(_shifted(column, spans, copy) for column in table.c))
                 session.execute(insert(table).from_select(list(table.c), originals.where(key <= _span(key, spans))))
+    announce_due(database, AccessOptions())
+    _pass_for_sealed(database)
+
+
+def _pass_for_sealed(database: Database) -> None:
+    """A worker would otherwise spend minutes on sealing the copied releases. `events check` fails on these."""
+    is_sealed = exists().where(SealRow.trace_id == TraceRow.id)
+    copies = trace_ids(database, None, TraceRow.state == "released", ~is_sealed)
+    with database.transaction(may_idle=True) as session:
+        last = session.execute(select(func.max(EventRow.id))).scalar_one()
+        seals = [{"event_id": at, "trace_id": copy, "text_salt": b""} for at, copy in enumerate(copies, last + 1)]
+        event = {"at": now(), "actor": SYSTEM.name, "kind": SEALED, "details": {}, "hash": ""}
+        insert_rows(session, EventRow, [event | {"id": seal["event_id"]} for seal in seals])
+        insert_rows(session, SealRow, seals)
+        session.merge(FeedPositionRow(id=1, event_id=last + len(seals)))
 
 
 def _store_originals(database: Database, count: int) -> None:
