@@ -3,9 +3,10 @@
 Every list, count, figure and export starts from `found_by`, so that a count opens exactly what it counted.
 """
 
+from operator import add, sub
 from typing import get_args
 
-from sqlalchemy import ColumnElement, CompoundSelect, Select, and_, func, or_, select, true, union_all
+from sqlalchemy import ColumnElement, CompoundSelect, Select, and_, false, func, or_, select, true, union_all
 from sqlalchemy.orm import Session
 
 from sourcedesk.db.access.actors import Actor
@@ -15,7 +16,7 @@ from sourcedesk.db.reviews.facts import with_row
 from sourcedesk.db.reviews.filters import Listing, QueueFilter
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.reviews import DraftRow, QueueEntryRow
-from sourcedesk.db.tables.traces import TraceRow
+from sourcedesk.db.tables.traces import STATES, TraceRow
 
 Ranked = Select[int, float]
 
@@ -43,10 +44,8 @@ def _in_tab(actor: Actor, filters: QueueFilter) -> ColumnElement[bool]:
 def _in_state(actor: Actor, state: Listing) -> ColumnElement[bool]:
     entry = QueueEntryRow
     match state:
-        case "all":
-            return true()
         case "open":
-            return or_(TraceRow.needs_review == true(), with_row(entry.trace_id, _is_task(actor, *_TASKS)))
+            return or_(_without_entry(state), with_row(entry.trace_id, _is_task(actor, *_TASKS)))
         case "escalated":
             # Compared with the empty name, since SQLite would not use the index for IS NOT NULL.
             return and_(with_row(entry.trace_id, entry.escalated_by >= ""), _in_state(actor, "open"))
@@ -55,7 +54,16 @@ def _in_state(actor: Actor, state: Listing) -> ColumnElement[bool]:
         case "blind":
             return awaits_blind_review(actor)
         case _:
-            return TraceRow.state == state
+            return _without_entry(state)
+
+
+def _without_entry(state: Listing) -> ColumnElement[bool]:
+    """What `_in_tab` comes to for an answer that has no task and is not escalated."""
+    if state == "open":
+        return TraceRow.needs_review == true()
+    if state == "all":
+        return true()
+    return TraceRow.state == state if state in STATES else false()
 
 
 def _parts(session: Session, actor: Actor, filters: QueueFilter) -> tuple[Ranked, Ranked]:
@@ -70,11 +78,19 @@ def _parts(session: Session, actor: Actor, filters: QueueFilter) -> tuple[Ranked
 
 
 def count_by_state(session: Session, actor: Actor, filters: QueueFilter) -> dict[Listing, int]:
-    """What these filters find under each value of `state`, in one pass."""
+    """What these filters find under each value of `state`.
+
+    Looking for every answer's entry would take most of the time, so the few that have one are counted apart.
+    """
     states: tuple[Listing, ...] = get_args(Listing)
-    counts = (func.count().filter(_in_tab(actor, filters.narrowed(state=state))) for state in states)
-    query = select(*counts).select_from(TraceRow).where(found_by(session, actor, filters.narrowed(state="all")))
-    return dict(zip(states, session.execute(query).one(), strict=True))
+    found = found_by(session, actor, filters.narrowed(state="all"))
+    plain = [func.count().filter(_without_entry(state)) for state in states]
+    exact = [func.count().filter(_in_tab(actor, filters.narrowed(state=state))) for state in states]
+    entry = QueueEntryRow
+    has_entry = with_row(entry.trace_id, entry.task.in_(_TASKS) | (entry.escalated_by >= ""))
+    counts = session.execute(select(*plain).select_from(TraceRow).where(found)).one()
+    corrections = session.execute(select(*map(sub, exact, plain)).select_from(TraceRow).where(has_entry, found)).one()
+    return dict(zip(states, map(add, counts, corrections), strict=True))
 
 
 def _first(session: Session, parts: tuple[Ranked, ...], limit: int | None) -> list[int]:

@@ -57,7 +57,8 @@ class VerdictRow(InProject, Base):
     __tablename__ = "verdicts"
     __table_args__ = (
         Index(None, "verdict", "run_id", "project_id"),
-        Index(None, "run_id", "verdict", "held", "project_id"),
+        # It has all that the queue's filters ask of a claim, so that they read no row of the table.
+        Index("ix_verdicts_by_run", "run_id", "verdict", "held", "project_id", "source_tool", "stated_tool"),
     )
 
     claim_id: Mapped[int] = mapped_column(ForeignKey("claims.id"), primary_key=True)
