@@ -11,6 +11,7 @@ from sourcedesk.core.readers.format import Context
 from sourcedesk.core.readers.formats import otel
 from sourcedesk.core.readers.records import AnswerNeededError, NoContentError, NoReplyError, Record
 from sourcedesk.core.readers.runs import drafts_of_run
+from sourcedesk.core.readers.spans import Run
 from sourcedesk.core.readers.values import Node
 
 Problem = Literal["no_answer", "no_content", "unreadable"]
@@ -30,8 +31,7 @@ class SpanTrace:
 def read_spans(spans: Iterable[Mapping[str, Any]], limits: Limits | None = None) -> SpanTrace:
     """From OTLP-JSON spans of one trace, in any order and with repeats. A span may carry its `resource`."""
     context = Context(limits or Limits())
-    parts = [Node(part) for span in spans for _, part in otel.OTEL.split(Node(dict(span)))]
-    run = otel.run_of(parts)
+    run = _run_of(spans)
     missing = tuple(run.missing)
     if not run.has_agent:
         return SpanTrace((), "no_answer", "no span is an agent's, a model's or a tool's", missing)
@@ -45,3 +45,13 @@ def read_spans(spans: Iterable[Mapping[str, Any]], limits: Limits | None = None)
     except InputError as error:
         return SpanTrace((), "unreadable", str(error), missing)
     return SpanTrace(records, missing=missing)
+
+
+def metadata_of_spans(spans: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """What each says about its session, whether or not they hold an answer."""
+    run = _run_of(spans)
+    return [{"trace_id": run.id}, *(span.metadata for span in run.spans)]
+
+
+def _run_of(spans: Iterable[Mapping[str, Any]]) -> Run:
+    return otel.run_of([Node(part) for span in spans for _, part in otel.OTEL.split(Node(dict(span)))])

@@ -10,10 +10,11 @@ from sourcedesk.core.calibration.model import Calibration
 from sourcedesk.core.errors import CalibrationError
 from sourcedesk.core.options import VerifierOptions
 from sourcedesk.db.access.actors import Actor
-from sourcedesk.db.calibrations.activation import InForce, calibration_of, get_calibration, read_in_force
+from sourcedesk.db.calibrations.activation import InForce, calibration_of, get_calibration, read_in_force, roll_back
 from sourcedesk.db.calibrations.erased import count_erased_in, delete_adapter_row
 from sourcedesk.db.calibrations.learning_files import adapter_file
 from sourcedesk.db.engine.database import Database
+from sourcedesk.db.engine.set_aside import readable_copies
 from sourcedesk.db.tables.calibrations import AdapterRow
 
 
@@ -51,6 +52,18 @@ def delete_adapter(database: Database, actor: Actor, options: VerifierOptions, k
         if read_in_force(session, options).adapter == name:
             raise CalibrationError(f"The adapter of {row.name} is in force. Roll back, or activate another, first.")
         delete_adapter_row(session, actor, name)
+    for copy in readable_copies(database):
+        delete_adapter_again(copy, actor, name)
+
+
+def delete_adapter_again(database: Database, actor: Actor, name: str) -> None:
+    """From an older copy of the database, in which it may still be in force."""
+    with database.transaction() as session:
+        was_in_force = read_in_force(session, VerifierOptions()).adapter == name
+        if session.scalar(select(AdapterRow.name).filter_by(name=name)):
+            delete_adapter_row(session, actor, name)
+    if was_in_force:
+        roll_back(database, actor)
 
 
 def count_erased_traces(database: Database, adapter: str | None) -> int:

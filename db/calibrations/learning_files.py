@@ -12,7 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sourcedesk.db.engine.database import Database
-from sourcedesk.db.events.log import ERASED
+from sourcedesk.db.events.log import ERASED, TURN_ERASED
 from sourcedesk.db.queue.jobs import OPEN
 from sourcedesk.db.tables.calibrations import AdapterRow
 from sourcedesk.db.tables.events import EventRow
@@ -25,7 +25,7 @@ _JOBS, _ADAPTERS = "learning", "adapters"
 
 def job_folder(session: Session, home: Path, job_id: int) -> Path:
     job = session.get_one(JobRow, job_id)
-    since = (EventRow.id > job.arguments["event"]) & EventRow.kind.in_((ERASED, "earlier_turn_erased"))
+    since = (EventRow.id > job.arguments["event"]) & EventRow.kind.in_((ERASED, TURN_ERASED))
     events = session.execute(
         select(EventRow.id, EventRow.trace_id, EventRow.details).where(since).order_by(EventRow.id)
     )

@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 from sourcedesk.db.access.actors import Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.engine.move import continue_numbering
+from sourcedesk.db.engine.restored_setup import documents_in_force, end_documents, keep_adapters_and_policy
 from sourcedesk.db.engine.safety_record import (
     SafetyRecord,
     TraceStanding,
@@ -27,10 +28,10 @@ from sourcedesk.db.engine.safety_record import (
 )
 from sourcedesk.db.engine.scrub import scrub
 from sourcedesk.db.events.log import RESTORED, record_event
-from sourcedesk.db.knowledge.erasure import erase_versions
 from sourcedesk.db.outbound.announcing import resume_after_restore
 from sourcedesk.db.projects.changing import empty_removed_projects
 from sourcedesk.db.projects.registry import all_projects
+from sourcedesk.db.spans.forgetting import erase_spans_of_erased
 from sourcedesk.db.tables.access import AccountRow, SessionRow
 from sourcedesk.db.tables.base import UTCDateTime
 from sourcedesk.db.tables.events import EventRow
@@ -40,7 +41,9 @@ from sourcedesk.db.tables.reviews import ReviewRow
 from sourcedesk.db.tables.safety import KeptHoldRow
 from sourcedesk.db.tables.scope import project_of, within
 from sourcedesk.db.tables.traces import TraceRow, UploadRow
-from sourcedesk.db.traces.erasure import add_erased, erase_rows, erase_uploads
+from sourcedesk.db.traces.erased_turns import store_hashes
+from sourcedesk.db.traces.erasure import Cause, add_erased, erase_rows, erase_uploads
+from sourcedesk.db.traces.later_turns import remove_erased_turns
 from sourcedesk.db.traces.lookup import in_batches, trace_ids, trace_key
 from sourcedesk.db.traces.states import change_state
 
@@ -56,6 +59,8 @@ class Restored:
     """Answers that were retracted, held or rejected again, or whose release the backup lacks."""
     lost: int = 0
     """Verified answers that came in after the backup."""
+    replaced_documents: Sequence[str] = ()
+    """Those that are withdrawn, since the backup lacks their latest version."""
     has_accounts: bool = False
     set_aside: Path | None = None
 
@@ -78,10 +83,9 @@ def finish_restore(database: Database, actor: Actor, home: Path, replaced_record
             for transient in (WorkerRow, SessionRow):
                 session.execute(delete(transient))
             if record:
+                documents = documents_in_force(session)
                 _put_back(session, record, lasting_tables())
-                for until, (project_id, name) in record.items("document"):
-                    with within(session, project_id):
-                        erase_versions(session, actor, name, datetime.fromisoformat(until))
+                result.replaced_documents = end_documents(session, actor, record, documents)
                 empty_removed_projects(session)
             elif replaced_record and replaced_record != path and not _has_accounts(session):
                 with open_record(replaced_record) as other:
@@ -106,7 +110,8 @@ def _knows_the_latest(database: Database, record: SafetyRecord) -> bool:
 
 
 def _withhold_and_erase(database: Database, actor: Actor, record: SafetyRecord, result: Restored) -> None:
-    to_erase: dict[tuple[int, bool], list[int]] = defaultdict(list)
+    to_erase: dict[tuple[int, Cause, bool], list[int]] = defaultdict(list)
+    later_turns: dict[int, list[int]] = defaultdict(list)
     corrections, present = [], set()
     everything = trace_ids(database, None)
     with database.transaction(may_idle=True) as session:
@@ -117,8 +122,12 @@ def _withhold_and_erase(database: Database, actor: Actor, record: SafetyRecord, 
             with within(session, trace.project_id):
                 if trace.erased_at is None and (event := _withhold(session, actor, trace, then, latest)):
                     corrections.append(event)
+                store_hashes(session, trace.id, latest.erased_turn)
+            if latest.lost_turns > then.lost_turns and not latest.erased:
+                later_turns[trace.project_id].append(trace.id)
             if (latest.erased, latest.id_erased) > (then.erased, then.id_erased):
-                to_erase[trace.project_id, latest.id_erased].append(trace.id)
+                cause: Cause = "request" if latest.on_request else "retention"
+                to_erase[trace.project_id, cause, latest.id_erased].append(trace.id)
         for key, entry in record.items("trace"):
             if key not in present:
                 project_id, lost = key.split()
@@ -130,9 +139,15 @@ def _withhold_and_erase(database: Database, actor: Actor, record: SafetyRecord, 
     erased_uploads = [datetime.fromisoformat(key) for key, _ in record.items("upload")]
     for project in all_projects(database, with_removed=True):
         in_project = database.within(project)
-        for with_ids in (True, False):
-            result.erased += erase_rows(in_project, actor, to_erase[project.id, with_ids], with_ids=with_ids)
-        with in_project.transaction() as session:
+        for (project_id, cause, with_ids), ids in to_erase.items():
+            if project_id == project.id:
+                result.erased += erase_rows(in_project, actor, ids, cause=cause, with_ids=with_ids)
+        keep_adapters_and_policy(database, project, actor, record)
+        with in_project.transaction(may_idle=True) as session:
+            # The backup may lack the turn that was erased from these.
+            for trace_id in later_turns[project.id]:
+                remove_erased_turns(session, actor, session.get_one(TraceRow, trace_id))
+            erase_spans_of_erased(session, actor)
             for times in in_batches(erased_uploads):
                 erase_uploads(session, actor, UploadRow.created_at.in_(times))
 
@@ -154,14 +169,14 @@ def _withhold(
     if then.released is not None and then.released == latest.released:
         return None
     details = {"was_released": latest.last_release not in (None, then.last_release)}
+    if latest.needs_person and trace.decided_by is None:
+        session.merge(KeptHoldRow(key=trace_key(trace), project_id=trace.project_id))
     if trace.state in ("queued", "failed"):
-        if latest.needs_person:
-            session.merge(KeptHoldRow(key=trace_key(trace), project_id=trace.project_id))
         if not details["was_released"]:
             return None
         return record_event(session, actor, _TAKEN_BACK, trace.id, details=details)
     is_same = (trace.state, trace.decided_by) == (latest.state, latest.decided_by)
-    if trace.state != "released" and not details["was_released"] and (is_same or not latest.needs_person):
+    if trace.state != "released" and not details["was_released"] and (is_same or latest.decided_by is None):
         return None
     session.execute(update(ReviewRow).filter_by(trace_id=trace.id, status="standing").values(status="reopened"))
     state = latest.state if latest.state == "rejected" else "held"
@@ -176,7 +191,7 @@ def _remember_lost(session: Session, actor: Actor, key: str, latest: TraceStandi
         add_erased(session, actor, key, latest.fingerprint, latest.erased_turn)
     elif latest.needs_person:
         session.merge(KeptHoldRow(key=key, project_id=project_of(session)))
-    return not latest.erased
+    return not latest.erased and latest.state != "queued"
 
 
 def _put_back(session: Session, record: SafetyRecord, tables: Sequence[Table]) -> None:

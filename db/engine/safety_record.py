@@ -6,6 +6,7 @@ no trace ids. Every process brings it up to date, so it survives a database that
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
@@ -16,21 +17,24 @@ from pydantic import BaseModel
 from sqlalchemy import Table, func, select
 from sqlalchemy.orm import Session
 
+from sourcedesk.db.calibrations.erased import ADAPTER_DELETED
 from sourcedesk.db.engine.database import LOCK_WAIT_SECONDS, Database
 from sourcedesk.db.engine.failures import StorageError, StorageUnavailableError
-from sourcedesk.db.events.log import DOCUMENT_ERASED, RESTORED, UPLOAD_ERASED, latest_event
+from sourcedesk.db.events.log import DOCUMENT_ERASED, RESTORED, TURN_ERASED, UPLOAD_ERASED, latest_event
 from sourcedesk.db.tables.announcements import AnnouncementRow
 from sourcedesk.db.tables.base import Base
+from sourcedesk.db.tables.calibrations import ActivationRow
 from sourcedesk.db.tables.events import EventRow
 from sourcedesk.db.tables.knowledge import DocumentRow
 from sourcedesk.db.tables.safety import KeptHoldRow
 from sourcedesk.db.tables.traces import AnswerVersionRow, State, TraceRow, UploadRow
-from sourcedesk.db.traces.erased_turns import stored_hashes
+from sourcedesk.db.traces.erased_turns import erased_on_request, stored_hashes
 from sourcedesk.db.traces.lookup import has_erased_id, in_batches, trace_key
+from sourcedesk.db.traces.touched import touched
 
 FOLDER = "safety"
 
-_Kind = Literal["position", "table", "trace", "upload", "document"]
+_Kind = Literal["position", "table", "trace", "upload", "document", "document_version", "adapter", "policy"]
 _EVENTS_AT_ONCE = 20_000
 
 
@@ -62,8 +66,11 @@ class TraceStanding(BaseModel):
     last_release: str | None
     """The hash of the last event that left it released."""
     erased: bool
+    on_request: bool
     id_erased: bool
     erased_turn: list[tuple[str, str]]
+    lost_turns: int
+    """How often an earlier turn was erased from it."""
 
 
 class SafetyRecord:
@@ -148,25 +155,29 @@ def lasting_tables() -> list[Table]:
 
 
 def standings(session: Session, ids: Sequence[int]) -> Iterator[tuple[TraceRow, TraceStanding]]:
-    turns = stored_hashes(session, ids)
+    turns, requested = stored_hashes(session, ids), erased_on_request(session, ids)
+    events = session.execute(select(EventRow.trace_id, EventRow.kind).where(EventRow.trace_id.in_(ids)))
+    lost_turns = Counter(trace_id for trace_id, kind in events if kind == TURN_ERASED)
     releases = select(EventRow.hash).where(EventRow.trace_id == TraceRow.id, EventRow.state_after == "released")
     last_release = releases.order_by(EventRow.id.desc()).limit(1).scalar_subquery()
-    traces = select(TraceRow, AnswerVersionRow.created_at, last_release).where(TraceRow.id.in_(ids))
-    traces = traces.outerjoin(AnswerVersionRow, AnswerVersionRow.id == TraceRow.released_version_id)
+    made = select(AnswerVersionRow.created_at).where(AnswerVersionRow.id == TraceRow.released_version_id)
+    traces = select(TraceRow, made.scalar_subquery(), last_release, touched()).where(TraceRow.id.in_(ids))
     rows = session.execute(traces).all()
     keys = [trace_key(trace) for trace, *_ in rows]
     kept_holds = set(session.execute(select(KeptHoldRow.project_id, KeptHoldRow.key).where(KeptHoldRow.key.in_(keys))))
-    for trace, released, release in rows:
+    for trace, released, release, is_touched in rows:
         standing = TraceStanding(
             fingerprint=trace.fingerprint,
             state=trace.state,
             decided_by=trace.decided_by,
-            needs_person=trace.decided_by is not None or (trace.project_id, trace_key(trace)) in kept_holds,
+            needs_person=bool(is_touched) or (trace.project_id, trace_key(trace)) in kept_holds,
             released=released,
             last_release=release,
             erased=trace.erased_at is not None,
+            on_request=trace.id in requested,
             id_erased=has_erased_id(trace),
             erased_turn=turns[trace.id],
+            lost_turns=lost_turns[trace.id],
         )
         yield trace, standing
 
@@ -189,19 +200,36 @@ def _take_in(record: SafetyRecord, session: Session, after: int) -> bool:
     newest = session.execute(select(func.max(EventRow.id))).scalar_one()
     last = session.get_one(EventRow, min(newest, after + _EVENTS_AT_ONCE))
     unread = EventRow.id.between(after + 1, last.id)
-    changed = select(EventRow.trace_id).where(unread, EventRow.state_after != "queued").distinct()
+    matters = EventRow.state_after.is_distinct_from("queued") | (EventRow.kind == TURN_ERASED)
+    changed = select(EventRow.trace_id).where(unread, matters).distinct()
     for ids in in_batches([trace_id for trace_id in session.scalars(changed) if trace_id]):
         for trace, standing in standings(session, ids):
             record.put("trace", entry_key(trace), standing.model_dump())
-    for details in session.scalars(select(EventRow.details).where(unread, EventRow.kind == UPLOAD_ERASED)).all():
-        created_at = session.get_one(UploadRow, details["upload_id"]).created_at
-        record.put("upload", created_at.isoformat(), None)
-    for details in session.scalars(select(EventRow.details).where(unread, EventRow.kind == DOCUMENT_ERASED)).all():
-        document = session.get_one(DocumentRow, details["document_id"])
-        record.put("document", details["until"], [document.project_id, document.name])
+    for event in session.scalars(
+        select(EventRow).where(unread, EventRow.trace_id.is_(None)).order_by(EventRow.id)
+    ).all():
+        _take_in_event(record, session, event)
+    latest = select(func.max(ActivationRow.id)).group_by(ActivationRow.project_id)
+    for activation in session.scalars(select(ActivationRow).where(ActivationRow.id.in_(latest))):
+        record.put("policy", str(activation.project_id), activation.policy)
     for table in lasting_tables():
         rows = session.execute(select(table).order_by(*table.primary_key)).mappings()
         record.put("table", table.name, [dict(row) for row in rows])
     cursor = session.scalar(select(func.max(AnnouncementRow.id))) or 0
     record.put("position", "", Position(event_id=last.id, hash=last.hash, at=last.at, cursor=cursor).model_dump())
     return bool(last.id == newest)
+
+
+def _take_in_event(record: SafetyRecord, session: Session, event: EventRow) -> None:
+    """One that is about no trace."""
+    details = event.details
+    if event.kind == UPLOAD_ERASED:
+        record.put("upload", session.get_one(UploadRow, details["upload_id"]).created_at.isoformat(), None)
+    elif event.kind == ADAPTER_DELETED:
+        record.put("adapter", f"{event.project_id} {details['adapter']}", None)
+    elif "document_id" in details:
+        row = session.get_one(DocumentRow, details["document_id"])
+        if event.kind == DOCUMENT_ERASED:
+            record.put("document", details["until"], [row.project_id, row.name])
+        else:
+            record.put("document_version", f"{row.project_id} {row.name}", [row.version, row.digest, row.expires_at])

@@ -20,9 +20,11 @@ FIRST_LINK = "0" * 64
 ERASED = "erased"
 UPLOAD_ERASED = "upload_erased"
 DOCUMENT_ERASED = "document_erased"
+TURN_ERASED = "earlier_turn_erased"
+SPANS_ERASED = "spans_erased"
 PROJECT_REMOVED = "project_removed"
 RESTORED = "restored"
-ERASURES = (ERASED, UPLOAD_ERASED, DOCUMENT_ERASED, PROJECT_REMOVED)
+ERASURES = (ERASED, UPLOAD_ERASED, TURN_ERASED, DOCUMENT_ERASED, SPANS_ERASED, PROJECT_REMOVED)
 
 
 def record_event(

@@ -126,6 +126,12 @@ def finish(
     _update_if_held(session, job, values | ({"progress": 1.0} if status == "done" else {}))
 
 
+def start_over(session: Session, job: Job) -> None:
+    """In place of `finish`, where the result is out of date before it is written."""
+    _update_if_held(session, job, {"progress": None})
+    requeue(session, session.get_one(JobRow, job.id))
+
+
 def report_progress(database: Database, job: Job, progress: float) -> None:
     with database.transaction() as session:
         _update_if_held(session, job, {"progress": progress})

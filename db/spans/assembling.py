@@ -11,11 +11,11 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.limits import Limits
 from sourcedesk.core.readers import Record, SpanTrace, read_spans
-from sourcedesk.db.access.actors import Actor
+from sourcedesk.db.access.actors import SYSTEM, Actor
 from sourcedesk.db.engine.database import Database
 from sourcedesk.db.events.log import record_event
 from sourcedesk.db.queue import jobs
-from sourcedesk.db.spans.forgetting import forget_spans_of
+from sourcedesk.db.spans.forgetting import erase_spans
 from sourcedesk.db.spans.options import SpanOptions
 from sourcedesk.db.spans.tally import count_outcome
 from sourcedesk.db.tables.base import now
@@ -85,7 +85,7 @@ def _settle(database: Database, readings: Sequence[tuple[SpanGroupRow, SpanTrace
             count_outcome(session, group, found.problem or "stored", found.cause)
             if any(without_erased_turns(session, record.trace) for record in found.records):
                 # The answer was stored without the erased turns, but its spans still repeat them.
-                forget_spans_of(session, [group.name])
+                erase_spans(session, SYSTEM, SpanGroupRow.id == group.id)
 
 
 def _with_gaps(record: Record, missing: Sequence[str]) -> Record:

@@ -33,7 +33,7 @@ class ErasedTurnRow(InProject, Base):
 
 
 class KeptHoldRow(InProject, Base):
-    """An answer that a person had held or rejected, and that a restore lost or put back in the queue."""
+    """An answer that only a person may release: a restore lost their work on it, or an erasure took its evidence."""
 
     __tablename__ = "kept_holds"
     __table_args__ = (PrimaryKeyConstraint("key", "project_id"),)

@@ -1,11 +1,14 @@
 """Finding every trace with given metadata, also where the index has only the start of it."""
 
+import json
 from collections.abc import Iterable, Mapping
 
-from sqlalchemy import func, select
+from sqlalchemy import Text, func, select, type_coerce
 
 from sourcedesk.core.errors import InputError
+from sourcedesk.core.readers.live_spans import metadata_of_spans
 from sourcedesk.db.engine.database import Database
+from sourcedesk.db.tables.spans import SpanGroupRow, SpanRow
 from sourcedesk.db.tables.traces import INDEXED_CHARACTERS, TraceInputRow, TraceMetadataRow
 from sourcedesk.db.traces.store import INDEXED_METADATA_VALUES, flatten_metadata
 
@@ -36,3 +39,17 @@ def traces_with(database: Database, wanted: Mapping[str, str]) -> list[int]:
             for trace_id, content in session.execute(inputs.where(TraceInputRow.trace_id.in_(indexed.union(cut_short))))
             if wanted.items() <= set(flatten_metadata("", content.get("metadata", {})))
         ]
+
+
+def span_groups_with(database: Database, wanted: Mapping[str, str]) -> list[SpanGroupRow]:
+    """Those whose spans are not all in a stored trace: they are still to be read, or held no answer."""
+    written = json.dumps(next(iter(wanted.values())), ensure_ascii=False)[1:-1]
+    mention = select(SpanRow.group_id).where(type_coerce(SpanRow.content, Text).contains(written, autoescape=True))
+    is_apart = SpanGroupRow.due_at.is_not(None) | SpanGroupRow.outcome.is_distinct_from("stored")
+    found = []
+    with database.read() as session:
+        for group in session.scalars(select(SpanGroupRow).where(is_apart, SpanGroupRow.id.in_(mention))).all():
+            metadata = metadata_of_spans(session.scalars(select(SpanRow.content).filter_by(group_id=group.id)))
+            if wanted.items() <= set(flatten_metadata("", metadata)):
+                found.append(group)
+    return found

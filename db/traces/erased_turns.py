@@ -66,7 +66,10 @@ def turn_hashes(
 
 
 def store_hashes(session: Session, trace_id: int, hashes: Iterable[tuple[str, str]]) -> None:
-    insert_rows(session, ErasedTurnRow, [{"question": q, "part": part, "trace_id": trace_id} for q, part in hashes])
+    """Those that it has already are passed over."""
+    if new := set(hashes):
+        new.difference_update(stored_hashes(session, [trace_id])[trace_id])
+    insert_rows(session, ErasedTurnRow, [{"question": q, "part": part, "trace_id": trace_id} for q, part in new])
 
 
 def stored_hashes(session: Session, trace_ids: Iterable[int]) -> defaultdict[int, list[tuple[str, str]]]:

@@ -19,12 +19,13 @@ from sourcedesk.db.engine.scrub import scrub
 from sourcedesk.db.engine.set_aside import delete_damaged_copies, readable_copies
 from sourcedesk.db.events.log import ERASED, UPLOAD_ERASED, latest_event, record_event
 from sourcedesk.db.queue.jobs import OPEN
-from sourcedesk.db.spans.forgetting import forget_spans_of
+from sourcedesk.db.spans.forgetting import erase_spans, forget_spans_of
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.jobs import JobRow
+from sourcedesk.db.tables.spans import SpanGroupRow
 from sourcedesk.db.tables.traces import RefusalRow, State, TraceRow, UploadRow
 from sourcedesk.db.traces.blanking import blank
-from sourcedesk.db.traces.by_metadata import traces_with
+from sourcedesk.db.traces.by_metadata import span_groups_with, traces_with
 from sourcedesk.db.traces.erased_turns import store_hashes, stored_hashes
 from sourcedesk.db.traces.later_turns import remove_erased_turns
 from sourcedesk.db.traces.lookup import (
@@ -64,7 +65,20 @@ def erase(database: Database, actor: Actor, names: Iterable[str], *, with_ids: b
 def erase_by_metadata(database: Database, actor: Actor, wanted: Mapping[str, str]) -> int:
     """Erase the traces that have all of these metadata values. Their ids go too, as the request is about a person."""
     actor.require("admin")
-    return _everywhere(database, actor, lambda each: erase_rows(each, actor, traces_with(each, wanted), with_ids=True))
+
+    def erase_in(each: Database) -> int:
+        chosen, unread = set(traces_with(each, wanted)), 0
+        for group in span_groups_with(each, wanted):
+            with each.transaction() as session:
+                erase_spans(session, actor, SpanGroupRow.name == group.name)
+                if row := find_trace(session, group.name):
+                    chosen.add(row.id)
+                elif group.due_at:
+                    add_erased(session, actor, pseudonym(group.name), "", ())
+                    unread += 1
+        return unread + erase_rows(each, actor, chosen, with_ids=True)
+
+    return _everywhere(database, actor, erase_in)
 
 
 def erase_upload(database: Database, actor: Actor, name: str, *, with_ids: bool = False) -> int:
@@ -98,6 +112,7 @@ def erase_expired(
         chosen = trace_ids(each, None, TraceRow.created_at < now() - age) if with_ids else expired(each, days)
         with each.transaction() as session:
             erase_uploads(session, actor, UploadRow.created_at < now() - age)
+            erase_spans(session, actor, SpanGroupRow.last_span_at < now() - age)
         return erase_rows(each, actor, chosen, cause="retention", with_ids=with_ids)
 
     return _everywhere(database, actor, erase_in, age=age, scrub_at_once=scrub_at_once)
@@ -136,7 +151,7 @@ def erase_uploads(session: Session, actor: Actor, which: ColumnElement[bool]) ->
 
 
 def add_erased(session: Session, actor: Actor, key: str, fingerprint: str, hashes: Iterable[tuple[str, str]]) -> None:
-    """Stand in for a trace that was erased in another copy of the database, so that it cannot be sent again."""
+    """Stand in for a trace that was erased before it was stored here, so that it cannot be sent again."""
     trace = TraceRow(name=key, fingerprint=fingerprint, state="failed", erased_at=now())
     session.add(trace)
     session.flush()

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from sourcedesk.core.report import SourceReport
 from sourcedesk.db.access.actors import Actor
-from sourcedesk.db.events.log import record_event
+from sourcedesk.db.events.log import TURN_ERASED, record_event
 from sourcedesk.db.queue import jobs
 from sourcedesk.db.spans.forgetting import forget_spans_of
 from sourcedesk.db.tables.jobs import JobRow
@@ -34,7 +34,7 @@ def remove_erased_turns(session: Session, actor: Actor, row: TraceRow) -> None:
     """Its own answer, its verdicts and its state stay."""
     trace = load_trace(session, row.id)
     edited = without_erased_turns(session, trace)
-    if edited is None:
+    if edited is None or edited == trace:
         return
     calls = zip(trace.call_names(), trace.tool_calls, edited.tool_calls, strict=True)
     erased_calls = {name for name, call, left in calls if call is not left}
@@ -44,7 +44,7 @@ def remove_erased_turns(session: Session, actor: Actor, row: TraceRow) -> None:
         changed |= _clear_run(session, run, erased_calls, said)
     _clear_reviews(session, row.id, changed)
 
-    record_event(session, actor, "earlier_turn_erased", row.id, before=row.state, after=row.state)
+    record_event(session, actor, TURN_ERASED, row.id, before=row.state, after=row.state)
     stored = session.get_one(TraceInputRow, row.id)
     stored.export_notes = None
     replace_input(session, row.id, Arrival.of(edited, None, stored.format, stored.location, [EARLIER_TURN_ERASED]))

@@ -194,6 +194,8 @@ def _describe(restored: "Restored", settings: "Settings") -> None:
         )
     if restored.lost:
         show_note(f"The backup lacks {count(restored.lost, 'verified answer')} that came in after it.")
+    if names := ", ".join(restored.replaced_documents):
+        show_warning(f"These documents were replaced after the backup, so they are withdrawn. Add them again: {names}")
     if restored.set_aside:
         show_note(
             f"The database that it replaced is now {restored.set_aside}. "

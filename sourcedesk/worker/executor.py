@@ -15,6 +15,7 @@ from sourcedesk.core.report import Report
 from sourcedesk.core.trace import Trace
 from sourcedesk.db.engine.failures import StorageError
 from sourcedesk.db.knowledge.in_force import knowledge_in_force
+from sourcedesk.db.knowledge.uses import rests_on_an_ended_version
 from sourcedesk.db.projects.registry import all_projects
 from sourcedesk.db.queue import jobs
 from sourcedesk.db.queue.dispatch import Delivery
@@ -130,6 +131,9 @@ class Executor:
         with self.context.database.transaction() as session:
             for task, report in results:
                 try:
+                    if rests_on_an_ended_version(session, report):
+                        jobs.start_over(session, task.job)
+                        continue
                     jobs.finish(session, task.job)
                 except JobLostError:
                     log.info("result dropped: the job is no longer this worker's", extra={"job": task.job.id})

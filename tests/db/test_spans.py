@@ -11,11 +11,11 @@ from sourcedesk.db.spans.receiving import TOO_LATE
 from sourcedesk.db.tables.base import now
 from sourcedesk.db.tables.spans import SpanRow
 from sourcedesk.db.tables.verification import RunRow
-from sourcedesk.db.traces.erasure import erase, erase_by_metadata
+from sourcedesk.db.traces.erasure import erase, erase_by_metadata, erase_expired
 from sourcedesk.db.traces.status import counts
 from sourcedesk.settings import Settings
 from sourcedesk.worker.run import work_until_idle
-from tests.db.test_erasure import tables_with_marker
+from tests.db.markers import MARKER, marker_is_in, tables_with_marker
 from tests.factories import ADMIN, reload
 from tests.fakes import light_verifier
 from tests.spans import POLICY, ROOT_ID, TRACE_ID, agent, export, model, span, tool
@@ -186,3 +186,23 @@ def test_spans_that_repeat_an_erased_turn_are_not_kept(intake):
 
     assert intake.get(f"traces/{'b' * 32}")["report"]["answer"] == POLICY
     assert tables_with_marker(intake.database) == set()
+
+
+def test_erasure_reaches_spans_that_are_still_to_be_read_or_held_no_answer(database):
+    intake = Intake(database)
+
+    def of(session, trace_id, answer=None):
+        sent = agent(answer, trace_id=trace_id) if answer else span(ROOT_ID, "GET", 0, {}, "", trace_id)
+        sent["attributes"].append({"key": "session.id", "value": {"stringValue": session}})
+        return sent
+
+    intake.send(of(MARKER, "a" * 32), of("someone", "b" * 32))
+    intake.work()
+    intake.send(of(MARKER, "c" * 32, POLICY), of("other", "d" * 32, POLICY))
+
+    assert erase_by_metadata(database, ADMIN, {"session_id": MARKER}) == 1
+
+    assert (marker_is_in(database), intake.rows(SpanRow)) == (set(), 2)
+    assert "partialSuccess" in intake.send(tool() | {"traceId": "c" * 32})
+    erase_expired(database, ADMIN, 0)
+    assert intake.rows(SpanRow) == 0

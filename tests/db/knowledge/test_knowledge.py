@@ -24,9 +24,11 @@ from sourcedesk.db.tables.knowledge import DocumentRow
 from sourcedesk.db.traces.erasure import erase
 from sourcedesk.db.traces.states import StaleError
 from sourcedesk.settings import Settings
+from sourcedesk.worker.run import work_until_idle
 from tests.db.markers import MARKER, SETTINGS, marker_is_in, work
 from tests.db.reviewing import review
 from tests.factories import ADMIN, REVIEWER, VIEWER, add_trace, make_trace, reload
+from tests.fakes import light_verifier
 from tests.processes import ForkingDesk
 
 PHONE = "Our support line is 0800 555 0199."
@@ -116,6 +118,22 @@ def test_withdrawing_lists_the_releases_that_rested_on_it_and_holds_it_again(dat
     assert [*verified(database, later=PHONE), *states(database, "rested")] == ["held", "released"]
     assert [claim.held for claim in get_outcome(database, ADMIN, "faulty").report.claims] == [False, True, True]
     assert (add(database)[0].version, len(knowledge_in_force(database).documents)) == (2, 1)
+
+
+def test_a_document_that_is_withdrawn_during_a_verification_releases_nothing(sqlite_database):
+    add(sqlite_database)
+    add_trace(sqlite_database, make_trace("caught", answer=PHONE))
+    verifier = light_verifier()
+    verify_many = verifier.verify_many
+
+    def overtaken(traces, **options):
+        documents.withdraw(sqlite_database, ADMIN, "contact")
+        return verify_many(traces, **options)
+
+    verifier.verify_many = overtaken
+    work_until_idle(sqlite_database, Settings(**SETTINGS), verifier)
+
+    assert states(sqlite_database, "caught") == ["held"]
 
 
 def test_a_repair_keeps_what_a_document_bears_out(database):
