@@ -5,6 +5,7 @@ import random
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from benchmarks.files import read_lines
 from sourcedesk import VerifierOptions
 from sourcedesk.core.models.adapter import write_adapter
 from sourcedesk.core.models.download import model_folder
@@ -12,48 +13,74 @@ from sourcedesk.core.models.finetune.examples import Example, ExampleMaker
 from sourcedesk.core.models.finetune.lora import AdapterTrainer, Recipe
 from sourcedesk.core.models.hardware import choose_device
 from sourcedesk.core.trace import Trace
-from training.corpus import AGENTS, is_held_out
+from training.corpus import AGENTS, case_of, draw, is_held_out
 from training.mixture import examples_from, examples_from_recordings
-from training.recordings import is_left_out
+from training.recordings import THIRD_STAGE, is_left_out
 
 _FIRST = Recipe(epochs=1, learning_rate=5e-4, batch_size=20, lowest_layer=3)
 _SECOND = Recipe(epochs=1, learning_rate=3.5e-4, batch_size=20, lowest_layer=3)
-_THIRD = Recipe(epochs=1, learning_rate=3e-4, batch_size=24, lowest_layer=3)
-_SEEN_LAST = {"short": 0.3, "paraphrased": 0.35, "long": 0.8, "plain": 0.5, "filings": 0.5, "trials": 0.5}
-"""Any other suite is seen whole."""
+_THIRD = Recipe(epochs=1, learning_rate=2e-4, batch_size=20, lowest_layer=3)
 _SEEN_AGAIN = {"conflation": 0.8, "airline": 1.0, "plain": 0.5, "passages": 0.25, "records": 0.2}
+_KEPT_FOR_THE_THIRD = {"prose": 0.6, "reasoned": 0.6}
+_SEEN_LAST = {
+    AGENTS: 0.08,
+    "conflation": 0.25,
+    "airline": 0.6,
+    "passages": 0.15,
+    "records": 0.08,
+    "plain": 0.1,
+    "filings": 0.1,
+    "trials": 0.1,
+    "feeds": 0.2,
+    **_KEPT_FOR_THE_THIRD,
+}
+"""Shares of the cases."""
+_MOST_IN_THE_THIRD = 5000
 
 Corpus = Mapping[str, Sequence[Trace]]
 
 
 def first_adapter(corpus: Corpus, maker: ExampleMaker, options: VerifierOptions, work: Path) -> Path:
     """From the stock model, without three origins of recorded answers."""
-    examples = [example for suite in corpus for example in _examples(suite, corpus, maker, work)]
+    early = _early(corpus)
+    examples = [example for suite in early for example in _examples(suite, early, maker, work)]
     return _train(examples, None, _FIRST, options, work / "first.safetensors")
 
 
 def second_adapter(corpus: Corpus, maker: ExampleMaker, options: VerifierOptions, work: Path) -> Path:
     """From the first, on recorded answers of every origin, and on a sample of the rest lest that be forgotten."""
-    chance = random.Random(0)
+    chance, early = random.Random(0), _early(corpus)
     pools = [
-        (_examples(AGENTS, corpus, maker, work, left_out=True), 1.0),
-        (_examples(AGENTS, corpus, maker, work, left_out=True, turn=1), 0.8),
-        (_examples(AGENTS, corpus, maker, work, turn=1), 0.7),
-        *((_examples(suite, corpus, maker, work), _SEEN_AGAIN.get(suite, 0.12)) for suite in corpus if suite != AGENTS),
+        (_examples(AGENTS, early, maker, work, left_out=True), 1.0),
+        (_examples(AGENTS, early, maker, work, left_out=True, turn=1), 0.8),
+        (_examples(AGENTS, early, maker, work, turn=1), 0.7),
+        *((_examples(suite, early, maker, work), _SEEN_AGAIN.get(suite, 0.12)) for suite in early if suite != AGENTS),
     ]
     examples = [example for pool, share in pools for example in pool if chance.random() < share]
     return _train(examples, work / "first.safetensors", _SECOND, options, work / "second.safetensors")
 
 
 def third_adapter(corpus: Corpus, maker: ExampleMaker, options: VerifierOptions, work: Path) -> Path:
-    """From the second, on everything once more, so that prose and written cases weigh as much as recordings."""
-    chance = random.Random(0)
-    pools = [
-        (_examples(AGENTS, corpus, maker, work, left_out=True, turn=2), 1.0),
-        *((_examples(suite, corpus, maker, work, turn=2), _SEEN_LAST.get(suite, 1.0)) for suite in corpus),
-    ]
-    examples = [example for pool, share in pools for example in pool if chance.random() < share]
+    """From the second, on the answers and cases that it has not seen, and on a sample of the rest."""
+    unseen = _third_stage_ids()
+    late = {
+        suite: [trace for trace in corpus[suite] if case_of(trace) in unseen or draw(trace, "last") < share]
+        for suite, share in _SEEN_LAST.items()
+    }
+    examples = [example for suite in late for example in _examples(suite, late, maker, work, turn=2)]
+    examples += _examples(AGENTS, late, maker, work, left_out=True, turn=2)
+    examples = random.Random(0).sample(examples, min(len(examples), _MOST_IN_THE_THIRD))
     return _train(examples, work / "second.safetensors", _THIRD, options, work / "third.safetensors")
+
+
+def _early(corpus: Corpus) -> Corpus:
+    later = _third_stage_ids()
+    suites = (suite for suite in corpus if suite not in _KEPT_FOR_THE_THIRD)
+    return {suite: [trace for trace in corpus[suite] if case_of(trace) not in later] for suite in suites}
+
+
+def _third_stage_ids() -> set[str]:
+    return {note["id"] for note in read_lines(THIRD_STAGE)}
 
 
 def _examples(

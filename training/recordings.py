@@ -9,6 +9,7 @@ from sourcedesk.core.trace import Trace
 
 NOTES = Path(__file__).parent / "notes"
 SECOND_PASS = NOTES / "second-pass.jsonl"
+THIRD_STAGE = NOTES / "third-stage.jsonl"
 LEFT_OUT = ("agentdojo", "tau-retail", "workbench")
 """The first adapter sees none of these origins, and so shows how the verifier does on an agent that is new to it."""
 _SHARE_HELD_OUT = 0.22
