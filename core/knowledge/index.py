@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from collections.abc import Set as AbstractSet
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sourcedesk.core.knowledge.document import Document, source_id_of, source_of
 from sourcedesk.core.knowledge.passages import Passage, joined, keys_of
@@ -13,7 +14,9 @@ from sourcedesk.core.sources import Source
 
 _PASSAGES_A_CLAIM = 3
 _SOME, _MOST = 0.3, 0.6
-"""Shares of a claim. Below the second, a passage must have something that the trace's own sources lack."""
+"""Shares of a claim that a passage has."""
+_OF_WHAT_IS_LACKING = 0.5
+"""A passage with only some of a claim must have this much of what the trace's own sources lack of it."""
 _NEARLY_AS_GOOD = 0.8
 _UNKNOWN_WORD = 0.3
 """What a word counts that no document has, against one that a single passage has. It is often a paraphrase."""
@@ -40,7 +43,7 @@ class Knowledge:
         """A source for each document that bears on a statement, with only the passages that do."""
         if not self._passages:
             return []
-        pieces = (piece for source in others if source.role == "tool" for piece in source.pieces)
+        pieces = (piece for source in others if source.role != "user" for piece in source.pieces)
         texts = {text for piece in pieces for text in (piece.label, piece.text)}
         recorded = frozenset[str]().union(*map(keys_of, texts))
         selected: dict[Document, list[Passage]] = defaultdict(list)
@@ -54,18 +57,22 @@ class Knowledge:
         ]
 
     def _select(self, keys: AbstractSet[str], recorded: AbstractSet[str]) -> list[int]:
-        count = len(self._passages)
-        shares, adds_something = np.zeros(count), np.zeros(count, dtype=bool)
+        shares, supplied = self._shares(keys), self._shares(keys - recorded)
+        # Where the trace has every word, one passage is enough to show that they belong together in another way.
+        most = _PASSAGES_A_CLAIM if keys - recorded else 1
+        fitting = np.flatnonzero((shares >= _MOST) | ((shares >= _SOME) & (supplied >= _OF_WHAT_IS_LACKING)))
+        best = fitting[np.argsort(-shares[fitting], kind="stable")[:most]]
+        return [int(at) for at in best if shares[at] >= _NEARLY_AS_GOOD * shares[best[0]]]
+
+    def _shares(self, keys: AbstractSet[str]) -> NDArray[np.float64]:
+        """How much of these keys each passage has. A rare one counts for more."""
+        shares = np.zeros(len(self._passages))
         total = _UNKNOWN_WORD * self._rarity(1) * sum(key not in self._positions for key in keys)
         for key in sorted(key for key in keys if key in self._positions):
             found = self._positions[key]
             total += self._rarity(len(found))
             shares[found] += self._rarity(len(found))
-            adds_something[found] |= key not in recorded
-        shares /= total or 1.0
-        fitting = np.flatnonzero((shares >= _MOST) | ((shares >= _SOME) & adds_something))
-        best = fitting[np.argsort(-shares[fitting], kind="stable")[:_PASSAGES_A_CLAIM]]
-        return [int(at) for at in best if shares[at] >= _NEARLY_AS_GOOD * shares[best[0]]]
+        return shares / (total or 1.0)
 
     def _rarity(self, passages: int) -> float:
         return math.log(1 + (len(self._passages) + 8) / passages)

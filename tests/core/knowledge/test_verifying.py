@@ -122,3 +122,9 @@ def test_a_repair_keeps_and_corrects_by_the_documents():
     answer = "Call 0800 555 0199 to reach the support line. The refund window is 45 days."
     stated = Trace.parse(trace(answer, get_account_record=ACCOUNT))
     assert repair_answer(stated, light_verifier(), knowledge=KNOWLEDGE).answer == answer.replace("45", "30")
+
+
+def test_a_passage_is_not_read_for_one_word_of_the_many_that_the_record_lacks():
+    answer = "The carrier took your parcel in Leeds at dawn last Friday, by rail, as is the default."
+    report = checked(answer, carrier="took the parcel in Leeds")
+    assert [source.id for source in report.sources] == ["get_account_record"]
