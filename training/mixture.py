@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from sourcedesk.core.calibration.matching import overlap
+from sourcedesk.core.models.finetune.edits import edited_copy
 from sourcedesk.core.models.finetune.examples import (
     Example,
     ExampleMaker,
@@ -17,7 +18,6 @@ from sourcedesk.core.models.finetune.examples import (
 from sourcedesk.core.trace import MUST_HOLD, Label, Trace
 from sourcedesk.core.verify.rules import find_faults
 from training.corpus import case_of, draw
-from training.edits import edited_copy
 from training.recordings import with_edits_marked
 
 _SHARE_OF_CASES = {"long": 0.5, "paraphrased": 0.35, "short": 0.25, "expertqa": 0.6, "lookalike": 0.7}

@@ -1,12 +1,7 @@
-import random
-
 import pytest
 
-from sourcedesk import Trace, VerifierOptions
-from sourcedesk.core.models.finetune.examples import ExampleMaker
+from sourcedesk import Trace
 from sourcedesk.core.sources import read_sources
-from tests.fakes import HashingEmbedder
-from training.edits import edited_copy
 from training.recordings import with_edits_marked
 from training.written import HELD_OUT, TRAINED_ON, expand_cases, written_traces
 
@@ -39,17 +34,6 @@ def test_every_label_of_the_written_cases_names_sources_that_exist(cases):
         ids = {name for source in read_sources(trace) for name in (source.id, source.id.partition("#")[0])}
         assert {name for label in trace.labels for name in label.source_ids or ()} <= ids, trace.id
         assert "~~" not in trace.answer, trace.id
-
-
-def test_a_true_claim_gets_a_wrong_twin_from_its_neighbouring_row():
-    stock = '[{"item": "lamp", "price": 41}, {"item": "desk", "price": 310}]'
-    (trace,) = expand_cases(f"=== a\n@1 get_stock {{}}\n{stock}\nA:\nPrice of the lamp: $41 <<1>>\n", "x")
-    claims = ExampleMaker(VerifierOptions(), HashingEmbedder()).retrieve(trace)
-
-    copy, twins = edited_copy(trace, claims, random.Random(trace.name))
-
-    assert copy.answer in ("Price of the lamp: $310", "Price of the desk: $41")
-    assert ([label.kind for label in copy.labels], twins) == (["binding"], claims)
 
 
 def test_a_planted_fault_is_marked_where_its_sentence_was_changed():

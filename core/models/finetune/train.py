@@ -8,6 +8,7 @@ from sourcedesk.core.errors import InputError
 from sourcedesk.core.knowledge import Knowledge
 from sourcedesk.core.models.download import model_folder
 from sourcedesk.core.models.finetune.examples import Example, ExampleMaker, examples_of, without_conflicts
+from sourcedesk.core.models.finetune.twins import wrong_twins
 from sourcedesk.core.models.loading import load_embedder, loading, prepare_torch
 from sourcedesk.core.models.names import adapter_path, has_local_judge
 from sourcedesk.core.options import VerifierOptions
@@ -27,7 +28,10 @@ def find_examples(
     for done, trace in enumerate(traces, start=1):
         # The verifier holds a trace that it refuses whatever the adapter says, so there is nothing to learn from it.
         with suppress(InputError):
-            found += examples_of(trace, maker.retrieve(trace, knowledge))
+            claims = maker.retrieve(trace, knowledge)
+            found += examples_of(trace, claims)
+            for twin in wrong_twins(trace, claims):
+                found += examples_of(twin, maker.retrieve(twin, knowledge))
         on_progress(done, len(traces))
     examples = without_conflicts(found)
     if len({example.is_bad for example in examples}) < 2:
