@@ -9,13 +9,13 @@ from sourcedesk.dashboard import ASSETS
 from sourcedesk.dashboard.components.forms import forget_outcomes, ignore_double_clicks
 from sourcedesk.dashboard.components.project_menu import project_menu
 from sourcedesk.dashboard.context import Context, current_context
-from sourcedesk.dashboard.links import PAGES_KEY, go_to
+from sourcedesk.dashboard.links import PAGES_KEY, asked_project, go_to
 from sourcedesk.dashboard.sign_in import show_account
 from sourcedesk.dashboard.static import add_styles
-from sourcedesk.dashboard.text import friendly_errors
+from sourcedesk.dashboard.text import friendly_errors, notice
 from sourcedesk.dashboard.views.calibration_policy import policy_badge
 from sourcedesk.dashboard.views.calibration_upgrade import upgrade_notice
-from sourcedesk.db.access.actors import Role
+from sourcedesk.db.access.actors import NotAllowedError, Role
 from sourcedesk.db.reviews.entries import leave_desk
 from sourcedesk.db.reviews.listing import has_traces
 
@@ -74,8 +74,19 @@ def _navigate(context: Context) -> None:
     page.run()
 
 
+def _context() -> Context:
+    """A link may name a project that has been renamed or removed, and without a project there is no menu."""
+    try:
+        return current_context()
+    except NotAllowedError as error:
+        notice(str(error), "error")
+        if asked_project():
+            st.html('<a href="./">Open the desk</a>')
+        st.stop()
+
+
 st.set_page_config(page_title="Sourcedesk", page_icon=ASSETS / "logo.svg", layout="wide")
 st.logo(ASSETS / "logo.svg", size="medium")
 add_styles("base.css")
 with friendly_errors():
-    _navigate(current_context())
+    _navigate(_context())

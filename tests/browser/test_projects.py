@@ -86,3 +86,10 @@ def test_the_word_appears_only_with_a_second_project_and_each_tab_keeps_its_own(
     other.get_by_role("button", name="Save description").click()
     expect(other.get_by_role("cell", name="ledger")).to_be_visible()
     assert (list(own_tools(finance)), own_tools(served.database)) == (["q7"], {})
+
+
+def test_a_link_to_a_project_that_is_gone_leads_back_to_the_desk(served, page):
+    add_verified(served.database, make_trace("t", question="Ours?"))
+    page.goto(f"{served.address}/queue?project=gone")
+    page.get_by_role("link", name="Open the desk").click()
+    expect(page.get_by_role("link", name="Ours?")).to_be_visible()
