@@ -1,9 +1,10 @@
 import pytest
 
-from benchmarks import loop, operating_points, promise
+from benchmarks import loop, operating_points, promise, reviewers
 from benchmarks.labelled import Case
 from sourcedesk.core.calibration.promise import Promise
 from sourcedesk.core.trace import Trace
+from sourcedesk.db.reviews.options import ReviewOptions
 from tests.core.calibration.synthetic import population
 from tests.db.reviewing import labelled_trace
 from tests.fakes import LIGHT_MODELS_ENV, light_verifier
@@ -35,3 +36,10 @@ def test_dropping_the_sampling_weights_shows_in_the_true_miss_rate():
     designs = (promise.Design(1500, 0.05, 0.5, records_sampling) for records_sampling in (True, False))
     weighted, unweighted = (promise.miss_rates(answers, design, [wanted], seed=0)[wanted][0] for design in designs)
     assert weighted < unweighted
+
+
+def test_stand_in_reviewers_label_only_what_is_held(cases):
+    no_samples = ReviewOptions(spot_check_share=0, held_sample_share=0)
+    reviewed = [reviewers.reviewed(trace, report, no_samples) is not None for trace, report in cases]
+    assert reviewed == [report.decision == "block" for _, report in cases]
+    assert set(reviewed) == {True, False}
