@@ -11,13 +11,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
+from typing import get_args
 
 from benchmarks.tables import print_table
+from sourcedesk.core.outcomes import RepairOutcome
 from sourcedesk.core.repair.diff import word_changes, word_diff
 from sourcedesk.core.repair.edits import Change, changes_of, moved_span
 from sourcedesk.core.repair.loop import repair_answer
 from sourcedesk.core.repair.result import Repair, held_claims
-from sourcedesk.core.text.words import terms_of
+from sourcedesk.core.text.words import shorten, terms_of
 from sourcedesk.core.trace import MUST_HOLD, Label, Trace
 from sourcedesk.core.values.find import find_values
 from sourcedesk.core.verify.verifier import Verifier
@@ -37,6 +39,7 @@ FIGURES = (
 )
 SURVIVE, NEVER_HELD, KEPT, CORRUPTED, REWRITTEN, NEEDS_REVIEW, RESTORED, RECREDITED, FALLBACKS = FIGURES
 _LEAST_OF_THE_FACT = 0.8
+_QUESTION_WORDS = 80
 
 Tally = dict[str, list[bool]]
 
@@ -161,6 +164,7 @@ def _show(planted: Trace, repair: Repair, marks: Sequence[tuple[str, bool]]) -> 
     wanted = {SURVIVE: False, CORRUPTED: False, KEPT: True, RESTORED: True, RECREDITED: True}
     missed = sorted({name for name, mark in marks if mark != wanted.get(name, mark)})
     print(f"## {planted.name}: {repair.outcome}; missed: {missed}")
+    print(f"Question: {shorten(planted.question, _QUESTION_WORDS)}")
     print("".join(forms[piece.kind].format(piece.text) for piece in word_diff(planted.answer, repair.edits)))
     for edit in repair.edits:
         print(f"  {edit.strategy}: {edit.reason}")
@@ -178,7 +182,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth edited answer")
-    parser.add_argument("--show", action="store_true", help="print each repair, to be read")
+    parser.add_argument(
+        "--show",
+        nargs="?",
+        const="all",
+        choices=("all", *get_args(RepairOutcome)),
+        help="print each repair, or those with this outcome, as a diff under its question",
+    )
     parser.add_argument("--drop-unsure", action="store_true", help="as for `sourcedesk repair`")
     arguments = parser.parse_args()
     settings = load_settings()
@@ -193,7 +203,7 @@ def main() -> None:
             marks = list(judge(original, planted, repair, held))
             for name, mark in marks:
                 tally[name].append(mark)
-            if arguments.show:
+            if arguments.show in ("all", repair.outcome):
                 _show(planted, repair, marks)
     rows = ([name, *(_cell(tally[name]) for tally in tallies.values())] for name in FIGURES)
     print_table(["Figure", *tallies], rows)

@@ -57,7 +57,7 @@ class Mismatch(_Output):
     evidence: SourceSpan | None = None
     """The value that stands in its place in the source, if there is one."""
     expected: str | None = None
-    """The right value in the source's own words, or recomputed; set only where exactly one can be meant."""
+    """The right value in the source's own words, or recomputed; for a fault, only where exactly one can be meant."""
     rule: str | None = None
 
 
@@ -95,6 +95,8 @@ class ClaimReport(_Output):
     candidates: tuple[Candidate, ...] = ()
     credits: tuple[Credit, ...] = ()
     mismatches: tuple[Mismatch, ...] = ()
+    rivals: tuple[Mismatch, ...] = ()
+    """What fits the rest of the claim better than one of its values does. These are leads for a repair, not faults."""
     working: tuple[str, ...] = ()
     """Each recomputed value, as in "49 - 31 = 18"."""
     operands: tuple[SourceSpan, ...] = ()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sourcedesk.core.claims.grammar import VERB, has_verb, subject_of
+from sourcedesk.core.claims.grammar import AUXILIARY, VERB, has_verb, subject_of
 from sourcedesk.core.claims.markup import blank_markup, plain
 from sourcedesk.core.repair.draft import Draft, Sentence
 from sourcedesk.core.repair.edits import Change, Edit
@@ -11,13 +11,17 @@ from sourcedesk.core.repair.references import standing_alone
 from sourcedesk.core.repair.wording import capitalised, closing_of
 from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.text.words import terms_of
+from sourcedesk.core.values.find import find_values
 
 _CONJUNCTION = re.compile(r"[\s,;:—–]*(?:(?:and|but|while|whereas|however,) )?")
 _ASIDE = re.compile(r" \([^()]*\)|, (?:which|who) [^,]*,| ?— ?[^—]*— ?")
 _TAIL = re.compile(
-    r"(?:, (?:and|but|so|with|which|while|plus|including|as well as|though|although|since|because|making|leaving)"
-    r"| because|;| ?—| –) ?"
+    r"(?:, (?:and|but|so|with|which|while|plus|as well as|though|although|since|because|[a-z]{3,}ing|in|at|for)\b"
+    r"| because|;| ?—| –| and(?= [a-z]{3,}ed (?:(?:the|an?|your|it|them)\b|[A-Z]))| with\b) ?"
 )
+_ENDS_IN_A_NOUN = re.compile(r"\b(?:the|an?|your|his|her|our|their)(?: [\w-]+){0,2} [\w-]+(?<!ed)(?<!ble)\Z")
+_IS_A_FIELD = re.compile(r"[^:,]{1,40}: +\S")
+_MAY_INTERRUPT = re.compile(r"(?: with|, (?:[a-z]+ing|in|at|for)) ?")
 _LIST_END = re.compile(r",? and ")
 _QUALIFIES = re.compile(
     r"\b(?:if|unless|only|except|until|provided|when|once|not|no|never|or)\b|n['’]t\b", re.IGNORECASE
@@ -93,9 +97,14 @@ def trimmings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit
     def is_at_fault(cut: Change) -> bool:
         # Otherwise cutting any part might nudge a wrong claim past the verifier.
         if claim.mismatches:
-            return all(cut.start <= fault.start and fault.end <= cut.end for fault in claim.mismatches)
-        # What contradicts a source is mostly in that source's own words, so unknown words do not point to it.
-        return claim.verdict == "unsupported" and 2 * len(terms_of(text[cut.start : cut.end]) & unknown) > len(unknown)
+            return all(
+                cut.start <= fault.start and fault.end <= cut.end and text[fault.start : fault.end] not in cut.text
+                for fault in claim.mismatches
+            )
+        dropped = terms_of(text[cut.start : cut.end]) - terms_of(cut.text)
+        # What contradicts a source is mostly in that source's own words, so then the cut has to be mostly unknown.
+        is_an_addition = claim.verdict == "contradicted" and 2 * len(dropped & unknown) >= len(dropped) > 0
+        return is_an_addition or (claim.verdict == "unsupported" and 2 * len(dropped & unknown) > len(unknown))
 
     cuts = [cut for cut in _optional_parts(text, claim) if is_at_fault(cut)]
     cuts = [cut for cut in cuts if not _QUALIFIES.search(text, cut.start, cut.end) or text[cut.start] == ";"]
@@ -114,7 +123,16 @@ def _optional_parts(text: str, claim: ClaimReport) -> Iterator[Change]:
     for joint in _TAIL.finditer(visible):
         head = visible[: joint.start()]
         is_last_item = joint[0].startswith(", and") and not has_verb(head.rpartition(", ")[2])
-        is_whole = has_verb(head) and head.count("(") == head.count(")") and head.count("“") == head.count("”")
+        is_a_statement = has_verb(head) or _IS_A_FIELD.match(head)
+        # "With" may complete a verb or an adjective, and a verb after the joint may be the main one.
+        is_needed = joint[0].startswith(" with") and not _ENDS_IN_A_NOUN.search(head.rstrip())
+        is_needed |= bool(_MAY_INTERRUPT.fullmatch(joint[0])) and has_verb(visible[joint.end() :])
+        is_whole = (
+            is_a_statement
+            and not is_needed
+            and head.count("(") == head.count(")")
+            and head.count("“") == head.count("”")
+        )
         if (
             is_whole
             and not is_last_item
@@ -128,6 +146,10 @@ def _list_items(text: str, start: int, end: int) -> Iterator[Change]:
     """From "A, B and C" either B or C can go. Where A begins is not known."""
     last = max(_LIST_END.finditer(text, start, end), key=lambda joint: joint.start(), default=None)
     if last is None or _ALL_OF_THEM.search(text, start, last.start()):
+        return
+    # The "and" of "A and B are" or of "2 hours and 5 minutes" does not end a list.
+    in_a_value = any(value.start < last.start() - start < value.end for value in find_values(text[start:end]))
+    if in_a_value or re.search(rf"\b{AUXILIARY}\b", text[last.end() : end]):
         return
     commas = [start + comma.start() for comma in re.finditer(", ", text[start : last.start()])]
     items = [text[a + 2 : b] for a, b in zip(commas, [*commas[1:], last.start()], strict=False)]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sourcedesk.core.attribution.markers import MarkerResolver
 from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.repair.credit_phrases import credit_spans, is_shared, without_credit
-from sourcedesk.core.repair.draft import Draft, Sentence, overlap
+from sourcedesk.core.repair.draft import Draft, Sentence, is_a_doubt, overlap
 from sourcedesk.core.repair.edits import Change, Edit
 from sourcedesk.core.repair.naming import counterparts, is_a_plain_label, names_for
 from sourcedesk.core.repair.wording import (
@@ -33,11 +33,40 @@ _LONGEST_NAME = 120
 
 
 def recreditings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit]:
-    # In "it is not on the list", the list is part of the fact.
-    if _ABSENCE.search(draft.text, claim.start, claim.end) and all(c.style == "phrase" for c in claim.credits):
-        return []
     source = draft.sources.get(claim.source_id or "")
-    if claim.verdict != "wrong_source" or source is None or source.is_error:
+    if claim.verdict != "wrong_source" or source is None:
+        return []
+    return _crediting(draft, sentence, claim, source, claim.reason)
+
+
+def other_credits(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit]:
+    """A claim that its credited source does not bear out may be true by one that the verifier ranked lower."""
+    credited = [draft.sources[name] for name in claim.stated_source_ids if name in draft.sources]
+    if not credited or is_a_doubt(claim):
+        return []
+    # Words that name another call of the same tool would make the claim about another thing.
+    is_exact = any(credit.style != "phrase" for credit in claim.credits)
+    barred = {source.kind for source in credited if not (is_exact or source.document_id)}
+    tried = {claim.source_id} if claim.verdict == "wrong_source" else set()
+    stated = [
+        value for value in draft.values_in(claim) if not any(c.start <= value.start < c.end for c in claim.credits)
+    ]
+    having = [{source for source, _ in draft.places_of(value)} for value in stated]
+    for source in (draft.sources[c.source_id] for c in claim.candidates if c.source_id in draft.sources.keys() - tried):
+        is_another = source not in credited and source.kind not in barred and source.role != "user"
+        if is_another and all(source in sources for sources in having):
+            reason = f"The answer credits {credited[0].name}, but this comes from {source.name}."
+            return _crediting(draft, sentence, claim, source, reason, by_name=True)
+    return []
+
+
+def _crediting(
+    draft: Draft, sentence: Sentence, claim: ClaimReport, source: Source, reason: str, by_name: bool = False
+) -> list[Edit]:
+    """With `by_name` the source has to be named, so that passing shows that it is the right one."""
+    # In "it is not on the list", the list is part of the fact.
+    is_absent = _ABSENCE.search(draft.text, claim.start, claim.end) and all(c.style == "phrase" for c in claim.credits)
+    if is_absent or source.is_error:
         return []
     # A credit that it takes from another faulty claim is mended there.
     others = (
@@ -53,8 +82,9 @@ def recreditings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[E
     vague = [_renaming(draft.text, *span, "our records") for span in spans]
     # The system prompt covers so much that "our policy" may be said of what is no policy.
     choices = (*dropped, *renamed) if source.role == "system" else (*renamed, *dropped, *vague)
+    choices = tuple(renamed[:2]) if by_name else choices
     evidence = tuple(evidence for evidence in claim.evidence if evidence.source_id == source.id)
-    return [Edit(strategy="credit", reason=claim.reason, changes=changes, evidence=evidence) for changes in choices]
+    return [Edit(strategy="credit", reason=reason, changes=changes, evidence=evidence) for changes in choices]
 
 
 def _exact_credits(claim: ClaimReport, source: Source) -> list[Credit]:

@@ -11,9 +11,10 @@ from sourcedesk.core.repair.edits import Edit
 from sourcedesk.core.repair.labelled import as_labelled, still_fine, unmended
 from sourcedesk.core.report import ClaimReport, Report, SourceSpan
 from sourcedesk.core.sources import Piece, Source
-from sourcedesk.core.text.words import sentence_spans
+from sourcedesk.core.text.words import sentence_spans, terms_of
 from sourcedesk.core.trace import Label, Trace
 from sourcedesk.core.values.find import find_values
+from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.value import Value
 
 _EVEN_ODDS = 0.5
@@ -105,6 +106,11 @@ class Draft:
         found = find_values(blank_markup(self.text[claim.start : claim.end]))
         return [replace(value, start=value.start + claim.start, end=value.end + claim.start) for value in found]
 
+    def places_of(self, value: Value) -> list[tuple[Source, Piece]]:
+        """Where the sources have it. A call's arguments are the agent's own words."""
+        pieces = ((source, piece) for source in self.sources.values() for piece in source.pieces)
+        return [(source, piece) for source, piece in pieces if not piece.is_argument and has(piece, value)]
+
     def source_of(self, claim: ClaimReport) -> Source | None:
         """The source that the claim was compared with."""
         names = [claim.source_id, *(evidence.source_id for evidence in claim.evidence), *claim.stated_source_ids]
@@ -119,6 +125,12 @@ def is_a_doubt(claim: ClaimReport) -> bool:
 def is_probably_true(claim: ClaimReport) -> bool:
     """It is only miscredited, or seems to be contradicted at less than even odds. Removing it would lose a fact."""
     return claim.verdict == "wrong_source" or (claim.verdict == "contradicted" and claim.risk < _EVEN_ODDS)
+
+
+def has(piece: Piece, claimed: Value) -> bool:
+    if claimed.kind == "name":
+        return piece.text_terms == terms_of(claimed.text)
+    return any(bears_out(value, claimed) for value in piece.values)
 
 
 def overlap(one: Span, other: Span) -> bool:

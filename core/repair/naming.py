@@ -24,6 +24,7 @@ _TOOL_NAME = re.compile(r"[\w.-]+")
 _MOST_NOUNS = 3
 _SETTINGS = terms_of("query sql limit offset sort format mode fields filter language lang units")
 _NAMES_NO_DOCUMENT = word_set("sql text range content contents rows values")
+_ALWAYS_PLURAL = word_set("sales earnings savings benefits operations rewards points terms customs aws dns")
 _NAMING_FIELD = re.compile(r"(?:^| )(?:title|name|subject|period|term|quarter|edition|patient|owner|customer)$")
 _AUTHOR_FIELDS = word_set("from sender author publisher")
 _DETERMINER = re.compile(r"(?:the|your|his|her|our|their)\b", re.IGNORECASE)
@@ -134,7 +135,8 @@ def _descriptions(draft: Draft, source: Source) -> list[str]:
         needs_its_owner = needs_its_owner or bool(nouns)
         nouns = [*nouns[:-1], *(["search", "results"] if "search" in tool else ["data"])]
     elif not terms_of(nouns[-1]) & DOCUMENT_NOUNS and (source.layout == "record" or is_plural(nouns[-1])):
-        nouns = [*nouns[:-1], singular(nouns[-1]), "records" if is_plural(nouns[-1]) else "record"]
+        nouns = [*nouns, "records" if is_plural(nouns[-1]) else "record"]
+    nouns = [*(word if word in _ALWAYS_PLURAL else singular(word) for word in nouns[:-1]), nouns[-1]]
     owned = [*owner[:-1], *(singular(word) if terms_of(word) & DOCUMENT_NOUNS else word for word in owner[-1:]), *nouns]
     known = f"{draft.trace.question} {draft.text} {source.text[:2000]}"
     phrases = [owned] if needs_its_owner else [nouns, owned]

@@ -1,19 +1,21 @@
-"""Whether a value that the verifier expects may be written into the answer. Verifying alone would accept too many."""
+"""Whether a lead may be written into the answer. Verifying alone would accept too many."""
 
-import math
 import re
 from collections.abc import Sequence
 
-from sourcedesk.core.repair.draft import Draft
-from sourcedesk.core.report import ClaimReport, Mismatch, SourceSpan
+from sourcedesk.core.repair.draft import Draft, has
+from sourcedesk.core.repair.leads import Lead
+from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.sources import Piece
+from sourcedesk.core.sources.index import Occurrence
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.find import find_values, identifies
 from sourcedesk.core.values.match import bears_out, same_sort
 from sourcedesk.core.values.units import comparable
 from sourcedesk.core.values.value import Value
+from sourcedesk.core.verify.arithmetic.search import figure
 
-_FURTHEST_BARE_NUMBER = 5
+_FURTHEST_RATIO = 5
 _NEARBY_CHARACTERS = 50
 _BEFORE_A_DIFFERENCE = re.compile(
     r"\b(?:by|up|down|rose|fell|grew|dropped|(?:increase|decrease|rise|drop|difference) of) "
@@ -22,6 +24,7 @@ _BEFORE_A_DIFFERENCE = re.compile(
 _AFTER_A_DIFFERENCE = re.compile(r"[*_]* (?:more|less|fewer|higher|lower|above|below|under|short)\b")
 _BEFORE_A_BOUND = re.compile(r"(?:\b(?:at least|at most|up to|over|under|above|below|than) |[<>≤≥] ?)\Z")
 _AFTER_A_BOUND = re.compile(r"(?: \w+)? or (?:more|less|older|younger|over|under|above|below|higher|lower)\b")
+_TOTAL = re.compile(r"total|\b(?:sum|combined|together|altogether|amount due|comes to|adds up)\b", re.IGNORECASE)
 _RANGE_BEFORE, _RANGE_AFTER = re.compile(r"\d ?[–-] ?\Z"), re.compile(r" ?[–-] ?[$€£]?\d")
 _SPEAKS_OF_CHANGE = re.compile(
     r"%|\b(?:by|more|less|fewer|higher|lower|above|below|under|short|up|down|extra)\b"
@@ -30,46 +33,96 @@ _SPEAKS_OF_CHANGE = re.compile(
 )
 
 
-def is_plausible(draft: Draft, claim: ClaimReport, mismatch: Mismatch, claimed: Value, found: Value) -> bool:
-    place = mismatch.evidence
-    source = draft.sources[place.source_id] if place else draft.source_of(claim)
+def is_plausible(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
+    claimed, found, place = lead.claimed, lead.found, lead.place
+    source = lead.source or draft.source_of(claim)
     # The system prompt's figures are the terms that the agent is to tell. Its codes and names may be secret.
     if source is None or source.is_error or (source.role == "system" and found.kind in ("identifier", "name")):
         return False
-    known = [(other, piece) for other in draft.sources.values() for piece in other.pieces if not piece.is_argument]
-    having = [(other, piece) for other, piece in known if _has(piece, claimed)]
+    having = draft.places_of(claimed)
     if place is None:
-        return not having
-    is_of_another_row = mismatch.rule == "other_row" or (identifies(claimed) and bool(having))
+        return not having and (lead.rule is not None or is_a_slip(claimed, found))
+    if lead.rule is None and (source.role == "user" or _differs_only_in_sign(claimed, found)):
+        return False
     rivals = [piece for _, piece in having]
-    if is_of_another_row and not claim.faults.get("other_row") and not _is_about(draft, claim, claimed, place, rivals):
+    if not _is_of_its_field(draft, claim, lead, place, rivals):
+        return False
+    is_a_subject = identifies(claimed) or claimed.kind != "number" or claimed.is_year
+    may_change_the_subject = lead.rule == "other_row" or (is_a_subject and bool(having))
+    is_plain = lead.rule == "other_row" and claim.faults.get("other_row")
+    if may_change_the_subject and not is_plain and not _is_about(draft, claim, claimed, place.piece, rivals):
         return False
     if claimed.kind != "number":
         return True
-    if found.number != claimed.number and any(_differs_only_in_unit(v, claimed) for _, p in known for v in p.values):
+    # A sentence writes its figures as they are meant, with their units.
+    is_written_alike = (bool(found.unit), found.is_ordinal) == (bool(claimed.unit), claimed.is_ordinal)
+    if lead.rule is None and not is_written_alike and (place.piece.is_prose or claimed.is_ordinal or found.unit):
         return False
-    said, recorded = (draft.text, claimed.start, claimed.end), (source.text, place.start, place.end)
+    known = (value for other in draft.sources.values() for piece in other.pieces for value in piece.values)
+    if found.number != claimed.number and any(_differs_only_in_unit(value, claimed) for value in known):
+        return False
+    said, recorded = (draft.text, claimed.start, claimed.end), (place.piece.text, found.start, found.end)
     # A guideline's limit is not meant where a patient's own age is stated.
     if _is_a_bound(*recorded) and not _is_a_bound(*said) and any(other is not source for other, _ in having):
         return False
-    # A field may leave its unit unsaid, but then its size has to fit.
-    if not found.unit and _ratio(claimed, found) > _FURTHEST_BARE_NUMBER and not claim.faults.get("wrong_value"):
+    # A field may leave its unit unsaid, but then its size or its name has to fit.
+    is_named = claim.faults.get("wrong_value") or (lead.rule in ("other_row", "other_field") and not claimed.hedge)
+    if not found.unit and not is_of_its_size(claimed, found) and not is_named:
         return False
-    if _end_of_a_range(*said) != _end_of_a_range(*recorded) and not _is_a_field(*recorded):
+    if _end_of_a_range(*said) != _end_of_a_range(*recorded) and found.text != place.piece.text:
         return False
-    return not _is_a_difference(*said) or bool(_SPEAKS_OF_CHANGE.search(_words_around(*recorded)))
+    return not _is_a_difference(*said) or bool(
+        _SPEAKS_OF_CHANGE.search(f"{place.piece.label} {_words_around(*recorded)}")
+    )
 
 
-def _is_about(draft: Draft, claim: ClaimReport, claimed: Value, place: SourceSpan, rivals: Sequence[Piece]) -> bool:
-    """The rest of the claim fits the record at `place` clearly better than those that have the claimed value.
+def is_a_slip(claimed: Value, found: Value) -> bool:
+    """It is one slip of the hand away, or only its unit differs."""
+    return is_a_typo(*(figure(abs(v.number)) if v.kind == "number" else v.key for v in (claimed, found)))
+
+
+def is_a_typo(one: str, other: str) -> bool:
+    """One character is off, or two have changed places."""
+    differences = sum(a != b for a, b in zip(one, other, strict=False))
+    return len(one) == len(other) and (differences <= 1 or (differences == 2 and sorted(one) == sorted(other)))
+
+
+def _is_of_its_field(draft: Draft, claim: ClaimReport, lead: Lead, place: Occurrence, rivals: Sequence[Piece]) -> bool:
+    """Something besides its size says that the place holds what the claim's value stands for."""
+    claimed, piece = lead.claimed, place.piece
+    is_of_one_column = any(rival.label == piece.label and (piece.label or rival is piece) for rival in rivals)
+    if claimed.kind != "number" or is_of_one_column or claimed.number == lead.found.number:
+        return True
+    # A total is only replaced by a total, since any of its parts would pass for one.
+    if _is_a_total(draft.text[max(claim.start, claimed.start - _NEARBY_CHARACTERS) : claimed.start]):
+        return _is_a_total(f"{piece.label} {_words_around(piece.text, lead.found.start, lead.found.end)}")
+    if _is_named(claim, place):
+        return True
+    # A figure that the answer already gives for something else is that thing's.
+    passed = (value for other in draft.claims if not other.held for value in draft.values_in(other))
+    is_taken = any(bears_out(lead.found, value) for value in passed)
+    return not is_taken and (lead.rule is not None or is_a_slip(claimed, lead.found))
+
+
+def _is_a_total(words: str) -> bool:
+    return bool(_TOTAL.search(re.split(r"[$€£]\d", words)[-1]))
+
+
+def _is_named(claim: ClaimReport, place: Occurrence) -> bool:
+    return bool(place.name & terms_of(claim.text) - terms_of(place.value.text))
+
+
+def _is_about(draft: Draft, claim: ClaimReport, claimed: Value, holder: Piece, rivals: Sequence[Piece]) -> bool:
+    """The rest of the claim fits the record of `holder` clearly better than those that have the claimed value.
 
     Otherwise "order A is delivered" could be mended by making it about order B, which nobody asked about.
     """
     # In "the 2024 edition" the value names a source, and only the credit changes with it.
     if any(credit.start <= claimed.start < credit.end for credit in claim.credits):
         return True
-    pieces = reversed(draft.sources[place.source_id].pieces)
-    holder = next(piece for piece in pieces if piece.start is not None and piece.start <= place.start)
+    # Two fields of one record, or two values of one sentence, are about the same thing.
+    if any(rival is holder or (rival.row is holder.row and not holder.is_prose) for rival in rivals):
+        return claimed.kind != "name"
     fit, *others = (_in_common(claim, claimed, piece) for piece in (holder, *rivals))
     # A value that comes before others usually says what they are about, and of two like ones either may be wrong.
     beside = [value for value in draft.values_in(claim) if value.start != claimed.start]
@@ -79,32 +132,31 @@ def _is_about(draft: Draft, claim: ClaimReport, claimed: Value, place: SourceSpa
     return fit - max(others, default=0) > (identifies(claimed) or is_in_doubt)
 
 
-def _has(piece: Piece, claimed: Value) -> bool:
-    if claimed.kind == "name":
-        return piece.text_terms == terms_of(claimed.text)
-    return any(bears_out(value, claimed) for value in piece.values)
-
-
 def _in_common(claim: ClaimReport, claimed: Value, field: Piece) -> int:
     """How many of the claim's other words and values the field's record has."""
     rows = (field.row, *field.row.children)
     pieces = [field] if field.is_prose else [piece for row in rows for piece in row.pieces]
     words = (terms_of(claim.text) - terms_of(claimed.text)) & frozenset().union(*(p.text_terms for p in pieces))
     values = (said for said in find_values(claim.text) if said.text != claimed.text)
-    return len(words) + sum(any(_has(piece, said) for piece in pieces) for said in values)
+    return len(words) + sum(any(has(piece, said) for piece in pieces) for said in values)
 
 
-def _ratio(claimed: Value, found: Value) -> float:
-    """Of the larger to the smaller, by the nearest reading."""
+def is_of_its_size(claimed: Value, found: Value) -> bool:
+    """By the nearest of its readings."""
     sizes = (sorted((abs(claimed.number), abs(number))) for number in (found.number, *found.readings))
-    return min(larger / smaller if smaller else math.inf for smaller, larger in sizes)
+    return any(larger <= _FURTHEST_RATIO * smaller for smaller, larger in sizes)
 
 
 def _differs_only_in_unit(value: Value, claimed: Value) -> bool:
     """With "14 days" in one source and "30 days" in another, "14 weeks" could mean either."""
     if value.kind != "number" or value.number != claimed.number or not (value.unit and claimed.unit):
         return False
-    return value.unit != claimed.unit and comparable(value.unit, claimed.unit)
+    return value.unit.factor != claimed.unit.factor and comparable(value.unit, claimed.unit)
+
+
+def _differs_only_in_sign(claimed: Value, found: Value) -> bool:
+    """An answer may write a payment with a minus that its record does without."""
+    return claimed.kind == "number" and claimed.number == -found.number != 0
 
 
 def _is_a_bound(text: str, start: int, end: int) -> bool:
@@ -120,12 +172,5 @@ def _end_of_a_range(text: str, start: int, end: int) -> tuple[bool, bool]:
     return bool(_RANGE_AFTER.match(text, end)), bool(_RANGE_BEFORE.search(text, max(0, start - 5), start))
 
 
-def _is_a_field(text: str, start: int, end: int) -> bool:
-    """A record gives each end of a range a field of its own."""
-    return text.endswith(": ", 0, start) and text[end : end + 1] in ("", "\n")
-
-
 def _words_around(text: str, start: int, end: int) -> str:
-    """Within its line, which in a record is its field."""
-    before, after = text[max(0, start - _NEARBY_CHARACTERS) : start], text[end : end + _NEARBY_CHARACTERS]
-    return before.rpartition("\n")[2] + text[start:end] + after.partition("\n")[0]
+    return text[max(0, start - _NEARBY_CHARACTERS) : end + _NEARBY_CHARACTERS]

@@ -24,6 +24,7 @@ _NEEDS_ITS_ANTECEDENT = re.compile(
     r"|together,)(?!\w)",
     re.IGNORECASE,
 )
+_A_FIGURE_AGAIN = re.compile(r"\b(?:that|this|those|these) (?:number|amount|total|figure|sum|price|date)s?\b")
 _OF_TIME = frozenset({"year", "month", "week", "quarter", "morning", "afternoon", "evening", "term", "weekend"})
 
 
@@ -37,6 +38,12 @@ def standing_alone(sentence: str, removed: str, earlier: str) -> Change | None:
     unchanged = Change(start=0, end=at)
     removed = plain(removed)
     if _NEEDS_ITS_ANTECEDENT.match(sentence, at):
+        return None
+    if (
+        (again := _A_FIGURE_AGAIN.search(sentence))
+        and re.search(r"\d", removed)
+        and not re.search(r"\d", sentence[: again.end() + 8])
+    ):
         return None
     if pronoun := _PRONOUN.match(sentence, at):
         name = _named(pronoun, sentence[at:], removed)

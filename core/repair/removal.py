@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from sourcedesk.core.claims.blocks import Block
-from sourcedesk.core.claims.grammar import has_verb
+from sourcedesk.core.claims.grammar import AUXILIARY, VERB, has_verb
 from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.repair.clauses import without_faulty_clauses
 from sourcedesk.core.repair.counts import recounting
@@ -17,7 +17,9 @@ from sourcedesk.core.repair.wording import capitalised
 
 _GOVERNS_ITS_ITEMS = re.compile(r"\b(?:if|unless|not|no|never|avoid|except|only|without)\b|n['’]t\b", re.IGNORECASE)
 _POINTS_AHEAD = re.compile(
-    r"\b(?:following|follows|below|here|these|includes?|including|are|is|were|to|of|for):?$|\b(?:here|following|these)\b",
+    r"\b(?:follows|below|includes?|including|be|to|of|for|at|as|by|with|from|on|in"
+    rf"|{VERB}|(?:{AUXILIARY}|to|ll) \w+):?$"
+    r"|\b(?:here|following|these)\b",
     re.IGNORECASE,
 )
 
@@ -37,6 +39,7 @@ class _Removal:
         for block in draft.blocks:
             for parent in block.parents:
                 self._below[parent].append(block)
+        self._next = {block: [following] for block, following in pairwise(draft.blocks)}
         self._gone: dict[Sentence, Edit] = {}
         """Each with its reason; the changes depend on what goes beside it."""
         self._mended: dict[Sentence, Edit] = {}
@@ -147,7 +150,9 @@ class _Removal:
             return
         last, words = left[-1], self._text[left[-1].start : left[-1].end]
         states_nothing = not last.has_more_to_keep
-        lost_its_lines = self._below[block] and all(map(self._is_gone, self._below[block]))
+        # What a colon announces may stand on the next line, with no bullet or indent to tie it there.
+        below = self._below[block] or self._next.get(block, [])[: plain(words).endswith(":")]
+        lost_its_lines = below and all(map(self._is_gone, below))
         if lost_its_lines and (block.kind in ("heading", "table_head") or states_nothing):
             self._tidy_away(left if block.kind != "paragraph" else [last], "Nothing is left under it.")
         elif lost_its_lines and plain(words).endswith(":"):

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from sourcedesk.core.repair.draft import Draft, Sentence, overlap
 from sourcedesk.core.repair.edits import Edit, changes_of, moved_span
-from sourcedesk.core.repair.values import put
+from sourcedesk.core.repair.formats import put
 from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.values.find import find_values
-from sourcedesk.core.values.match import bears_out, equals
+from sourcedesk.core.values.match import equals
 from sourcedesk.core.values.units import PERCENT, is_money
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.arithmetic.search import figure
@@ -34,10 +34,10 @@ def carried_totals(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> lis
         return []
     claimed = {value.text: value for value in draft.values_in(claim)}
     edits = []
-    for working in _workings_for(draft, claim):
+    for working in first_workings(draft, claim):
         expression, _, result = working.rpartition(" = ")
         # A stale total can still pass, on the judge's word or because some other sum happens to give it.
-        if not claim.held and (working in claim.working or _is_stated(draft, claimed.get(result))):
+        if not claim.held and (working in claim.working or (result in claimed and draft.places_of(claimed[result]))):
             continue
         if (total := claimed.get(result)) and (redone := _redone(expression, total, corrected)):
             new_expression, number = redone
@@ -49,12 +49,11 @@ def carried_totals(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> lis
     return edits
 
 
-def _is_stated(draft: Draft, total: Value | None) -> bool:
-    pieces = (piece for source in draft.sources.values() for piece in source.pieces if not piece.is_argument)
-    return total is not None and any(bears_out(value, total) for piece in pieces for value in piece.values)
+def figures_in(expression: str) -> list[str]:
+    return _FIGURE.findall(expression)
 
 
-def _workings_for(draft: Draft, claim: ClaimReport) -> Iterator[str]:
+def first_workings(draft: Draft, claim: ClaimReport) -> Iterator[str]:
     changes = changes_of(draft.edits)
     for first in draft.first_report.claims:
         if overlap(moved_span(first.start, first.end, changes), (claim.start, claim.end)):
@@ -71,7 +70,7 @@ def _corrected_figures(draft: Draft) -> Iterator[tuple[str, str]]:
 
 def _redone(expression: str, total: Value, corrected: Mapping[str, str]) -> tuple[str, float] | None:
     """None unless the expression is plain arithmetic that gave this total, with each wrong figure in one role."""
-    figures = _FIGURE.findall(expression)
+    figures = figures_in(expression)
     is_a_sum = "/" not in expression
     if not corrected.keys() & figures or (is_a_sum and any(figures.count(wrong) > 1 for wrong in corrected)):
         return None

@@ -1,22 +1,23 @@
 """Putting the right value in the place of a wrong one."""
 
-import re
-from collections.abc import Iterator
-from itertools import combinations
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, combinations, islice, product
 
-from sourcedesk.core.repair.draft import Draft, Sentence, evidence_pieces
+from sourcedesk.core.repair.draft import Draft, Sentence, is_a_doubt
 from sourcedesk.core.repair.edits import Change, Edit
-from sourcedesk.core.repair.formats import written_like
+from sourcedesk.core.repair.formats import put
+from sourcedesk.core.repair.leads import Lead, leads_in_the_evidence, reported_leads
 from sourcedesk.core.repair.periods import period_corrections
-from sourcedesk.core.repair.plausibility import is_plausible
-from sourcedesk.core.repair.wording import replacement
-from sourcedesk.core.report import ClaimReport, Mismatch
-from sourcedesk.core.sources import Source
-from sourcedesk.core.values.find import find_values
-from sourcedesk.core.values.match import bears_out
+from sourcedesk.core.repair.plausibility import is_a_typo, is_of_its_size, is_plausible
+from sourcedesk.core.repair.sums import summed_leads
+from sourcedesk.core.repair.totals import figures_in
+from sourcedesk.core.report import ClaimReport
+from sourcedesk.core.values.find import identifies
 from sourcedesk.core.values.value import Value
+from sourcedesk.core.verify.arithmetic.search import figure, is_precise
 
 _MOST_ALONE = 3
+_MOST_LEADS, _MOST_GUESSES = 40, 4
 _MOST_EXCHANGED = 6
 
 
@@ -25,71 +26,88 @@ def corrections(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[E
     # An error shows only that a call failed.
     if source is None or source.is_error:
         return []
-    return [
-        *period_corrections(draft, claim, source),
-        *_expected_values(draft, claim),
-        *_exchanges(draft, claim, source),
-    ]
+    recorded = (lead for lead in reported_leads(draft, claim) if lead.place)
+    return [*period_corrections(draft, claim, source), *_certain(draft, claim, recorded)]
 
 
-def put(text: str, claimed: Value, found: Value) -> Change | None:
-    """None where `found` cannot be written in the place of `claimed`."""
-    words = written_like(claimed, found)
-    # Markup inside the value, as in "**5** mg", was blanked, and writing over it would lose it.
-    if words is None or words == claimed.text or text[claimed.start : claimed.end] != claimed.text:
-        return None
-    if claimed.kind == "time" and re.match(r"\d:", words) and re.search(r"\b0\d:\d\d [AP]M", text):
-        words = f"0{words}"
-    return replacement(text, claimed.start, claimed.end, words)
+def corrected_sums(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:
+    """A sum that a rule has worked out, unless it takes in a figure that is itself at fault."""
+    others = (other for _, other in draft.faults if other is not claim and other.verdict != "wrong_source")
+    doubted = {figure(value.number) for other in others for value in draft.values_in(other)}
+    if doubted.intersection(figures_in(claim.reason.partition(";")[2])):
+        return []
+    return _certain(draft, claim, (lead for lead in reported_leads(draft, claim) if lead.place is None))
 
 
-def _expected_values(draft: Draft, claim: ClaimReport) -> list[Edit]:
-    """Those of which the verifier says that exactly one can be meant."""
-    claimed = {value.start: value for value in draft.values_in(claim)}
-    changes: list[Change] = []
-    for mismatch in claim.mismatches:
-        words = Value("name", mismatch.start, mismatch.end, draft.text[mismatch.start : mismatch.end])
-        value = words if mismatch.kind == "name" else claimed.get(mismatch.start)
-        found = _expected(draft, mismatch)
-        if value and found and is_plausible(draft, claim, mismatch, value, found):
-            changes += filter(None, [put(draft.text, value, found)])
-    evidence = tuple(dict.fromkeys([*(m.evidence for m in claim.mismatches if m.evidence), *claim.evidence]))
+def _certain(draft: Draft, claim: ClaimReport, leads: Iterable[Lead]) -> list[Edit]:
+    """Those of which a rule says that exactly one can be meant."""
+    certain = [lead for lead in leads if lead.rule and is_plausible(draft, claim, lead)]
     # One wrong value can make its neighbours look misplaced, so each is tried alone first.
-    choices = dict.fromkeys([*((change,) for change in changes[:_MOST_ALONE]), tuple(changes)])
-    return [Edit(strategy="value", reason=claim.reason, changes=some, evidence=evidence) for some in choices if some]
+    choices = [*([lead] for lead in certain[:_MOST_ALONE]), certain]
+    return list(dict.fromkeys(filter(None, (_edit(draft, claim, some, claim.reason) for some in choices))))
 
 
-def _expected(draft: Draft, mismatch: Mismatch) -> Value | None:
-    """As its source has it, with the unit that its field gives it. A sum is in no source."""
-    if mismatch.expected is None:
-        return None
-    if mismatch.kind == "name":
-        return Value("name", 0, len(mismatch.expected), mismatch.expected)
-    if (place := mismatch.evidence) is None:
-        return next(iter(find_values(mismatch.expected)), None)
-    source = draft.sources[place.source_id]
-    pieces = (piece for piece in source.pieces if piece.start is not None and piece.start <= place.start)
-    return next((v for piece in pieces for v in piece.values if source.evidence(piece, v) == place), None)
+def typos(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:
+    """The guesses that are one slip of the hand from what the answer says."""
+    edits = _guesses(draft, claim)
+    return [e for e in edits if all(is_a_typo(draft.text[c.start : c.end], c.text) for c in e.changes)][:_MOST_GUESSES]
 
 
-def _exchanges(draft: Draft, claim: ClaimReport, source: Source) -> Iterator[Edit]:
-    """Two values that one sentence of the evidence has in the opposite order may each stand in the other's place."""
-    if claim.verdict != "contradicted" or claim.working:
+def guesses(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:
+    """Where no rule knows the right value. At most one of these can be right."""
+    return [*_guesses(draft, claim)[:_MOST_GUESSES], *_exchanges(draft, claim)]
+
+
+def _guesses(draft: Draft, claim: ClaimReport) -> list[Edit]:
+    if claim.verdict == "wrong_source" or is_a_doubt(claim):
+        return []
+    # Some sum is a digit away from any short figure.
+    reported = (lead for lead in reported_leads(draft, claim) if lead.place or is_precise(lead.claimed))
+    found = chain(reported, summed_leads(draft, claim), leads_in_the_evidence(draft, claim))
+    # A value that no source has is at fault whatever else is. Another name would make it another claim.
+    worked_out = {working.rpartition(" = ")[2] for working in claim.working}
+    absent = [v for v in draft.values_in(claim) if not (v.text in worked_out or v.is_count or draft.places_of(v))]
+    suspected = (lead for lead in found if lead.claimed.kind != "name" and (not absent or lead.claimed in absent))
+    leads: dict[Change, Lead] = {}
+    for lead in islice(suspected, _MOST_LEADS):
+        if (change := put(draft.text, lead.claimed, lead.found)) and is_plausible(draft, claim, lead):
+            leads.setdefault(change, lead)
+    choices = [[lead] for lead in leads.values()]
+    if len(absent) == 2:
+        firsts, seconds = ([lead for lead in leads.values() if lead.claimed == value] for value in absent)
+        choices = [[one, other] for one, other in product(firsts, seconds) if one.found != other.found] or choices
+    return list(filter(None, (_edit(draft, claim, some, " ".join(map(_reason, some))) for some in choices)))
+
+
+def _edit(draft: Draft, claim: ClaimReport, leads: Sequence[Lead], reason: str) -> Edit | None:
+    changes = tuple(filter(None, (put(draft.text, lead.claimed, lead.found) for lead in leads)))
+    places = (lead.source.evidence(lead.place.piece, lead.found) for lead in leads if lead.source and lead.place)
+    evidence = tuple(dict.fromkeys([*filter(None, places), *claim.evidence]))
+    return Edit(strategy="value", reason=reason, changes=changes, evidence=evidence) if changes else None
+
+
+def _reason(lead: Lead) -> str:
+    if lead.source is None or lead.place is None:
+        return f"The answer says {lead.claimed.text}; the figures around it give {figure(lead.found.number)}."
+    piece = lead.place.piece
+    field = f" for {piece.label}" if piece.label and not piece.is_prose else ""
+    return f"The answer says {lead.claimed.text}; {lead.source.name} says {lead.found.text}{field}."
+
+
+def _exchanges(draft: Draft, claim: ClaimReport) -> Iterator[Edit]:
+    """Two values of one sort may each stand in the other's place."""
+    values = [value for value in draft.values_in(claim)[:_MOST_EXCHANGED] if draft.places_of(value)]
+    pairs = [pair for pair in combinations(values, 2) if _could_be_confused(*pair)]
+    if claim.verdict != "contradicted" or claim.working or len(pairs) > _MOST_GUESSES:
         return
-    sentences = (piece.values for piece in evidence_pieces(source, claim) if piece.is_prose)
-    known = max(sentences, key=len, default=())
-    placed = [
-        (value, places[0])
-        for value in draft.values_in(claim)
-        if len(places := [at for at, found in enumerate(known) if bears_out(found, value)]) == 1
-    ]
-    pairs = [
-        (first, second)
-        for (first, at), (second, other_at) in combinations(placed[:_MOST_EXCHANGED], 2)
-        if at > other_at and (first.kind, first.unit) == (second.kind, second.unit)
-    ]
-    for first, second in pairs if len(pairs) == 1 else ():
+    for first, second in pairs:
         one, other = put(draft.text, first, second), put(draft.text, second, first)
-        reason = f"The answer has {first.text} and {second.text} in each other's place, going by {source.name}."
+        reason = f"The answer has {first.text} and {second.text} in each other's place."
         if one and other:
             yield Edit(strategy="value", reason=reason, changes=(one, other), evidence=claim.evidence)
+
+
+def _could_be_confused(one: Value, other: Value) -> bool:
+    if identifies(one) or (one.kind, one.unit, one.is_year) != (other.kind, other.unit, other.is_year):
+        return False
+    return one.kind != "number" or is_of_its_size(one, other)

@@ -1,11 +1,13 @@
 """A claim's report: its verdict either way, with the spans and scores that show it."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from sourcedesk.core.claims.claim import Claim
 from sourcedesk.core.report import Candidate, ClaimReport, Credit, Finding, Mismatch, SourceSpan
 from sourcedesk.core.sources import Piece
 from sourcedesk.core.verify import verdicts
+from sourcedesk.core.verify.arithmetic.search import figure
 from sourcedesk.core.verify.claim_check import ClaimCheck, ScoredPair
 from sourcedesk.core.verify.features import features_of
 from sourcedesk.core.verify.retrieval.query import Query
@@ -53,6 +55,7 @@ def report_claim(check: ClaimCheck) -> ClaimReport:
             "candidates": tuple(_candidates(check)),
             "credits": credits,
             "mismatches": tuple(_mismatches(query, shown, fault)),
+            "rivals": tuple(islice(_rivals(query, shown), _MOST_SPANS)),
             "working": tuple(derivation.working for derivation in derivations),
             "operands": _spans(query, operands),
             "faults": {rule: found.is_decisive for rule, found in check.best.faults.items()},
@@ -101,3 +104,15 @@ def _mismatches(query: Query, shown: ScoredPair, main: Fault | None) -> Iterator
             yield Mismatch(
                 start=said.start, end=said.end, kind=said.kind, evidence=span, expected=fault.expected, rule=rule
             )
+
+
+def _rivals(query: Query, shown: ScoredPair) -> Iterator[Mismatch]:
+    for lookup in shown.evidence.lookups:
+        said = lookup.value
+        leads: list[tuple[SourceSpan | None, str]] = []
+        if (place := lookup.rival and lookup.rival.place) and not place.piece.is_argument:
+            leads.append((query.index.source_of[place.piece].evidence(place.piece, place.value), place.value.text))
+        if lookup.near_miss and lookup.is_missing:
+            leads.append((None, figure(abs(lookup.near_miss.number))))
+        for span, words in leads:
+            yield Mismatch(start=said.start, end=said.end, kind=said.kind, evidence=span, expected=words)

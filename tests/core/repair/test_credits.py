@@ -82,3 +82,11 @@ def test_a_calls_settings_are_no_part_of_its_name():
     ]
     first = proposals("The fee is $75 (from the lease).", "True", [CALLS[-1], *calls])[0]
     assert first == "The fee is $75 (from the booking record)."
+
+
+def test_only_the_last_word_of_a_name_is_plural():
+    calls = [CALLS[-1], {"id": "true", "tool": "get_hotels_prices", "output": {"fee": "$75"}}]
+    assert (
+        proposals("The fee is $75 (from the lease).", "true", calls)[0]
+        == "The fee is $75 (from the hotel price records)."
+    )

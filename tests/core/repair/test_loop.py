@@ -1,6 +1,7 @@
 import pytest
 
 from sourcedesk.core.errors import ModelError
+from sourcedesk.core.models.protocols import Scores
 from sourcedesk.core.repair.edits import apply_edits
 from sourcedesk.core.repair.loop import repair_answer
 from sourcedesk.core.repair.options import DEFAULT_FALLBACK, RepairOptions
@@ -76,6 +77,19 @@ def test_a_link_is_pointed_at_the_right_page(verifier):
 def test_a_value_is_not_guessed_where_two_could_be_meant(verifier):
     calls = [{"tool": "get_fees", "output": [{"item": "luggage", "fee": "$30"}, {"item": "luggage", "fee": "$50"}]}]
     assert "value" not in strategies(repaired(verifier, answer="The luggage fee is $45.", tool_calls=calls))
+
+
+@pytest.mark.parametrize(("believed", "is_mended"), [({"60"}, True), ({"60", "70"}, False)])
+def test_a_guess_is_kept_only_if_it_alone_passes(believed, is_mended):
+    class Judge:
+        def judge(self, pairs):
+            passes = (any(number in pair.hypothesis for number in believed) for pair in pairs)
+            return [Scores(0.998, 0.001, 0.001) if passed else Scores(0.001, 0.001, 0.998) for passed in passes]
+
+    calls = [{"tool": "get_terms", "output": "Parcels take 30 days by air, 60 days by rail and 70 days by sea."}]
+    verifier = Verifier(embedder=HashingEmbedder(), judge=Judge())
+    result = repaired(verifier, answer="Slow parcels take 30 days.", tool_calls=calls)
+    assert ("value" in strategies(result), "60 days" in result.answer) == (is_mended, is_mended)
 
 
 def test_text_that_was_not_held_stays_byte_for_byte(verifier):

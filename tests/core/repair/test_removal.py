@@ -65,6 +65,14 @@ def test_nothing_points_back_at_what_was_removed(answer, expected):
         ("1. The fee is $5.\n2. Penguins fly.\n3. The tax is $2.", "1. The fee is $5.\n2. The tax is $2."),
         ("## Fees\nThe fee is $5.\n\n## Birds\n- Penguins fly.\n", "## Fees\nThe fee is $5.\n"),
         ("The fee is $5.\n\nHere are the extras:\n- A penguin\n- Two penguins", "The fee is $5."),
+        (
+            "The fee is $5.\n\nThe order would earn:\n\n**9 penguins**\n\nIf you wait, that number may fall.",
+            "The fee is $5.",
+        ),
+        (
+            "1. The fee is $5.\n2. The tax is $2. It was moved to:\n   **9 Penguin Road**",
+            "1. The fee is $5.\n2. The tax is $2.",
+        ),
         ("The fee is $5.\n\nDo not feed penguins these:\n- Bread\n- Cheese", "The fee is $5."),
         ("- Penguin tour:\n  - Price: $9\n- Boat tour:\n  - Price: $7", "- Boat tour:\n  - Price: $7"),
         ("| Item | Fee |\n|---|---|\n| Penguin | $9 |\n| Boat | $7 |", "| Item | Fee |\n|---|---|\n| Boat | $7 |"),

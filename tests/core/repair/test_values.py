@@ -4,7 +4,7 @@ import pytest
 
 from sourcedesk.core.models.protocols import Scores
 from sourcedesk.core.repair.edits import apply_edits
-from sourcedesk.core.repair.values import corrections
+from sourcedesk.core.repair.values import corrected_sums, corrections, guesses
 from sourcedesk.core.trace import Label
 from sourcedesk.core.verify.verifier import Verifier
 from tests.core.repair.cases import first_draft
@@ -23,7 +23,8 @@ VERIFIER = Verifier(embedder=HashingEmbedder(), judge=ContradictingJudge())
 def proposals(answer, *outputs):
     trace = make_trace(answer=answer, question="", tool_calls=[{"tool": "look_up", "output": o} for o in outputs])
     draft = first_draft(trace, VERIFIER.verify(trace), [Label(start=0, end=len(answer), label="contradicted")])
-    return [apply_edits(answer, [edit]) for edit in corrections(draft, *draft.faults[0])]
+    edits = (edit for propose in (corrections, guesses, corrected_sums) for edit in propose(draft, *draft.faults[0]))
+    return list(dict.fromkeys(apply_edits(answer, [edit]) for edit in edits))
 
 
 @pytest.mark.parametrize(
@@ -87,3 +88,20 @@ def test_a_bare_number_of_another_size_is_not_given_the_claims_unit():
 @pytest.mark.parametrize(("said", "mended"), [("$115", ["The total is $105."]), ("$160", [])])
 def test_a_total_is_replaced_only_where_it_is_a_slip_of_the_sum(said, mended):
     assert proposals(f"The total is {said}.", [{"fee": "$30"}, {"fee": "$75"}]) == mended
+
+
+@pytest.mark.parametrize(
+    ("form", "wrong", "right", "output"),
+    [
+        ("Small parcels take {} days.", 30, 60, "Large parcels take 30 days and small parcels take 60 days."),
+        ("Your balance is {}.", "£5.00", "£1.40", {"balance_pence": 140, "top_up_threshold_pence": 500}),
+        ("The score fell {} points, from 71.4 to 68.9.", 3.5, 2.5, "The score was 71.4 before and 68.9 after."),
+    ],
+)
+def test_a_value_that_no_rule_names_is_looked_for_beside_the_evidence(form, wrong, right, output):
+    assert form.format(right) in proposals(form.format(wrong), output)
+
+
+def test_a_total_is_never_replaced_by_one_of_its_parts():
+    tried = proposals("Additional amount due: $300", {"change fee": "$200", "fare difference": "$50"})
+    assert not {"Additional amount due: $200", "Additional amount due: $50"} & set(tried)
