@@ -41,6 +41,9 @@ def _delimited_at(lines: Sequence[Line], at: int) -> Table | None:
     is_ruled = mark == "|" and (is_boxed or lines[at + 1].is_rule)
     if not is_ruled and not (len(header) > 1 and all(_is_a_name(text) for text, _ in header)):
         return None
+    # A line is trimmed of its tabs, and of the empty cells at its ends with them.
+    if mark == "\t" and lines[at].indent > lines[at + 1].indent and lines[at + 1].text.count(mark) == len(header):
+        header.insert(0, ("", (lines[at].start, lines[at].start)))
     rows, end, above_rule = [header], at + 1, 0
     while end < len(lines) and (line := lines[end]).text:
         checkpoint()
@@ -49,7 +52,8 @@ def _delimited_at(lines: Sequence[Line], at: int) -> Table | None:
         else:
             line, last = (line, end) if mark == "|" else _with_quoted_breaks(lines, end)
             cells = _split(line, mark, is_boxed)
-            if not (line.text.startswith("|") if is_boxed else len(cells) == len(header)):
+            is_trimmed = mark == "\t" and not line.indent and len(header) / 2 < len(cells) < len(header)
+            if not (line.text.startswith("|") if is_boxed else len(cells) == len(header) or is_trimmed):
                 break
             rows.append(cells)
             end = last

@@ -41,6 +41,7 @@ WRITTEN = {
     "grid": {"columns": ["berth", "fee"], "rows": [["North Quay", 140], ["Mill Dock", 95]]},
     "csv": 'berth,fee\r\n"North Quay",140\r\nMill Dock,95\r\n',
     "tabs": "berth\tfee\nNorth Quay\t140\nMill Dock\t95",
+    "tabs, the last cells empty": "BERTH     \tFEE\tNOTE\nNorth Quay\t140\t    \nMill Dock \t95 \t    \n",
     "markdown": "| Berth | Fee |\n|---|--:|\n| North Quay | 140 |\n| Mill Dock | 95 |",
     "psql": "   berth    | fee\n------------+-----\n North Quay | 140\n Mill Dock  |  95\n",
     "kubectl": "BERTH        FEE\nNorth Quay   140\nMill Dock    95\n",
@@ -224,6 +225,10 @@ def test_nothing_is_expanded_without_bound(tmp_path):
 @pytest.mark.parametrize("opening", ["<div>", "<v>", "[", '{"a":', "- a:\n ", "# a\n", "a:\n"])
 def test_deep_nesting_loses_nothing(opening):
     assert "kernel" in source(opening * 3000 + '"kernel" </div>').text
+
+
+def test_tabs_with_an_unnamed_first_column_keep_their_names():
+    assert rows("\tberth\tfee\nx1\tNorth Quay\t140\nx2\tMill Dock\t95")[1] == "x2 | berth=Mill Dock | fee=95"
 
 
 def test_records_are_read_from_a_stored_report():
