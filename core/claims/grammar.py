@@ -37,8 +37,8 @@ _EMPTY_IT = re.compile(
 _PERSON = re.compile(r"(?:(?:Dr|Mr|Mrs|Ms)\. )?[A-Z][\w'’-]+(?: [A-Z][\w'’-]+){0,2}")
 _JOINT = re.compile(r"; +(?:and |but |however, )?|,? +(?:and|but|whereas) +|, +while +")
 _NEW_CLAUSE = re.compile(
-    r"(?:(?:it|they|he|she|you|we|I|there)(?:['’]\w+| \w+)|(?:the|your|his|her|its|their|our|[A-Z][\w-]*)(?: "
-    rf"[\w'’-]+){{0,4}}? (?:{AUXILIARY}|{_COMMON_VERB}))\b"
+    r"(?:(?:it|they|he|she|you|we|I|there)(?:['’]\w+| \w+)|(?:(?:[a-z]{3,20}ing )?(?:the|your|his|her|its|their|our)"
+    rf"|[A-Z][\w-]*)(?: [\w'’-]+){{0,4}}? (?:{AUXILIARY}|{_COMMON_VERB}))\b"
 )
 _SHARES_THE_SUBJECT = re.compile(rf"(?:{AUXILIARY}|{_COMMON_VERB})\b")
 _GOVERNS_THE_REST = re.compile(

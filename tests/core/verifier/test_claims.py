@@ -18,6 +18,13 @@ def test_a_compound_sentence_is_cut_and_keeps_its_subject():
     ]
 
 
+def test_a_clause_about_an_act_is_a_claim_of_its_own():
+    assert statements("The seat cannot be moved, and changing the guest's name is not allowed.") == [
+        "The seat cannot be moved",
+        "changing the guest's name is not allowed.",
+    ]
+
+
 def test_a_condition_is_not_cut_from_what_it_governs():
     sentence = "If the box is unopened and the receipt is kept, the refund is full."
     assert statements(sentence) == [sentence]
