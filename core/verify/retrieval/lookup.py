@@ -135,7 +135,8 @@ class FieldFinder:
             return None
         own = max(fields, key=lambda piece: (round(relevance.row_fit(piece, masked), 1), order(source_of[piece])))
         was_sent = any(piece.is_argument and piece.text == own.text for piece in source_of[own].pieces[-12:])
-        if was_sent and not own.row.parent and not source_of[own].writes:
+        is_its_id = own is own.row.pieces[0] and any(map(identifies, own.values))
+        if was_sent and not own.row.parent and (is_its_id or not source_of[own].writes):
             # It is what the call was about, and another call is about another thing.
             return None
         names = {key for key in query.keys_about(own.row) & query.own_keys if key not in masked} - own.label_terms

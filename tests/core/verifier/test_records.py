@@ -174,3 +174,12 @@ def test_a_level_is_read_from_the_range_in_the_results_own_row():
         assert "wrong_level" in faults(wrong)
     for right in ("Your ferritin is low.", "Folate is within the normal range.", "Ferritin is not normal."):
         assert "wrong_level" not in faults(right)
+
+
+def test_a_later_change_to_another_record_is_no_change_to_this_one():
+    made = [
+        ("update_booking", {"booking_id": booking, "room": "suite"}, {"booking_id": booking, "guest": "Ana"})
+        for booking in ("KX71QM", "PL40ZD")
+    ]
+    (claim,) = by_rules(calls("Booking ID KX71QM is now a suite.", *made)).claims
+    assert claim.features["changed_later"] == 0
