@@ -41,13 +41,13 @@ def _lead(draft: Draft, claimed: Value, mismatch: Mismatch) -> Lead | None:
     name = Value("name", 0, len(mismatch.expected), mismatch.expected)
     if (span := mismatch.evidence) is None:
         found = name if mismatch.kind == "name" else next(iter(find_values(mismatch.expected)), None)
-        return found and Lead(claimed, found, rule=mismatch.rule)
+        return Lead(claimed, found, rule=mismatch.rule) if found else None
     source = draft.sources[span.source_id]
     piece = next(p for p in reversed(source.pieces) if p.start is not None and p.start <= span.start)
     found = (
         name if mismatch.kind == "name" else next((v for v in piece.values if source.evidence(piece, v) == span), None)
     )
-    return found and Lead(claimed, found, source, Occurrence(piece, found), mismatch.rule)
+    return Lead(claimed, found, source, Occurrence(piece, found), mismatch.rule) if found else None
 
 
 def leads_in_the_evidence(draft: Draft, claim: ClaimReport) -> Iterator[Lead]:

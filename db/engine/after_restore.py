@@ -130,8 +130,8 @@ def _withhold_and_erase(database: Database, actor: Actor, record: SafetyRecord, 
                 to_erase[trace.project_id, cause, latest.id_erased].append(trace.id)
         for key, entry in record.items("trace"):
             if key not in present:
-                project_id, lost = key.split()
-                with within(session, int(project_id)):
+                owner, lost = key.split()
+                with within(session, int(owner)):
                     result.lost += _remember_lost(session, actor, lost, TraceStanding.model_validate(entry))
         position = record.position
         resume_after_restore(session, corrections, position.cursor if position else 0)
