@@ -5,6 +5,7 @@ import re
 from sourcedesk.core.errors import InputError
 from sourcedesk.core.sources import read_sources
 from sourcedesk.core.sources.index import EvidenceIndex
+from sourcedesk.core.text.cues import tells_of_this_case
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.trace import Trace
 from sourcedesk.core.values.find import find_names, find_values
@@ -18,6 +19,8 @@ def checked_wording(text: str) -> str:
         raise InputError("A fact needs words that say what it is about.")
     if len(wording) > LONGEST_FACT:
         raise InputError(f"A fact has at most {LONGEST_FACT} characters. Add a longer text as a document.")
+    if tells_of_this_case(wording):
+        raise InputError("This says that something was done, which only a tool call can show. It cannot be a fact.")
     return wording
 
 

@@ -119,6 +119,12 @@ _OWN_DEED = re.compile(
     rf"\b(?:I|I['’]ve|I have|[Ww]e['’]ve|[Ww]e have) (?:now |just |also |successfully |gone ahead and )*"
     rf"({_CHANGED_SOMETHING})\b|\b(?:has|have) (?:now )?been (?:successfully )?({_CHANGED_SOMETHING}) for you\b"
 )
+_DONE_IN_THIS_CASE = re.compile(
+    rf"\byour\b[^.;,]{{0,60}}\b(?:was|were|(?:has|have) (?:now |already )?been) (?:now )?{_CHANGED_SOMETHING}\b"
+    rf"|\b(?:successfully {_CHANGED_SOMETHING}|{_CHANGED_SOMETHING} successfully)\b"
+    rf"|^\W*(?:the|this|that|it|they)\b[^.;,]{{0,60}}\b(?:has|have) (?:now )?been {_CHANGED_SOMETHING}\W*$",
+    re.IGNORECASE,
+)
 
 
 def denies(text: str) -> bool:
@@ -130,6 +136,12 @@ def own_deed(text: str) -> str:
     """The verb with which the agent says that it changed something, which no lookup can have done."""
     deed = _OWN_DEED.search(text)
     return (deed[1] or deed[2]) if deed and not _supposes(text[: deed.start()]) else ""
+
+
+def tells_of_this_case(text: str) -> bool:
+    """It says that something was done here, which nothing that was written in advance can show."""
+    done = _DONE_IN_THIS_CASE.search(text)
+    return bool(own_deed(text) or (done and not _supposes(text[: done.end()])))
 
 
 def reports_an_action(text: str) -> bool:

@@ -143,7 +143,7 @@ def _trust_in_sources(query: Query) -> dict[Source, float]:
     last_of_tool = {source.tool: source for source in sources if not source.is_error}
     trust = {}
     has_documents = any(source.role == "knowledge" for source in sources)
-    in_documents = 0.25 if has_documents and is_settled_by_records(query) else 0.8
+    in_documents = 0.25 if has_documents and (cues.tells_of_this_case(text) or is_settled_by_records(query)) else 0.8
     # Documents come last, so leaving them out of the count keeps each call's recency as it is without them.
     count = sum(source.role != "knowledge" for source in sources)
     for at, source in enumerate(sources):

@@ -18,6 +18,9 @@ def outweighed_document(query: Query, evidence: Evidence) -> Fault | None:
     documents = [source for source in evidence.sources if source.role == "knowledge"]
     if not documents:
         return None
+    if evidence.sources[0] in documents and cues.tells_of_this_case(query.claim.text):
+        reason = f"Only a tool call can show that this was done, and {names_of(query, documents[:1])} is no call."
+        return Fault("unsupported", reason, is_decisive=True)
     more = f", which outweighs {names_of(query, documents[:1])}"
     for value in query.values:
         stating = [p.piece for p in query.occurrences[value] if query.index.source_of[p.piece] in documents]

@@ -1,7 +1,9 @@
 import pytest
 
 from sourcedesk import Trace, Verifier
+from sourcedesk.core.errors import InputError
 from sourcedesk.core.knowledge import Document, Knowledge
+from sourcedesk.core.knowledge.facts import checked_wording
 from sourcedesk.core.repair.loop import repair_answer
 from tests.core.verifier.building import GullibleJudge, evidence_text, trace
 from tests.fakes import HashingEmbedder, light_verifier
@@ -128,3 +130,38 @@ def test_a_passage_is_not_read_for_one_word_of_the_many_that_the_record_lacks():
     answer = "The carrier took your parcel in Leeds at dawn last Friday, by rail, as is the default."
     report = checked(answer, carrier="took the parcel in Leeds")
     assert [source.id for source in report.sources] == ["get_account_record"]
+
+
+DEEDS = [
+    "Your refund has been issued.",
+    "Your order was cancelled.",
+    "The exchange has been successfully processed!",
+    "The seat has been reserved.",
+]
+
+
+@pytest.mark.parametrize("deed", DEEDS)
+def test_a_canned_reply_in_a_document_does_not_show_that_it_was_done(deed):
+    (claim,) = checked(deed, Knowledge([Document("replies", deed, "1")])).claims
+    assert claim.held
+
+
+@pytest.mark.parametrize("deed", DEEDS)
+def test_what_was_done_cannot_be_a_fact(deed):
+    with pytest.raises(InputError, match="only a tool call can show"):
+        checked_wording(deed)
+
+
+def test_a_call_shows_what_was_done_although_a_document_has_the_very_words():
+    answer = "Your refund has been issued."
+    verifier = Verifier(embedder=HashingEmbedder(), judge=GullibleJudge())
+    done = trace(answer, issue_refund={"refund": "R-1", "status": "issued"})
+    (claim,) = verifier.verify(done, knowledge=Knowledge([Document("replies", answer, "1")])).claims
+    assert (claim.verdict, claim.source_id) == ("supported", "issue_refund")
+
+
+@pytest.mark.parametrize(
+    "rule", ["Once your refund has been issued, it takes five days.", "The policy was updated in March 2026."]
+)
+def test_a_document_still_supports_a_rule_or_its_own_history(rule):
+    assert checked(rule, Knowledge([Document("handbook", checked_wording(rule), "1")])).decision == "allow"
