@@ -49,7 +49,7 @@ _SPREAD = 0.3
 _SHARE_BAD = 0.15
 """Every suite is weighted to this share of bad claims, so that none is told apart by its share."""
 _FOLDS = 5
-_BAD_ANSWERS_STOPPED, _STRICT_CAUGHT = 0.955, 0.975
+_BAD_ANSWERS_STOPPED, _CLEAN_ANSWERS_ALLOWED, _STRICT_CAUGHT = 0.955, 0.5, 0.975
 _THRESHOLDS = np.round(np.geomspace(0.005, 0.6, 120), 3)
 
 
@@ -57,8 +57,9 @@ def fit_calibration(cases: Sequence[Case], models: Mapping[str, str]) -> Calibra
     """Thresholds and rates come from real answers alone, each under weights that were fitted without it."""
     model, real = fit_risk(cases), out_of_fold(cases)
     curve = _operating_points(real)
+    safe = [point for point in curve if (point.bad_answers_stopped or 0) >= _BAD_ANSWERS_STOPPED]
     policies = {
-        "balanced": [point for point in curve if (point.bad_answers_stopped or 0) >= _BAD_ANSWERS_STOPPED][-1],
+        "balanced": next((p for p in safe if (p.clean_answers_allowed or 0) >= _CLEAN_ANSWERS_ALLOWED), safe[-1]),
         "strict": [point for point in curve if 1 - (point.miss_rate or 0) >= _STRICT_CAUGHT or point is curve[0]][-1],
     }
     labels = [label.label in MUST_HOLD for case, _ in real for label in case.trace.labels]

@@ -22,6 +22,7 @@ _RESOLVED, _TIE, _FITS = 0.35, 0.06, 0.7
 _ARTICLE = re.compile(r"^(?:The|An?|Your|His|Her|Our|Their) ")
 _URL = re.compile(URL)
 _ORIGIN = re.compile(r" *From +((?:(?!to )[^\s:]+ ){0,5}[^\s:]+) *:? *")
+_MOTIVE = re.compile(r"\b(?:since|because) +$", re.IGNORECASE)
 _SOURCE_COLUMN = re.compile(r"(?:^|; )(?:Source|From|Reference|Per)s?: ([^;]+)")
 
 
@@ -125,7 +126,7 @@ class Attributor:
             named += self._origin(scope, markers) or [
                 name
                 for name in self._named(scope, LIKELY, markers)
-                if name.phrase.strength == STRONG or (name.best_fit > 0.6 and self._fills(name, scope))
+                if self._covers_lines_below(name, scope)
             ]
         ids = dict.fromkeys([*recorded, *(name for marker in markers for name in marker.source_ids)])
         return Attribution(markers, [self._by_id[name] for name in ids], named)
@@ -136,9 +137,11 @@ class Attributor:
         named = origin and self._match(Phrase(line[0] + origin.start(1), line[0] + origin.end(1), STRONG, False))
         return [named] if named and named.best_fit >= _FITS else []
 
-    def _fills(self, name: NamedSource, line: Span) -> bool:
-        """A heading credits a source by being its name, not by mentioning it."""
-        return len(terms_of(name.text)) * 2 > len(terms_of(self._answer[line[0] : line[1]]))
+    def _covers_lines_below(self, name: NamedSource, line: Span) -> bool:
+        """A heading credits a source by being its name, not by mentioning it. "Since you said…" only gives a motive."""
+        if name.phrase.strength == STRONG:
+            return not (name.phrase.names == "user" and _MOTIVE.search(self._answer, line[0], name.phrase.start))
+        return name.best_fit > 0.6 and len(terms_of(name.text)) * 2 > len(terms_of(self._answer[line[0] : line[1]]))
 
     def _governs(self, phrase: Phrase) -> bool:
         """ "According to X, …" covers every clause; "X says …, and Y says …" does not."""

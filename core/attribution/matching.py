@@ -30,7 +30,7 @@ _SAME_KIND = tuple(
 )
 _VAGUE = terms_of(
     "record data information result provided given available system file structured source context passage document "
-    "retrieved gathered obtained returned details following"
+    "retrieved gathered obtained returned details following tool execution several"
 )
 _THE_USERS_MESSAGE = re.compile(r"your (?:\w+ )?(?:message|question)", re.IGNORECASE)
 _IN_CONTENT, _BY_KIND = 0.45, 0.8
@@ -59,7 +59,7 @@ class PhraseMatcher:
         return {source: terms_of(f"{description(source)} {source.tool} {source.url or ''}") for source in self._sources}
 
     def is_vague(self, phrase: str) -> bool:
-        """ "The records", "my research" and "the data provided" fit every source."""
+        """ "The records", "the tool", "my research" and "the data provided" fit every source."""
         return phrase.lower().startswith("my ") or (terms_of(phrase) <= _VAGUE and not find_values(phrase))
 
     def word_fit(self, phrase: str) -> dict[Source, float]:

@@ -19,7 +19,7 @@ _GAPS = {
     "media": "is not text",
 }
 _PLAUSIBLE, _LIKELY, _SURE = 0.2, 0.5, 0.75
-_SUSPECTS, _CONTRADICTS = 0.55, 0.85
+_SUSPECTS, _CONTRADICTS = 0.65, 0.76
 _PLAINLY_UNSOURCED = 0.06
 
 

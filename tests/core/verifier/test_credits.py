@@ -158,3 +158,16 @@ def test_a_credit_is_seen_in_any_position(answer, source):
 def test_the_model_reads_a_claim_without_its_marker(credit):
     answer = f"Rest eased the pain {credit}."
     assert attribution(answer, search=PAPERS).statement(answer, split_claims(answer)[0]) == "Rest eased the pain."
+
+
+@pytest.mark.parametrize("words", ["The tool", "Several tools", "The tool execution results"])
+def test_words_that_fit_every_tool_credit_none(words):
+    outputs = {"get_order": {"fee": 9}, "get_map": "This tool needs a key."}
+    assert attribution(f"{words} returned a fee of $9.", **outputs).named == []
+
+
+@pytest.mark.parametrize(
+    ("lead_in", "sources"), [("As you mentioned", ["user"]), ("Since you said it is urgent, I chose express", [])]
+)
+def test_a_motive_in_a_lead_in_does_not_credit_the_user_with_its_list(lead_in, sources):
+    assert credited(f"{lead_in}:\n- Fee: $9", "It is urgent.", set_shipping={"fee": 9}) == sources
