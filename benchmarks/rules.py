@@ -37,7 +37,7 @@ def _rows(traces: Sequence[Trace], reports: Sequence[Report], calibration: Calib
             report.model_copy(update={"claims": [_without(name, c) for c in report.claims]}) for report in reports
         ]
         still_caught, still_held = _held(traces, [decide(report, calibration, "balanced") for report in without])
-        yield [*row, f"{calibration.weights[name]:.2f}", str(caught - still_caught), str(held - still_held)]
+        yield [*row, f"{calibration.weights.get(name, 0):.2f}", str(caught - still_caught), str(held - still_held)]
 
 
 def _held(traces: Sequence[Trace], reports: Sequence[Report]) -> tuple[int, int]:

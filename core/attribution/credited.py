@@ -124,9 +124,7 @@ class Attributor:
                 break
             markers = self.markers.credits(scope)
             named += self._origin(scope, markers) or [
-                name
-                for name in self._named(scope, LIKELY, markers)
-                if self._covers_lines_below(name, scope)
+                name for name in self._named(scope, LIKELY, markers) if self._covers_lines_below(name, scope)
             ]
         ids = dict.fromkeys([*recorded, *(name for marker in markers for name in marker.source_ids)])
         return Attribution(markers, [self._by_id[name] for name in ids], named)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from sourcedesk.core.repair.draft import Draft, has
 from sourcedesk.core.repair.leads import Lead
 from sourcedesk.core.report import ClaimReport
-from sourcedesk.core.sources import Piece
+from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.sources.index import Occurrence
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.find import find_values, identifies
@@ -17,6 +18,7 @@ from sourcedesk.core.verify.arithmetic.search import figure
 
 _FURTHEST_RATIO = 5
 _NEARBY_CHARACTERS = 50
+_MOST_ROWS = 200
 _BEFORE_A_DIFFERENCE = re.compile(
     r"\b(?:by|up|down|rose|fell|grew|dropped|(?:increase|decrease|rise|drop|difference) of) "
     r"(?:about |roughly |around |nearly )?[*_]*\Z"
@@ -43,6 +45,8 @@ def is_plausible(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
     if place is None:
         return not having and (lead.rule is not None or is_a_slip(claimed, found))
     if lead.rule is None and (source.role == "user" or _differs_only_in_sign(claimed, found)):
+        return False
+    if lead.rule is None and not is_a_slip(claimed, found) and _has_a_twin(claim, claimed, source, place.piece):
         return False
     rivals = [piece for _, piece in having]
     if not _is_of_its_field(draft, claim, lead, place, rivals):
@@ -130,6 +134,14 @@ def _is_about(draft: Draft, claim: ClaimReport, claimed: Value, holder: Piece, r
     if claimed.kind == "name" and is_in_doubt:
         return False
     return fit - max(others, default=0) > (identifies(claimed) or is_in_doubt)
+
+
+def _has_a_twin(claim: ClaimReport, claimed: Value, source: Source, field: Piece) -> bool:
+    """Another row fits the claim as well, and has another value in this field."""
+    column = (piece for piece in source.pieces if piece.label == field.label and piece.row is not field.row)
+    others = islice((piece for piece in column if not piece.is_prose and piece.text != field.text), _MOST_ROWS)
+    fit = _in_common(claim, claimed, field)
+    return not field.is_prose and any(_in_common(claim, claimed, other) >= fit for other in others)
 
 
 def _in_common(claim: ClaimReport, claimed: Value, field: Piece) -> int:

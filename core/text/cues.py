@@ -54,7 +54,7 @@ is_a_sum = _cue(
 )
 is_a_tally = _cue(
     r"count qty quantity number num no units items seats? places spaces stock available left guests people users "
-    r"points id"
+    r"points id nights days"
 )
 tells_of_change = _cue(
     r"(?:rose|risen|fell|fallen|dropped|grew|grown|climbed|jumped|down|increased|decreased|declined|rise_of|"

@@ -130,6 +130,7 @@ def _of_the_search(query: Query, evidence: Evidence) -> dict[str, float]:
         "unseen_words_in_prose": is_in_prose * len(unseen) / (len(query.terms) + 1),
         "similarity": evidence.similarity,
         "length": math.log1p(len(query.own_terms)),
+        "answers_the_question": query.claim.answers_the_question,
         "ranks": cues.ranks(text),
         "denies": cues.denies(text),
         "advises": cues.advises(text),

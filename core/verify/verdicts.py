@@ -1,14 +1,11 @@
 """What is said of a claim if it passes and if it is held. The calibration chooses between the two."""
 
 from sourcedesk.core.report import Finding
-from sourcedesk.core.sources import Piece
-from sourcedesk.core.text import cues
 from sourcedesk.core.text.language import is_foreign
 from sourcedesk.core.text.words import shorten
 from sourcedesk.core.verify.claim_check import ClaimCheck, ScoredPair
-from sourcedesk.core.verify.retrieval.evidence import Evidence
+from sourcedesk.core.verify.contradicting import contradicting_piece
 from sourcedesk.core.verify.retrieval.lookup import whole
-from sourcedesk.core.verify.retrieval.query import Query
 from sourcedesk.core.verify.rules.fault import Fault, names_of
 from sourcedesk.core.verify.rules.wrong_credit import miscredited
 
@@ -38,7 +35,7 @@ def main_fault(check: ClaimCheck) -> tuple[ScoredPair, Fault | None]:
     agreed = [fault for fault in faults if fault.is_decisive or _judge_agrees(shown, fault)]
     if agreed:
         return shown, min(agreed, key=lambda fault: (fault.verdict != "contradicted", not fault.is_decisive))
-    if scores.contradiction >= _CONTRADICTS and (piece := _contradicting(query, shown.evidence)):
+    if scores.contradiction >= _CONTRADICTS and (piece := contradicting_piece(query, shown.evidence)):
         said = f"“{shorten(piece.text, 30)}”" + (f" for {piece.label}" if piece.label and not piece.is_prose else "")
         source = names_of(query, [query.index.source_of[piece]])
         return shown, Fault(
@@ -133,21 +130,3 @@ def _judge_agrees(pair: ScoredPair, fault: Fault) -> bool:
     if fault.verdict != "contradicted":
         return scores.entailment < _LIKELY
     return scores.contradiction > max(scores.neutral, _SUSPECTS)
-
-
-def _contradicting(query: Query, evidence: Evidence) -> Piece | None:
-    """What a record says on the claim's subject that the claim does not. A request contradicts nothing."""
-    if cues.makes_an_exception(query.words):
-        # The record that seems to disagree may be the very one that is excepted.
-        return None
-    rivals = [lookup.rival.place.piece for lookup in evidence.lookups if lookup.rival]
-    rows = {piece.row for piece in evidence.covering}
-    pieces = [*rivals, *evidence.covering, *(piece for piece in evidence.pieces if piece.row in rows)]
-    recorded = (piece for piece in pieces if not piece.is_argument and query.index.source_of[piece].role != "user")
-    return next((piece for piece in recorded if piece.is_prose or not _is_repeated(query, piece)), None)
-
-
-def _is_repeated(query: Query, field: Piece) -> bool:
-    if field.values:
-        return all(query.mentions(field, value) for value in field.values)
-    return field.text_terms <= query.terms and not cues.negates(query.words)

@@ -50,8 +50,7 @@ def _fault(query: Query, evidence: Evidence, lookup: Lookup) -> Fault:
         return Fault("unsupported", f"The answer says {value.text}, which only the user's question has.", value)
     where = f"is not in {names_of(query, evidence.sources)}" if query.occurrences[value] else "no source has"
     reason = f"The answer says {value.text}, which {where}{', and which could not be worked out' * could_be_a_sum}."
-    is_plain = is_asserted and not could_be_a_sum and not _may_be_an_unspoken_sum(query, evidence, value)
-    return Fault("unsupported", reason, value, is_decisive=is_plain)
+    return Fault("unsupported", reason, value, is_decisive=is_asserted and not could_be_a_sum)
 
 
 def _is_the_field_meant(query: Query, value: Value, rival: Rival) -> bool:
@@ -73,14 +72,6 @@ def _is_asked_about(query: Query, value: Value) -> bool:
     said = re.compile(rf"(?<![\w.,]){re.escape(value.text)}(?![.,]?\w)")
     is_unknown = not query.occurrences[value] and not query.claim.answers_the_question
     return is_unknown and any(said.search(source.text) for source in query.index.sources if source.role == "user")
-
-
-def _may_be_an_unspoken_sum(query: Query, evidence: Evidence, value: Value) -> bool:
-    """Agents work amounts out without saying so. One whose digits a source has is no sum, but a misreading."""
-    is_misread = query.occurrences[value] or any(
-        found.number == value.number for piece in evidence.pieces for found in piece.values
-    )
-    return is_money(value.unit) and not is_misread and _has_figures(evidence)
 
 
 def _has_figures(evidence: Evidence) -> bool:

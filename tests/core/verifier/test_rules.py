@@ -84,7 +84,6 @@ def test_a_value_copied_from_a_record_may_be_in_any_language():
         ("The price is $849, not $749.", "", {"price": 849}),
         ("The ferry arrives by 2 PM.", "", {"arrival_time": "13:47"}),
         ("The trip fits your $700 budget.", "What fits my $700 budget?", {"status": "fits"}),
-        ("Deposit: $37.15", "", {"price": 2199, "backorder": True}),
         ("Late surcharge: -$8", "", {"late_surcharge": 8}),
     ],
 )
@@ -107,3 +106,21 @@ def test_a_missing_value_is_not_contradicted_by_an_unrelated_field():
 def test_a_field_without_a_unit_may_be_given_in_a_handier_one(right, wrong, output):
     assert not faults_of(only_claim(right, route=output))
     assert only_claim(wrong, route=output).held
+
+
+@pytest.mark.parametrize(
+    ("answer", "output"),
+    [
+        ("You have $1,502.75 in your account.", {"balance": 1520.75, "limit": 500}),
+        ("You were sanctioned ₹46 lakh.", {"sanctioned_amount": 4500000, "currency": "INR"}),
+        ("Revenue was $48.2 billion.", "(in thousands)\n| Item | 2025 |\n|---|---|\n| Revenue | 48,210 |"),
+    ],
+)
+def test_an_amount_that_nothing_states_or_adds_up_to_is_held_whatever_the_judge_says(answer, output):
+    assert only_claim(answer, lookup=output).held
+
+
+def test_a_count_of_nights_does_not_contradict_a_price():
+    claim = only_claim("The Deluxe room is $198 a night.", get_room={"room": "Deluxe", "rate": 189, "nights": 3})
+    assert claim.held
+    assert "nights" not in claim.reason
