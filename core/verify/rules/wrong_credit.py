@@ -9,7 +9,8 @@ from sourcedesk.core.verify.retrieval.evidence import Evidence
 from sourcedesk.core.verify.retrieval.query import Query
 from sourcedesk.core.verify.rules.fault import Fault, names_of
 
-_PLAIN_MISFIT = 0.3
+_PLAIN_MISFIT, _CLOSE_FIT = 0.3, 0.8
+_FEWEST_WORDS = 3
 
 
 def wrong_credit(query: Query, evidence: Evidence) -> Fault | None:
@@ -23,7 +24,8 @@ def wrong_credit(query: Query, evidence: Evidence) -> Fault | None:
     names_the_unknown = bool(strong) and all(named.phrase.is_a_document and not named.sources for named in strong)
     is_a_misfit = supporter not in query.credited() and credit_gap(query, evidence) >= _PLAIN_MISFIT
     if credit.likely and (names_the_unknown or is_a_misfit):
-        is_plain = is_a_misfit and _is_plainly_credited(query, strong) and _lacks_every_value(query, evidence)
+        lacks_it = _is_plainly_credited(query, strong) and _lacks_every_value(query, evidence)
+        is_plain = is_a_misfit and (lacks_it or _lacks_every_word(query, evidence, strong))
         return miscredited(query, evidence, decisive=is_plain and supporter.role != "user")
     return None
 
@@ -40,6 +42,16 @@ def _lacks_every_value(query: Query, evidence: Evidence) -> bool:
     stated = [lookup.value for lookup in evidence.lookups if lookup.place and lookup.value.kind == "number"]
     having = {query.index.source_of[place.piece] for value in stated for place in query.occurrences[value]}
     return bool(credited and stated) and having.isdisjoint(credited) and not any(x.derivation for x in evidence.lookups)
+
+
+def _lacks_every_word(query: Query, evidence: Evidence, strong: Sequence[NamedSource]) -> bool:
+    """A source is named beyond doubt, and has none of the words that another has nearly all of."""
+    if not any(named.best_fit >= _CLOSE_FIT for named in strong) or cues.tells_of_failure(query.words):
+        return False
+    words, credited = query.own_terms, query.credited()
+    having = (query.index.source_of[piece] for piece, keys in query.hits.items() if not words.isdisjoint(keys))
+    found = words & query.keys_in(evidence.excerpts[0].pieces)
+    return len(found) >= max(_FEWEST_WORDS, 0.75 * len(words)) and not any(source in credited for source in having)
 
 
 def credit_gap(query: Query, evidence: Evidence) -> float:
