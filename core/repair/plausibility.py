@@ -49,6 +49,8 @@ def is_plausible(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
     if lead.rule is None and not is_a_slip(claimed, found) and _has_a_twin(claim, claimed, source, place.piece):
         return False
     rivals = [piece for _, piece in having]
+    if _picks_what_was_asked_for(draft, claimed, place.piece, rivals):
+        return False
     if not _is_of_its_field(draft, claim, lead, place, rivals):
         return False
     is_a_subject = identifies(claimed) or claimed.kind != "number" or claimed.is_year
@@ -73,6 +75,9 @@ def is_plausible(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
     is_named = claim.faults.get("wrong_value") or (lead.rule in ("other_row", "other_field") and not claimed.hedge)
     if not found.unit and not is_of_its_size(claimed, found) and not is_named:
         return False
+    # Records are full of zeros, so one counts only where the claim gives its field's whole name.
+    if found.number == 0 and not place.piece.is_prose and not place.name <= terms_of(claim.text):
+        return False
     if _end_of_a_range(*said) != _end_of_a_range(*recorded) and found.text != place.piece.text:
         return False
     return not _is_a_difference(*said) or bool(
@@ -89,6 +94,12 @@ def is_a_typo(one: str, other: str) -> bool:
     """One character is off, or two have changed places."""
     differences = sum(a != b for a, b in zip(one, other, strict=False))
     return len(one) == len(other) and (differences <= 1 or (differences == 2 and sorted(one) == sorted(other)))
+
+
+def _picks_what_was_asked_for(draft: Draft, claimed: Value, field: Piece, rivals: Sequence[Piece]) -> bool:
+    """The user asked about the row with this value. Another row's would answer another question."""
+    is_of_one_column = any(rival.label == field.label and not rival.is_prose for rival in rivals)
+    return is_of_one_column and any(bears_out(asked, claimed) for asked in find_values(draft.trace.question))
 
 
 def _is_of_its_field(draft: Draft, claim: ClaimReport, lead: Lead, place: Occurrence, rivals: Sequence[Piece]) -> bool:

@@ -222,3 +222,8 @@ def test_the_traces_day_is_taken_only_from_what_gives_it():
 def test_a_value_is_put_in_words_whatever_number_the_claim_has(output, likes, words):
     for like in likes:
         assert in_words(values_in(output)[0], next(iter(find_values(like)), None)) == words
+
+
+@pytest.mark.parametrize("outflow", ["Capital expenditure was $719.", "Capex came to $719.", "Dividends were $719."])
+def test_an_outflow_is_stated_without_its_brackets(outflow):
+    assert not fires(loses_its_sign, outflow, "| Item | 2021 |\n|---|---|\n| Plant and equipment | (719) |")

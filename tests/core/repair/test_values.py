@@ -20,8 +20,8 @@ class ContradictingJudge:
 VERIFIER = Verifier(embedder=HashingEmbedder(), judge=ContradictingJudge())
 
 
-def proposals(answer, *outputs):
-    trace = make_trace(answer=answer, question="", tool_calls=[{"tool": "look_up", "output": o} for o in outputs])
+def proposals(answer, *outputs, question=""):
+    trace = make_trace(answer=answer, question=question, tool_calls=[{"tool": "look_up", "output": o} for o in outputs])
     draft = first_draft(trace, VERIFIER.verify(trace), [Label(start=0, end=len(answer), label="contradicted")])
     edits = (edit for propose in (corrections, guesses, corrected_sums) for edit in propose(draft, *draft.faults[0]))
     return list(dict.fromkeys(apply_edits(answer, [edit]) for edit in edits))
@@ -105,3 +105,16 @@ def test_a_value_that_no_rule_names_is_looked_for_beside_the_evidence(form, wron
 def test_a_total_is_never_replaced_by_one_of_its_parts():
     tried = proposals("Additional amount due: $300", {"change fee": "$200", "fare difference": "$50"})
     assert not {"Additional amount due: $200", "Additional amount due: $50"} & set(tried)
+
+
+def test_a_zero_from_a_field_of_a_like_name_is_not_put_in():
+    cart = {"total": 905, "bonus_points_redeemed": 0}
+    assert proposals("You earn 2,815 bonus points.", cart) == []
+    assert proposals("Bonus points redeemed: 2,815", cart) == ["Bonus points redeemed: 0"]
+
+
+def test_the_value_that_the_user_asked_about_is_not_swapped_for_another_row_s():
+    lenses = [{"lens": "Aria", "mount": "EF", "zoom": 5}, {"lens": "Bolt", "mount": "RF", "zoom": 10}]
+    answer = "The Aria with the EF mount has zoom 10."
+    assert proposals(answer, lenses)[0] == "The Aria with the EF mount has zoom 5."
+    assert proposals(answer, lenses, question="Is there a lens with zoom 10?") == []
