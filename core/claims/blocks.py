@@ -8,9 +8,11 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Literal
 
 from sourcedesk.core.claims.claim import Span
+from sourcedesk.core.claims.fields import identifiers_in
 from sourcedesk.core.claims.grammar import has_verb
 from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.text.words import trimmed
@@ -26,6 +28,7 @@ _REASONING = re.compile(r"[ \t]*<(think|thinking|reasoning)>", re.IGNORECASE)
 _OPENS_JSON = re.compile(r'[ \t]*(?=\{\s*"|\[\s*[{"])')
 _LONGEST_CODE_BLOCK = 600
 _LONGEST_TITLE = 8
+_LONGEST_NAME = 120
 _BOLD_DEPTH, _BOLD_LEAD_IN_DEPTH = 7, 8
 
 
@@ -68,7 +71,7 @@ class _Outline:
 
     def place(self, block: Block, following: Block | None) -> None:
         self._close(block)
-        block.parents = tuple(reversed([*self._headings, *self._lead_ins, *self._items, *self._table_head]))
+        block.parents = tuple(reversed([*self._headings, *self._lead_ins, *self._open_items(), *self._table_head]))
         if block.kind == "heading":
             self._headings.append(block)
         elif block.kind == "item":
@@ -79,7 +82,23 @@ class _Outline:
             self._table_head = [block]
         elif block.kind == "paragraph" and not self._items and self._leads_in(block, following):
             self._lead_ins = [*self._lead_ins[-1:], block]
+        elif block.kind == "paragraph" and self._heads_bullets_in_an_item(block, following):
+            self._items.append(block)
         self._previous = block
+
+    def _heads_bullets_in_an_item(self, block: Block, following: Block | None) -> bool:
+        if not self._items or following is None or following.kind != "item":
+            return False
+        return self._items[-1].depth < block.depth < following.depth and self._leads_in(block, following)
+
+    def _open_items(self) -> Iterator[Block]:
+        """A title inside an item takes its place where each has an identifier: a flight, then its connection."""
+        for item, inner in zip_longest(self._items, self._items[1:]):
+            if not (inner and inner.kind == "paragraph" and self._identifies(item) and self._identifies(inner)):
+                yield item
+
+    def _identifies(self, block: Block) -> bool:
+        return bool(identifiers_in(plain(self._answer[block.start : min(block.end, block.start + _LONGEST_NAME)])))
 
     def _close(self, block: Block) -> None:
         if block.kind != "table_row":

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from sourcedesk.core.claims import replies
 from sourcedesk.core.claims.blocks import Block, read_blocks, table_cells
@@ -26,6 +27,7 @@ _COLUMN_NAMES = "These are a table's column names."
 _REASONING = "This is the agent's reasoning, and no part of its reply."
 _TASK_STATES = {"[ ] ": "not done", "[x] ": "done", "[X] ": "done"}
 _NUMBER = re.compile(r"[*_]{0,2}\d{1,2}[.)] ")
+_SERIES = re.compile(r"(?<![\d.])(?:[-$€£]{0,2}\d[\d.]{0,20}%?, ){12}(?=(?:[-$€£]{0,2}\d[\d.]{0,20}%?, ){2})")
 _LONGEST_WHOLE, _LONGEST_REPLY = 1200, 16
 
 
@@ -115,7 +117,12 @@ class _Splitter:
         for start, end in sentence_spans(self._answer, number.end() if number else block.start, block.end):
             is_wordless = not any(map(str.isalnum, self._answer[start:end]))
             spans.append((spans.pop()[0] if spans and is_wordless else start if spans else block.start, end))
-        return spans or [trimmed(self._answer, *block.span)]
+        return [part for span in spans for part in self._in_short_series(span)] or [trimmed(self._answer, *block.span)]
+
+    def _in_short_series(self, sentence: Span) -> list[Span]:
+        """The judge loses its way in a long series of figures, even where each is right."""
+        cuts = [series.end() for series in _SERIES.finditer(self._answer, *sentence)]
+        return [trimmed(self._answer, *span) for span in pairwise([sentence[0], *cuts, sentence[1]])]
 
     def _row_statement(self, row: Block, context: list[str]) -> str:
         names, cells = (table_cells(self._answer[block.start : block.end]) for block in (row.parents[0], row))

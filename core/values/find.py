@@ -25,7 +25,9 @@ _TOKEN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]{1,128}(?:(?:[-_]|(?<=\d)\.(?=\
 _NUMBER_WITH_WORDS = re.compile(
     r"(?:[a-z]{3,}-|[A-Z][a-z]{2,}-)?[\d.]+(?:[A-Za-z]{1,5}|e-\d+)?(?:-[\d.]+[A-Za-z]{0,5})?(?:-[A-Za-z][a-z]+)*"
 )
-_CODE_LIKE = re.compile(r"\d+\.\d+\.\d+.*|[1-5]xx|\d{3}-\d{3,4}-\d{4}|\d+(?:-|(?![KMBLG]$|[KMGT]B$))[A-Z]{1,2}")
+_CODE_LIKE = re.compile(
+    r"(?:[A-Za-z]+-)?\d+\.\d+\.\d+.*|[1-5]xx|\d{3}-\d{3,4}-\d{4}|\d+(?:-|(?![KMBLG]$|[KMGT]B$))[A-Z]{1,2}"
+)
 _BARE_NUMBER = re.compile(r"-?\d{1,24}(?:\.\d{1,18})?")
 _JOINED_UNIT = re.compile(r"[\d.]+([A-Za-z]{2,})")
 _SIZE = re.compile(r"[1-9][\d.]*(?:x[\d.]+){1,2}(?:px|cm|mm)?")

@@ -16,7 +16,8 @@ _FALLS = (
 _RISES = r"profits? gain(?:s|ed)? rose rises? risen gr[eo]wn? growth increas\w+ up climbed jumped surplus in_credit"
 _TAKEN_AWAY = (
     r"refund\w* ow(?:e[sd]?|ing) debit\w* charg\w+ credit\w* discount\w* off sav\w+ reduc\w+ deduct\w+ cuts? "
-    r"spen[dt]\w* withdr[ae]w\w* expen[sd]\w+ capex outlays? dividends? outflows? paid pay\w* purchas\w+ repurchas\w+ buybacks? costs? fees? debts? "
+    r"spen[dt]\w* withdr[ae]w\w* expen[sd]\w+ capex outlays? dividends? outflows? "
+    r"paid pay\w* purchas\w+ repurchas\w+ buybacks? costs? fees? debts? "
     r"rebates? used lower\w* less fewer cheaper below under short behind back overdue late ago earl(?:y|ier) before "
     r"due arrears miss\w* worse slower smaller shorter drawdown downside underperform\w* lag\w* trail\w* sent sold "
     r"transfer\w* transactions? south west burn\w* write-?(?:off|down)s? remov\w+ revers\w+ improv\w+ freezing"

@@ -9,6 +9,7 @@ from sourcedesk.core.verify.retrieval.query import Query
 
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 _OUTCOMES = terms_of("status state result outcome phase decision message error")
+_NAME = terms_of("name title")
 _IN_ANY_NAME = terms_of("id info data options type")
 
 
@@ -38,15 +39,19 @@ def _bearing(query: Query, piece: Piece) -> float:
     if name & query.own_terms:
         return 0.5 + len(name & query.own_terms) / len(name) + could_replace_a_value / 2
     # A `state` of two letters is a place.
-    return 0.5 if name & _OUTCOMES and len(piece.text) > 2 else 0.25 * bool(name and could_replace_a_value)
+    return 0.5 if name & _OUTCOMES and len(piece.text) > 2 else 0.0
 
 
 def _agrees(query: Query, piece: Piece) -> bool:
     if piece.is_prose:
-        return False
+        has_every_value = all(any(p.piece is piece for p in query.occurrences[value]) for value in query.values)
+        is_repeated = piece.text_terms <= query.terms and has_every_value
+        return is_repeated and cues.negates(piece.text) == cues.negates(query.words)
     if (flag := _FLAGS.get(piece.text.lower())) is not None:
         return flag and not cues.denies(query.words)
     if piece.values:
         return all(query.mentions(piece, value) for value in piece.values)
+    if _NAME & piece.label_terms and piece.text_terms & query.terms:
+        return True
     is_a_name = not piece.label_terms & _OUTCOMES and not piece.label_terms & query.own_terms
     return piece.text_terms <= query.terms and (is_a_name or not cues.negates(query.words))

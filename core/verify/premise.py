@@ -18,6 +18,7 @@ from sourcedesk.core.verify.retrieval.query import Query
 
 _IN_WORDS = {"true": "yes", "false": "no", "null": "none", "(none)": "none"}
 _LABEL_WORDS = 6
+_SHORTEST_SERIES = 8
 _LONGEST_WORD = re.compile(r"(\S{60})\S+")
 _MARKUP = re.compile(r"\*\*|`")
 
@@ -57,6 +58,9 @@ class _Writer:
         pieces = list({_identity(piece): piece for piece in reversed(pieces)}.values())
         first_of_row = {piece.row: piece.position for piece in sorted(pieces, key=lambda piece: -piece.position)}
         pieces.sort(key=lambda p: (not p.is_argument, p.row.parent is not None, first_of_row[p.row], p.position))
+        if _is_a_series(pieces):
+            # A name before each figure would crowd the last ones out of the judge's window.
+            return f"[{heading}] {pieces[0].label}: {', '.join(map(self._piece, pieces))}"
         rows = groupby(pieces, key=lambda piece: (piece.is_argument, piece.row))
         written = dict.fromkeys("sent " * is_sent + self._row(list(row)) for (is_sent, _), row in rows)
         return f"[{heading}] {' | '.join(written)}"
@@ -97,6 +101,11 @@ class _Writer:
             text = text[: value.end] + self._notes.get((piece, value), "") + rest
         text = _LONGEST_WORD.sub(r"\1…", _MARKUP.sub("", text)).replace("_", " ")
         return _IN_WORDS.get(text.lower(), " ".join(text.split())) + self._notes.get((piece, None), "")
+
+
+def _is_a_series(pieces: Sequence[Piece]) -> bool:
+    is_bare = all(len(piece.row.pieces) == 1 and not (piece.is_prose or piece.is_argument) for piece in pieces)
+    return len(pieces) >= _SHORTEST_SERIES and is_bare and len({piece.label for piece in pieces}) == 1
 
 
 def _told_apart(source: Source, sources: Sequence[Source], shown: Sequence[Piece]) -> str:

@@ -227,3 +227,9 @@ def test_a_value_is_put_in_words_whatever_number_the_claim_has(output, likes, wo
 @pytest.mark.parametrize("outflow", ["Capital expenditure was $719.", "Capex came to $719.", "Dividends were $719."])
 def test_an_outflow_is_stated_without_its_brackets(outflow):
     assert not fires(loses_its_sign, outflow, "| Item | 2021 |\n|---|---|\n| Plant and equipment | (719) |")
+
+
+def test_a_name_with_its_version_is_one_identifier():
+    (found,), (claimed,) = find_values("nginx-1.25.3"), find_values("version 1.25.3")
+    assert found.kind == "identifier"
+    assert bears_out(found, claimed)

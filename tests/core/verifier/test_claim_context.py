@@ -212,3 +212,20 @@ def test_a_greeting_a_question_and_a_reply_have_content(answer, question):
 def test_a_yes_keeps_every_part_of_one_long_question():
     question = "So " + ", ".join(f"box {n} holds {n + 1} cups" for n in range(10)) + ", right?"
     assert last_statement("Yes.", question) == f"Q: {question} A: Yes."
+
+
+@pytest.mark.parametrize(
+    ("title", "context"),
+    [("**Onward ferry NB39**", "Onward ferry NB39"), ("Cabins:", "Ferry NB12, Cabins"), ("Book early.", "Ferry NB12")],
+)
+def test_a_title_inside_an_item_heads_the_bullets_after_it(title, context):
+    answer = f"1. **Ferry NB12**\n   - Fare: $40\n\n   {title}\n   - Fare: $25\n\n2. **Ferry NB14**\n   - Fare: $45"
+    fares = [claim.text for claim in checked(answer) if "Fare" in claim.text]
+    assert fares == ["Ferry NB12: Fare: $40", f"{context}: Fare: $25", "Ferry NB14: Fare: $45"]
+
+
+def test_a_long_series_of_figures_is_checked_a_dozen_at_a_time():
+    answer = f"The levels were {', '.join(str(day + 0.5) for day in range(30))}."
+    claims = checked(answer)
+    assert [claim.text.count(".5") for claim in claims] == [12, 12, 6]
+    assert " ".join(answer[claim.start : claim.end] for claim in claims) == answer

@@ -33,3 +33,9 @@ def test_the_field_that_the_claim_speaks_of_is_quoted(answer, output, quoted):
 def test_a_field_that_the_claim_is_silent_on_contradicts_nothing():
     claim = denied("She is allergic to penicillin.", {"allergen": "penicillin", "reaction": "rash"})
     assert (claim.verdict, claim.unsure) == ("unsupported", True)
+
+
+def test_a_sentence_does_not_contradict_its_own_quotation():
+    sentence = "The fleet had 24 vessels in service."
+    assert denied(f'The filing says: "{sentence}"', sentence).unsure
+    assert denied("The fleet had no vessels in service.", sentence).verdict == "contradicted"

@@ -166,3 +166,10 @@ def test_a_ranked_row_says_where_it_stands():
 def test_a_figure_restated_in_another_unit_is_converted():
     (premise,) = premises(trace("The route is 4,100 metres (about 2.5 miles).", get_route={"distance": 4100}))
     assert "4,100 converted = 2.5 miles" in premise
+
+
+def test_a_series_of_figures_is_named_once():
+    levels = [round(100.25 + 37.5 * day, 2) for day in range(12)]
+    (premise,) = premises(trace(f"The levels were {', '.join(map(str, levels))}.", gauge={"levels": levels}))
+    assert premise.count("levels") == 1
+    assert all(str(level) in premise for level in levels)
