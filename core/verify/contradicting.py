@@ -44,8 +44,7 @@ def _bearing(query: Query, piece: Piece) -> float:
 
 def _agrees(query: Query, piece: Piece) -> bool:
     if piece.is_prose:
-        has_every_value = all(any(p.piece is piece for p in query.occurrences[value]) for value in query.values)
-        is_repeated = piece.text_terms <= query.terms and has_every_value
+        is_repeated = piece.text_terms <= query.terms and all(query.mentions(piece, value) for value in piece.values)
         return is_repeated and cues.negates(piece.text) == cues.negates(query.words)
     if (flag := _FLAGS.get(piece.text.lower())) is not None:
         return flag and not cues.denies(query.words)
