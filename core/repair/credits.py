@@ -42,7 +42,8 @@ def recreditings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[E
 def other_credits(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit]:
     """A claim that its credited source does not bear out may be true by one that the verifier ranked lower."""
     credited = [draft.sources[name] for name in claim.stated_source_ids if name in draft.sources]
-    if not credited or is_a_doubt(claim):
+    is_found_untrue = draft.is_flagged(claim) and claim.verdict != "wrong_source"
+    if not credited or is_a_doubt(claim) or is_found_untrue:
         return []
     # Words that name another call of the same tool would make the claim about another thing.
     is_exact = any(credit.style != "phrase" for credit in claim.credits)
