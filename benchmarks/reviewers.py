@@ -7,8 +7,8 @@ from typing import Literal
 from sourcedesk import Report, Trace
 from sourcedesk.core.calibration.figures import outcomes
 from sourcedesk.core.calibration.labelled import Labelled, Sampling, Scores
-from sourcedesk.core.knowledge.facts import LONGEST_FACT, customers_values, sentence_key
-from sourcedesk.core.text.cues import tells_of_this_case
+from sourcedesk.core.errors import InputError
+from sourcedesk.core.knowledge.facts import checked_wording, customers_values, sentence_key
 from sourcedesk.core.trace import MUST_HOLD, Label
 from sourcedesk.db.reviews.options import ReviewOptions
 from sourcedesk.db.reviews.sampling import is_drawn
@@ -52,11 +52,14 @@ def facts_from(traces: Sequence[Trace], reports: Sequence[Report], least_tasks: 
                 key = sentence_key(text)
                 wordings.setdefault(key, text)
                 tasks[key].add(trace.metadata["group"])
-                if (
-                    span.must_hold
-                    or len(text) > LONGEST_FACT
-                    or tells_of_this_case(text)
-                    or customers_values(text, trace)
-                ):
+                if span.must_hold or not _may_be_a_fact(text) or customers_values(text, trace):
                     refused.add(key)
     return [text for key, text in wordings.items() if len(tasks[key]) >= least_tasks and key not in refused]
+
+
+def _may_be_a_fact(text: str) -> bool:
+    try:
+        checked_wording(text)
+    except InputError:
+        return False
+    return True

@@ -27,6 +27,11 @@ class HashingEmbedder:
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
+class ContradictingJudge:
+    def judge(self, pairs):
+        return [Scores(0.01, 0.04, 0.95)] * len(pairs)
+
+
 class WordOverlapJudge:
     """Entails a hypothesis when at least half of its longer words are in the premise."""
 

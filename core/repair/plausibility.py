@@ -46,7 +46,7 @@ def is_plausible(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
         return not having and (lead.rule is not None or is_a_slip(claimed, found))
     if lead.rule is None and (source.role == "user" or _differs_only_in_sign(claimed, found)):
         return False
-    if lead.rule is None and not is_a_slip(claimed, found) and _has_a_twin(claim, claimed, source, place.piece):
+    if lead.rule is None and not is_a_slip(claimed, found) and _is_ambiguous(claim, claimed, source, place.piece):
         return False
     rivals = [piece for _, piece in having]
     if _picks_what_was_asked_for(draft, claimed, place.piece, rivals):
@@ -147,12 +147,14 @@ def _is_about(draft: Draft, claim: ClaimReport, claimed: Value, holder: Piece, r
     return fit - max(others, default=0) > (identifies(claimed) or is_in_doubt)
 
 
-def _has_a_twin(claim: ClaimReport, claimed: Value, source: Source, field: Piece) -> bool:
+def _is_ambiguous(claim: ClaimReport, claimed: Value, source: Source, field: Piece) -> bool:
     """Another row fits the claim as well, and has another value in this field."""
+    if field.is_prose:
+        return False
     column = (piece for piece in source.pieces if piece.label == field.label and piece.row is not field.row)
     others = islice((piece for piece in column if not piece.is_prose and piece.text != field.text), _MOST_ROWS)
     fit = _in_common(claim, claimed, field)
-    return not field.is_prose and any(_in_common(claim, claimed, other) >= fit for other in others)
+    return any(_in_common(claim, claimed, other) >= fit for other in others)
 
 
 def _in_common(claim: ClaimReport, claimed: Value, field: Piece) -> int:

@@ -16,6 +16,7 @@ from sourcedesk.core.values.value import Unit, Value
 if TYPE_CHECKING:
     from sourcedesk.core.sources.postings import Postings
 
+_FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 NOTHING = "(none)"
 _BLANKS = frozenset({NOTHING, "null", "none", "None", "NULL", "<none>"})
 _TOOL_VERBS = word_set(
@@ -97,6 +98,11 @@ class Piece:
     def is_argument(self) -> bool:
         """It is not in the output, and only says what the output is about."""
         return self.start is None
+
+    @property
+    def flag(self) -> bool | None:
+        """What it is set to, if it is a yes or a no."""
+        return _FLAGS.get(self.text.lower())
 
     @property
     def is_blank(self) -> bool:

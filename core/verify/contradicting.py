@@ -7,7 +7,6 @@ from sourcedesk.core.values.match import same_sort
 from sourcedesk.core.verify.retrieval.evidence import Evidence
 from sourcedesk.core.verify.retrieval.query import Query
 
-_FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 _OUTCOMES = terms_of("status state result outcome phase decision message error")
 _NAME = terms_of("name title")
 _IN_ANY_NAME = terms_of("id info data options type")
@@ -31,12 +30,12 @@ def contradicting_piece(query: Query, evidence: Evidence) -> Piece | None:
 
 def _bearing(query: Query, piece: Piece) -> float:
     """How surely the claim speaks of it. The other fields of its record differ from the claim, but deny nothing."""
-    name = piece.label_terms - _IN_ANY_NAME
-    whole_values = [found for found in piece.values if found.text == piece.text]
-    could_replace_a_value = any(same_sort(found, value) for found in whole_values for value in query.values)
     if piece.is_prose:
         return 0.5
+    name = piece.label_terms - _IN_ANY_NAME
     if name & query.own_terms:
+        whole_values = [found for found in piece.values if found.text == piece.text]
+        could_replace_a_value = any(same_sort(found, value) for found in whole_values for value in query.values)
         return 0.5 + len(name & query.own_terms) / len(name) + could_replace_a_value / 2
     # A `state` of two letters is a place.
     return 0.5 if name & _OUTCOMES and len(piece.text) > 2 else 0.0
@@ -46,8 +45,8 @@ def _agrees(query: Query, piece: Piece) -> bool:
     if piece.is_prose:
         is_repeated = piece.text_terms <= query.terms and all(query.mentions(piece, value) for value in piece.values)
         return is_repeated and cues.negates(piece.text) == cues.negates(query.words)
-    if (flag := _FLAGS.get(piece.text.lower())) is not None:
-        return flag and not cues.denies(query.words)
+    if piece.flag is not None:
+        return piece.flag and not cues.denies(query.words)
     if piece.values:
         return all(query.mentions(piece, value) for value in piece.values)
     if _NAME & piece.label_terms and piece.text_terms & query.terms:

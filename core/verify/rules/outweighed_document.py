@@ -10,7 +10,6 @@ from sourcedesk.core.verify.retrieval.query import Query
 from sourcedesk.core.verify.retrieval.recorded import recorded_for, recorded_pieces, telling
 from sourcedesk.core.verify.rules.fault import Fault, differs, names_of
 
-_FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 _OF_A_FLAG = re.compile(r"includ|eligib|enabl|allow|availab")
 
 
@@ -44,7 +43,7 @@ def _is_named(query: Query, field: Piece) -> bool:
 
 def _says_otherwise(query: Query, field: Piece) -> bool:
     """A flag that is set the other way, or other words where the claim says what the field is."""
-    if (flag := _FLAGS.get(field.text.lower())) is not None:
-        return flag == cues.denies(query.words) and not cues.denies(field.label)
+    if field.flag is not None:
+        return field.flag == cues.denies(query.words) and not cues.denies(field.label)
     says_what_it_is = re.search(rf"\b{re.escape(field.label)}(?: is| are|:) ", query.words, re.IGNORECASE)
     return bool(says_what_it_is and field.text_terms) and field.text_terms.isdisjoint(query.terms)

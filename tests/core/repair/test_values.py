@@ -2,20 +2,13 @@
 
 import pytest
 
-from sourcedesk.core.models.protocols import Scores
 from sourcedesk.core.repair.edits import apply_edits
 from sourcedesk.core.repair.values import corrected_sums, corrections, guesses
 from sourcedesk.core.trace import Label
 from sourcedesk.core.verify.verifier import Verifier
 from tests.core.repair.cases import first_draft
 from tests.factories import make_trace
-from tests.fakes import HashingEmbedder
-
-
-class ContradictingJudge:
-    def judge(self, pairs):
-        return [Scores(0.01, 0.04, 0.95)] * len(pairs)
-
+from tests.fakes import ContradictingJudge, HashingEmbedder
 
 VERIFIER = Verifier(embedder=HashingEmbedder(), judge=ContradictingJudge())
 

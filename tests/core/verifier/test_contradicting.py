@@ -1,18 +1,14 @@
 import pytest
 
 from sourcedesk import Verifier
-from sourcedesk.core.models.protocols import Scores
 from tests.core.verifier.building import trace
-from tests.fakes import HashingEmbedder
-
-
-class DenyingJudge:
-    def judge(self, pairs):
-        return [Scores(0.01, 0.04, 0.95)] * len(pairs)
+from tests.fakes import ContradictingJudge, HashingEmbedder
 
 
 def denied(answer, output):
-    (claim,) = Verifier(embedder=HashingEmbedder(), judge=DenyingJudge()).verify(trace(answer, lookup=output)).claims
+    (claim,) = (
+        Verifier(embedder=HashingEmbedder(), judge=ContradictingJudge()).verify(trace(answer, lookup=output)).claims
+    )
     return claim
 
 
