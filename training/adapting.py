@@ -17,7 +17,7 @@ from training.corpus import AGENTS, case_of, draw, is_held_out
 from training.mixture import examples_from, examples_from_recordings
 from training.recordings import THIRD_STAGE, is_left_out
 
-_FIRST = Recipe(epochs=1, learning_rate=5e-4, batch_size=20, lowest_layer=3)
+FIRST = Recipe(epochs=1, learning_rate=5e-4, batch_size=20, lowest_layer=3)
 _SECOND = Recipe(epochs=1, learning_rate=3.5e-4, batch_size=20, lowest_layer=3)
 _THIRD = Recipe(epochs=1, learning_rate=2e-4, batch_size=20, lowest_layer=3)
 _SEEN_AGAIN = {"conflation": 0.8, "airline": 1.0, "plain": 0.5, "passages": 0.25, "records": 0.2}
@@ -42,9 +42,12 @@ Corpus = Mapping[str, Sequence[Trace]]
 
 def first_adapter(corpus: Corpus, maker: ExampleMaker, options: VerifierOptions, work: Path) -> Path:
     """From the stock model, without three origins of recorded answers."""
+    return train(first_examples(corpus, maker, work), None, FIRST, options, work / "first.safetensors")
+
+
+def first_examples(corpus: Corpus, maker: ExampleMaker, work: Path) -> list[Example]:
     early = _early(corpus)
-    examples = [example for suite in early for example in _examples(suite, early, maker, work)]
-    return _train(examples, None, _FIRST, options, work / "first.safetensors")
+    return [example for suite in early for example in _examples(suite, early, maker, work)]
 
 
 def second_adapter(corpus: Corpus, maker: ExampleMaker, options: VerifierOptions, work: Path) -> Path:
@@ -57,7 +60,7 @@ def second_adapter(corpus: Corpus, maker: ExampleMaker, options: VerifierOptions
         *((_examples(suite, early, maker, work), _SEEN_AGAIN.get(suite, 0.12)) for suite in early if suite != AGENTS),
     ]
     examples = [example for pool, share in pools for example in pool if chance.random() < share]
-    return _train(examples, work / "first.safetensors", _SECOND, options, work / "second.safetensors")
+    return train(examples, work / "first.safetensors", _SECOND, options, work / "second.safetensors")
 
 
 def third_adapter(corpus: Corpus, maker: ExampleMaker, options: VerifierOptions, work: Path) -> Path:
@@ -70,7 +73,7 @@ def third_adapter(corpus: Corpus, maker: ExampleMaker, options: VerifierOptions,
     examples = [example for suite in late for example in _examples(suite, late, maker, work, turn=2)]
     examples += _examples(AGENTS, late, maker, work, left_out=True, turn=2)
     examples = random.Random(0).sample(examples, min(len(examples), _MOST_IN_THE_THIRD))
-    return _train(examples, work / "second.safetensors", _THIRD, options, work / "third.safetensors")
+    return train(examples, work / "second.safetensors", _THIRD, options, work / "third.safetensors")
 
 
 def _early(corpus: Corpus) -> Corpus:
@@ -99,7 +102,7 @@ def _examples(
     return examples
 
 
-def _train(examples: list[Example], start: Path | None, recipe: Recipe, options: VerifierOptions, out: Path) -> Path:
+def train(examples: list[Example], start: Path | None, recipe: Recipe, options: VerifierOptions, out: Path) -> Path:
     if not out.exists():
         print(f"Training {out.stem} on {len(examples):,} examples.", flush=True)
         trainer = AdapterTrainer(model_folder(options.nli_model, options), start, recipe, choose_device(options))

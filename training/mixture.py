@@ -58,18 +58,20 @@ def _of_one_answer(case: Sequence[Trace], maker: ExampleMaker, turn: int) -> Ite
     twins = {label for copy in planted for label in original.labels if _text(original, label) not in copy.answer}
     if _is_drawn(original, "edited", _EDITED[turn]):
         sound = [label for label in original.labels if label.label == "supported" and label not in twins]
-        copy, edited = edited_copy(original, [claim for label in sound for claim in _under(label, claims)], chance)
+        copy, edited = edited_copy(
+            original, [claim for label in sound for claim in claims_under(label, claims)], chance
+        )
         planted.append(copy)
-        twins |= {label for label in sound if _under(label, edited)}
+        twins |= {label for label in sound if claims_under(label, edited)}
     for label in original.labels:
-        under = _under(label, claims)
+        under = claims_under(label, claims)
         share = _share_kept(label, under) * min(1.0, _USUAL_LABELS / len(original.labels))
         if label in twins or label.label in MUST_HOLD or chance.random() < share:
             yield from _weighted(label, under)
     for copy in planted:
         changed = maker.retrieve(copy)
         for label in copy.labels:
-            if not _is_ruled_out(under := _under(label, changed)) or chance.random() < _KEPT["held by a rule"]:
+            if not _is_ruled_out(under := claims_under(label, changed)) or chance.random() < _KEPT["held by a rule"]:
                 yield from examples_under(label, under)
     for copy in copies if _is_drawn(original, "credited", _CREDITED[turn]) else ():
         if copy not in planted:
@@ -90,7 +92,7 @@ def _text(trace: Trace, label: Label) -> str:
     return trace.answer[label.start : label.end]
 
 
-def _under(label: Label, claims: Sequence[Retrieved]) -> list[Retrieved]:
+def claims_under(label: Label, claims: Sequence[Retrieved]) -> list[Retrieved]:
     return [claim for claim in claims if overlap(claim.query.claim, label) > 0]
 
 

@@ -14,7 +14,7 @@ from sourcedesk.core.models.protocols import Vectors
 from sourcedesk.core.report import Credit
 from sourcedesk.core.sources import Source
 from sourcedesk.core.sources.index import EvidenceIndex
-from sourcedesk.core.text.words import terms_of
+from sourcedesk.core.text.words import any_of, terms_of
 from sourcedesk.core.trace import Trace
 from sourcedesk.core.values.find import URL
 
@@ -22,6 +22,9 @@ _RESOLVED, _TIE, _FITS = 0.35, 0.06, 0.7
 _ARTICLE = re.compile(r"^(?:The|An?|Your|His|Her|Our|Their) ")
 _URL = re.compile(URL)
 _ORIGIN = re.compile(r" *From +((?:(?!to )[^\s:]+ ){0,5}[^\s:]+) *:? *")
+# "Order details" and "Summary" only name a topic.
+_KEPT_ELSEWHERE = any_of("records? chart report policy guidelines? handbook manual contract lease letter notes filing")
+_DOCUMENT = re.compile(rf" *((?:[\w'’-]+ ){{1,3}}{_KEPT_ELSEWHERE}) *:? *", re.IGNORECASE)
 _MOTIVE = re.compile(r"\b(?:since|because) +$", re.IGNORECASE)
 _SOURCE_COLUMN = re.compile(r"(?:^|; )(?:Source|From|Reference|Per)s?: ([^;]+)")
 
@@ -130,8 +133,9 @@ class Attributor:
         return Attribution(markers, [self._by_id[name] for name in ids], named)
 
     def _origin(self, line: Span, markers: Sequence[Credit]) -> list[NamedSource]:
-        """A line that only says where the items under it are from."""
-        origin = None if markers else _ORIGIN.fullmatch(blank_markup(self._answer[line[0] : line[1]]))
+        """A line that only says where the items under it are from, or is only the name of a document."""
+        words = "" if markers else blank_markup(self._answer[line[0] : line[1]])
+        origin = _ORIGIN.fullmatch(words) or _DOCUMENT.fullmatch(words)
         named = origin and self._match(Phrase(line[0] + origin.start(1), line[0] + origin.end(1), STRONG, False))
         return [named] if named and named.best_fit >= _FITS else []
 

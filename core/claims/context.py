@@ -75,6 +75,11 @@ def names_in(text: str) -> str:
     return shorten(", ".join(whole), _LONGEST_LINE).rstrip(",")
 
 
+def _is_said_apart(parent: Block, line: str, nearer: Sequence[str]) -> bool:
+    """A lead-in that is a statement is checked by itself, and a line under a nearer id is clear without it."""
+    return parent.kind == "paragraph" and has_verb(line) and any(map(identifiers_in, nearer))
+
+
 def last_sentence(answer: str, block: Block) -> Span:
     """A heading counts as one sentence."""
     start = max(block.start, block.end - 600)
@@ -145,7 +150,7 @@ class _Reader:
             if is_a_fragment and parent is parents[0]:
                 # The line above is the rest of its sentence.
                 line = " ".join(line.split()[-_MOST_WORDS + 2 :]) if len(line.split()) > _MOST_WORDS else line
-            elif why_not_a_claim(line) or line.endswith("?"):
+            elif why_not_a_claim(line) or line.endswith("?") or _is_said_apart(parent, line, parts):
                 line = names_in(line)
             elif parts and parent.kind == "heading" and parent.depth == 1 and len(line.split()) > _LONGEST_TITLE:
                 line = ", ".join(sorted(identifiers_in(line)))

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from sourcedesk.core.claims.grammar import AUXILIARY, VERB, has_verb, subject_of
 from sourcedesk.core.claims.markup import blank_markup, plain
-from sourcedesk.core.repair.draft import Draft, Sentence
+from sourcedesk.core.repair.draft import Draft, Sentence, evidence_pieces
 from sourcedesk.core.repair.edits import Change, Edit
 from sourcedesk.core.repair.references import standing_alone
-from sourcedesk.core.repair.wording import capitalised, closing_of
+from sourcedesk.core.repair.wording import closing_of
 from sourcedesk.core.report import ClaimReport
-from sourcedesk.core.text.words import terms_of
+from sourcedesk.core.text.words import capitalised, terms_of
 from sourcedesk.core.values.find import find_values
 
 _CONJUNCTION = re.compile(r"[\s,;:—–]*(?:(?:and|but|while|whereas|however,) )?")
@@ -93,6 +93,7 @@ def trimmings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit
         return []
     text = draft.text
     unknown = terms_of(plain(text[claim.start : claim.end])) - terms_of(f"{source.heading} {source.text}")
+    denied = [piece.label_terms for piece in evidence_pieces(source, claim) if piece.flag is False]
 
     def is_at_fault(cut: Change) -> bool:
         # Otherwise cutting any part might nudge a wrong claim past the verifier.
@@ -104,7 +105,11 @@ def trimmings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit
         dropped = terms_of(text[cut.start : cut.end]) - terms_of(cut.text)
         # What contradicts a source is mostly in that source's own words, so then the cut has to be mostly unknown.
         is_an_addition = claim.verdict == "contradicted" and 2 * len(dropped & unknown) >= len(dropped) > 0
-        return is_an_addition or (claim.verdict == "unsupported" and 2 * len(dropped & unknown) > len(unknown))
+        return (
+            is_an_addition
+            or any(name and name <= dropped for name in denied)
+            or (claim.verdict == "unsupported" and 2 * len(dropped & unknown) > len(unknown))
+        )
 
     cuts = [cut for cut in _optional_parts(text, claim) if is_at_fault(cut)]
     cuts = [cut for cut in cuts if not _QUALIFIES.search(text, cut.start, cut.end) or text[cut.start] == ";"]

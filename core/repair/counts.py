@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from sourcedesk.core.claims.markup import blank_markup
 from sourcedesk.core.repair.draft import Sentence
 from sourcedesk.core.repair.edits import Change
-from sourcedesk.core.repair.wording import cased_like, is_plural, singular
-from sourcedesk.core.text.words import FUNCTION_WORDS
+from sourcedesk.core.repair.wording import is_plural, singular
+from sourcedesk.core.text.words import FUNCTION_WORDS, cased_like
 from sourcedesk.core.values.spelled import NUMBER_WORDS
 
 _SPELLED = {number: word for word, number in NUMBER_WORDS.items()}

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from sourcedesk.core.attribution.nouns import DOCUMENT_NOUNS
 from sourcedesk.core.attribution.phrases import REPORTING, STRONG, find_phrases
 from sourcedesk.core.claims.claim import Span
-from sourcedesk.core.claims.grammar import has_verb
+from sourcedesk.core.claims.grammar import AUXILIARY, has_verb
 from sourcedesk.core.claims.markup import blank_markup
 from sourcedesk.core.repair.clauses import cut_out
 from sourcedesk.core.repair.draft import Draft, Sentence, overlap
 from sourcedesk.core.repair.edits import Change
-from sourcedesk.core.repair.wording import capitalised, is_plural, opens_a_sentence
+from sourcedesk.core.repair.wording import is_plural, opens_a_sentence
 from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.sources import Source
-from sourcedesk.core.text.words import FUNCTION_WORDS, any_of, terms_of
+from sourcedesk.core.text.words import FUNCTION_WORDS, any_of, capitalised, terms_of
 
 _LEADS_IN = re.compile(
     r"(?:\b(?:the|your|his|her|our|their|its|this|an?) |[\"“]|\w+[–/]|\w+['’]s (?:\w+ed )?)\Z", re.IGNORECASE
@@ -28,7 +28,10 @@ _LOCATES = re.compile(r"\b(?:in|on|from|under|by) [*_]*\Z", re.IGNORECASE)
 _OPENS_A_CLAUSE = re.compile(r"(?:\A|[,:;—] ?|\b(?:and|but|while|though|as|which|that) )[*_ ]*\Z", re.IGNORECASE)
 _NEXT_WORD = re.compile(r"[”\"]? ([a-z]+)\b")
 # The end of "2024–25 lease", and a plural that looked like the verb until the real one followed it.
-_REST_OF_A_NAME = re.compile(r"[–/]\d+(?: [a-z]+)?| [a-z]+s(?= (?:confirm|show|say|state|indicate|suggest|mention)\b)")
+_REST_OF_A_NAME = re.compile(
+    r"[–/]\d+(?: [a-z]+)?| [a-z]+s(?= (?:confirm|show|say|state|indicate|suggest|mention)\b)"
+    r"| list(?=[:,.)])| reply\b"
+)
 _STATES_A_PROPERTY = re.compile(r"[*_]* (?:is|are|was|were|will|of)\b")
 _CITATION = re.compile(
     r"(?<=\()(?:[A-Z][^()]{2,50},? (?:19|20)\d\d|[A-Z][A-Z\d]*(?:-[A-Z\d]+)+)(?=\))|(?<=\[)[A-Z][^][]{3,60}(?=\](?!\())"
@@ -41,16 +44,20 @@ _SAYS = any_of(
 _SPEAKER = re.compile(rf"(?:^|[,:] |\bwhich )[*_]*(?!which )((?:[\w'’&-]+ ){{0,6}}?[\w'’-]+)[*_]* (?:also )?{_SAYS}\b")
 _OPENING_PLACE = re.compile(r"(?:In|On|Under|From) ([^,]{3,50}),")
 _FROM = r"(?:according to|(?:as )?per|going by|judging (?:by|from)|based on|see|sources?:|from|as \w+ (?:in|on|by))"
+_CLOSING_COMMA = r",(?= (?!(?:and|but|so|which)\b)[a-z])"
 _ASIDES = (
     (re.compile(rf" ?\((?:{_FROM} )?\Z", re.IGNORECASE), re.compile(r"\)")),
-    (re.compile(rf",? (?!from|see){_FROM} \Z"), re.compile(r",(?= [a-z])|(?=[*_]*(?:[.;:]|\s*$))", re.MULTILINE)),
-    (re.compile(r",? as \Z"), re.compile(rf" {REPORTING}(?:,(?= [a-z])|(?=[.;:]|\s*$))", re.MULTILINE)),
+    (re.compile(rf",? (?!from|see){_FROM} \Z"), re.compile(rf"{_CLOSING_COMMA}|(?=[*_]*(?:[.,;:)]|\s*$))", re.M)),
+    (re.compile(r",? as \Z"), re.compile(rf" {REPORTING}(?:{_CLOSING_COMMA}|(?=[.,;:)]|\s*$))", re.M)),
     (re.compile(r" ?\Z"), re.compile(r"(?<=[\]】])")),
 )
 """What stands on either side of a credit that the sentence can do without."""
 _OPENERS = (
     (re.compile(rf"(?:{_FROM}|in|on) ", re.IGNORECASE), re.compile(r"[,:] (\S+)")),
-    (re.compile(""), re.compile(rf" (?:also )?{REPORTING} (?:that |(?=(?:the|your?|it|they|there)\b))(\S+)")),
+    (
+        re.compile(""),
+        re.compile(rf" (?:also )?{REPORTING} (?:that (?!{AUXILIARY}\b)|(?=(?:the|that|your?|it|they|there)\b))(\S+)"),
+    ),
 )
 
 

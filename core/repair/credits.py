@@ -9,17 +9,10 @@ from sourcedesk.core.repair.credit_phrases import credit_spans, is_shared, witho
 from sourcedesk.core.repair.draft import Draft, Sentence, is_a_doubt, overlap
 from sourcedesk.core.repair.edits import Change, Edit
 from sourcedesk.core.repair.naming import counterparts, is_a_plain_label, names_for
-from sourcedesk.core.repair.wording import (
-    agreeing_verb,
-    capitalised,
-    closing_of,
-    is_plural,
-    opens_a_sentence,
-    replacement,
-)
+from sourcedesk.core.repair.wording import agreeing_verb, closing_of, is_plural, opens_a_sentence, replacement
 from sourcedesk.core.report import ClaimReport, Credit
 from sourcedesk.core.sources import Source
-from sourcedesk.core.text.words import terms_of
+from sourcedesk.core.text.words import capitalised, terms_of
 from sourcedesk.core.values.find import URL, find_values
 
 _NUMBERS = re.compile(r"(?<![\w:-])\d{1,3}(?:(?:, ?|; ?|[–-]|,? and | & )\d{1,3})*(?![\w:-])")
@@ -28,6 +21,7 @@ _ABSENCE = re.compile(
     r"(?:on|in|from) (?:the|his|her|your|our|their)\b|(?:\bnot|n['’]t) (?:mention|list|say|show)\b|\bnothing\b"
 )
 _LINK_TEXT = re.compile(r"\[([^\]]*)\]\(")
+_IS_NO_SURFACE = re.compile(r"\b(?:records|details|polic(?:y|ies)|data|results)\b")
 _MOST_TRIES = 4
 _LONGEST_NAME = 120
 
@@ -187,6 +181,8 @@ def _renaming(text: str, start: int, end: int, name: str) -> tuple[Change, ...]:
     if text[start - 1 : start] + text[end : end + 1] == "[]":
         name = name.strip("“”").removeprefix("the ")
     renamed = Change(start=start, end=end, text=capitalised(name) if opens_a_sentence(text, start) else name)
+    if text.endswith(" on ", 0, start) and not text.endswith("ased on ", 0, start) and _IS_NO_SURFACE.search(name):
+        renamed = Change(start=start - len("on "), end=end, text=f"in {name}")
     verb = agreeing_verb(text, start, end, is_plural(name))
     return (renamed, verb) if verb else (renamed,)
 

@@ -4,21 +4,22 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.errors import ModelError
 from sourcedesk.core.knowledge import Knowledge, is_knowledge, source_of
 from sourcedesk.core.models.language import load_language_model
 from sourcedesk.core.models.protocols import LanguageModel
 from sourcedesk.core.repair.clauses import trimmings
 from sourcedesk.core.repair.credits import other_credits, recreditings
-from sourcedesk.core.repair.draft import Draft, Sentence, overlap
-from sourcedesk.core.repair.edits import Change, Edit, add_edits, changes_of, edited_trace, moved_span
+from sourcedesk.core.repair.draft import Draft, Sentence
+from sourcedesk.core.repair.edits import Change, Edit, add_edits, changes_of, edited_trace
 from sourcedesk.core.repair.options import RepairOptions
 from sourcedesk.core.repair.removal import removals
 from sourcedesk.core.repair.result import Repair, RepairWarning, held_claims, outcome_of
+from sourcedesk.core.repair.rewordings import rewordings
 from sourcedesk.core.repair.rewriting import model_rewrites
 from sourcedesk.core.repair.stale import with_stale_claims_held
 from sourcedesk.core.repair.totals import carried_totals
+from sourcedesk.core.repair.trial import Trial
 from sourcedesk.core.repair.values import corrected_sums, corrections, guesses, typos
 from sourcedesk.core.repair.warnings import warnings_of
 from sourcedesk.core.report import ClaimReport, Report
@@ -31,7 +32,6 @@ logger = logging.getLogger(__name__)
 _MOST_PASSES = 24
 """A pass takes one claim of each sentence, since edits within a sentence would disturb each other's trials."""
 _CLOSING_REMOVALS = 3
-_CLEAR_GAIN = 3
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,16 @@ class _Strategy:
     rests_on_the_verifier: bool = False
     """Only the verifier's change of mind shows that it helped, so it cannot mend what only a person held."""
     least_gain: int = 0
-    """Set where its proposals are guesses. One is kept only if it alone passes, and divides the risk by this."""
+    """A proposal has to divide the risk by this."""
+    guesses: bool = False
+    """One of its proposals is kept only if no other passes."""
 
 
 @dataclass(frozen=True)
 class _Attempt:
     claim: ClaimReport
     proposals: list[Edit]
-    least_gain: int
+    strategy: _Strategy
 
 
 class _UncheckedError(Exception):
@@ -93,8 +95,9 @@ class _Loop:
             _Strategy(recreditings),
             _Strategy(carried_totals, takes_any_claim=True),
             _Strategy(corrections),
-            _Strategy(typos, rests_on_the_verifier=True, least_gain=2),
-            _Strategy(guesses, rests_on_the_verifier=True, least_gain=5),
+            _Strategy(rewordings, rests_on_the_verifier=True, least_gain=3),
+            _Strategy(typos, rests_on_the_verifier=True, least_gain=2, guesses=True),
+            _Strategy(guesses, rests_on_the_verifier=True, least_gain=5, guesses=True),
             _Strategy(corrected_sums),
             _Strategy(other_credits, rests_on_the_verifier=True),
             _Strategy(self._rewrites, rests_on_the_verifier=True),
@@ -149,23 +152,27 @@ class _Loop:
                 key = (claim.text, *(change.text for change in changes_of(proposals)), strategy)
                 if proposals and key not in self._tried:
                     tried.add(key)
-                    attempts[sentence] = _Attempt(claim, proposals, strategy.least_gain)
+                    attempts[sentence] = _Attempt(claim, proposals, strategy)
         self._tried |= tried
         return list(attempts.values())
 
     def _verified(self, draft: Draft, attempts: Sequence[_Attempt]) -> list[Edit]:
         """The proposal that mends each claim, if any. One verification tries the next for every claim at once."""
         mending: list[list[Edit]] = [[] for _ in attempts]
+        helping: list[list[Edit]] = [[] for _ in attempts]
         for at in range(max(len(attempt.proposals) for attempt in attempts)):
             trial = {
                 n: attempt.proposals[at]
                 for n, attempt in enumerate(attempts)
-                if at < len(attempt.proposals) and (attempt.least_gain or not mending[n])
+                if at < len(attempt.proposals) and (attempt.strategy.guesses or not mending[n])
             }
             after, changes = self._with(draft, list(trial.values())), changes_of(trial.values())
             for n, edit in trial.items():
-                mending[n] += [edit] * _is_mended(attempts[n], edit, changes, after)
-        return [edits[0] for edits in mending if len(edits) == 1]
+                strategy, tried = attempts[n].strategy, Trial(attempts[n].claim, edit, changes, after)
+                mending[n] += [edit] * tried.mends(strategy.least_gain)
+                helping[n] += [edit] * (not strategy.rests_on_the_verifier and tried.helps())
+        chosen = (passing or partly[:1] for passing, partly in zip(mending, helping, strict=True))
+        return [edits[0] for edits in chosen if len(edits) == 1]
 
     def _with(self, draft: Draft, later: Sequence[Edit]) -> Draft:
         if not later:
@@ -218,27 +225,3 @@ def _with_documents(sources: Mapping[str, Source], report: Report) -> dict[str, 
     """Each wording selects its own passages of the standing documents, and the report's offsets are into those."""
     documents = (source_of(s.id, s.title, s.version, s.text) for s in report.sources if is_knowledge(s))
     return {source.id: source for source in (*(s for s in sources.values() if s.role != "knowledge"), *documents)}
-
-
-def _is_mended(attempt: _Attempt, edit: Edit, changes: Sequence[Change], after: Draft) -> bool:
-    claim = attempt.claim
-    written = [(change.start, change.end) for change in edit.changes if change.text]
-    spans = [moved_span(*span, changes) for span in ((claim.start, claim.end), *written)]
-    claims = [new for new in after.claims if any(overlap(span, (new.start, new.end)) for span in spans)]
-    if any(new.verdict == "supported" for new in claims) and not any(new.held for new in claims):
-        # Where no fault was pinned down, any change might nudge a borderline claim past the threshold.
-        is_aimed = (edit.strategy, claim.verdict) in (("credit", "wrong_source"), ("remove", "unsupported"))
-        is_a_guess = edit.strategy in ("value", "credit", "remove") and not (is_aimed or claim.mismatches)
-        gain = attempt.least_gain or _CLEAR_GAIN * is_a_guess
-        return all(new.risk * gain <= claim.risk for new in claims)
-    # A right value stays while the claim's other faults are mended, or a person looks at the doubt that is left.
-    held = [new for new in claims if new.held and not attempt.least_gain]
-    if edit.strategy == "value" and held and any(claim.faults.get(words.rule or "") for words in claim.mismatches):
-        return all(_is_held_for_other_words(new, spans[1:]) for new in held)
-    return False
-
-
-def _is_held_for_other_words(claim: ClaimReport, written: Sequence[Span]) -> bool:
-    at_fault = [(words.start, words.end) for words in claim.mismatches]
-    is_elsewhere = bool(at_fault) and not any(overlap(one, other) for one in at_fault for other in written)
-    return is_elsewhere or claim.unsure or claim.verdict == "wrong_source"

@@ -10,6 +10,7 @@ from sourcedesk.core.repair.wording import is_plural, singular
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.text.words import FUNCTION_WORDS, humanise, terms_of, word_set
 from sourcedesk.core.values.calendar import MONTHS
+from sourcedesk.core.verify.retrieval.context import status_of
 
 _VERBS = word_set(
     "get list fetch read retrieve lookup look find query run check describe search view show load track "
@@ -20,6 +21,9 @@ _SAYS_LITTLE = terms_of(
     "info file recommendation issue thread article post paper report note message program event statement conditions"
 )
 _DOES_WORK = word_set("calculate calc compute convert exec execute generate process think validate count")
+_DEEDS = {"cancel": "cancellation", "book": "booking", "pay": "payment", "renew": "renewal", "reserve": "reservation"}
+_DEEDS |= {word: word for word in ("return", "refund", "exchange", "transfer", "upgrade")}
+_NOT_CONFIRMED = terms_of("preview rejected denied declined failed pending draft quote")
 _TOOL_NAME = re.compile(r"[\w.-]+")
 _MOST_NOUNS = 3
 _SETTINGS = terms_of("query sql limit offset sort format mode fields filter language lang units")
@@ -46,11 +50,12 @@ def names_for(draft: Draft, source: Source) -> list[str]:
     if not described:
         names = [*aliases, *_titles(source)]
     elif alike:
-        qualified = [_qualified(name, q) for name in [*aliases, *described][:1] for q in _qualifiers(source, alike)]
+        name = [*aliases, *described][0]
+        qualified = [_qualified(name, q) for q in _qualifiers(source, alike) if _reads_as_a_qualifier(q, name)]
         signed = [f"{described[0]} from {author}" for author in _authors(source, alike)]
         names = [*_titles(source), *signed[:1], *qualified[:3], *described[:1]]
     else:
-        titled = [f"{name} “{title}”" for name in described[:1] for title in _own_titles(source)]
+        titled = [f"{described[0]} “{title}”" for title in _own_titles(source)]
         is_vague = terms_of(described[0].split()[-1]) <= _SAYS_LITTLE
         names = [*aliases, *_titles(source), *titled * is_vague, *described, *titled]
     return list(dict.fromkeys([*_used_by_the_answer(draft, source), *names]))
@@ -127,7 +132,9 @@ def _descriptions(draft: Draft, source: Source) -> list[str]:
     nouns = [word for word in tool if word not in _VERBS]
     nouns = nouns[: next((at for at, word in enumerate(nouns) if at and word in FUNCTION_WORDS), None)]
     nouns = [word for word in nouns if word not in FUNCTION_WORDS]
-    if source.writes or not _TOOL_NAME.fullmatch(source.tool) or len(nouns) > _MOST_NOUNS or _DOES_WORK & {*tool}:
+    if source.writes and _TOOL_NAME.fullmatch(source.tool):
+        return _as_a_confirmation(source, tool)
+    if not _TOOL_NAME.fullmatch(source.tool) or len(nouns) > _MOST_NOUNS or _DOES_WORK & {*tool}:
         return []
     owner = [word for word in server if word not in _VERBS and not terms_of(word) & terms_of(" ".join(nouns))]
     needs_its_owner = terms_of(" ".join(nouns)) <= _SAYS_LITTLE
@@ -141,6 +148,17 @@ def _descriptions(draft: Draft, source: Source) -> list[str]:
     known = f"{draft.trace.question} {draft.text} {source.text[:2000]}"
     phrases = [owned] if needs_its_owner else [nouns, owned]
     return [" ".join(["the", *(_spelled(word, known) for word in words)]) for words in phrases]
+
+
+def _as_a_confirmation(call: Source, words: Sequence[str]) -> list[str]:
+    """ "The booking confirmation" for `update_booking`, unless the call only said what it would do."""
+    deed = next((_DEEDS[word] for word in words if word in _DEEDS), words[1] if len(words) == 2 else None)
+    if deed is None or deed in FUNCTION_WORDS or terms_of(deed) <= _SAYS_LITTLE:
+        return []
+    statuses = terms_of(" ".join(piece.text for piece in status_of(call)))
+    if statuses & _NOT_CONFIRMED:
+        return [f"the {singular(deed)} preview"] * ("preview" in statuses)
+    return [f"the {singular(deed)} confirmation"]
 
 
 def _words(name: str) -> list[str]:
@@ -194,7 +212,14 @@ def _is_a_setting(piece: Piece) -> bool:
     return is_raw or bool(piece.label_terms & _SETTINGS) or (is_a_bare_number and not piece.label.endswith(" id"))
 
 
+def _reads_as_a_qualifier(qualifier: str, name: str) -> bool:
+    """There is a "shipping policy", but no "morning flight record" or "AA flight record"."""
+    is_a_bare_word = (qualifier.islower() and not re.search(r"\d", qualifier)) or len(qualifier) < 3
+    return not (is_a_bare_word and name.endswith(("records", "confirmation", "preview")))
+
+
 def _qualified(name: str, qualifier: str) -> str:
     determiner, _, noun = name.partition(" ")
     goes_first = re.fullmatch(r"[\w-]+(?: \d{1,4})?", qualifier) and not re.search(r"[_-]\d|[A-Za-z]\d\d", qualifier)
+    noun = re.sub("^policies$", "policy", noun)
     return f"{determiner} {qualifier} {noun}" if goes_first else f"{name} for {qualifier}"

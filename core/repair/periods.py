@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from sourcedesk.core.repair.draft import Draft, evidence_pieces
 from sourcedesk.core.repair.edits import Edit
-from sourcedesk.core.repair.wording import cased_like, replacement
+from sourcedesk.core.repair.wording import replacement
 from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.sources import Source
+from sourcedesk.core.text.words import cased_like
 
 _ADVERBS = {"hour": "hourly", "day": "daily", "week": "weekly", "month": "monthly", "year": "yearly"}
 _PERIODS = (

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
 from sourcedesk.core.repair.draft import Draft, has
 from sourcedesk.core.repair.leads import Lead
@@ -12,13 +12,14 @@ from sourcedesk.core.sources.index import Occurrence
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.find import find_values, identifies
 from sourcedesk.core.values.match import bears_out, same_sort
+from sourcedesk.core.values.slips import is_a_slip, is_of_its_size
 from sourcedesk.core.values.units import comparable
 from sourcedesk.core.values.value import Value
-from sourcedesk.core.verify.arithmetic.search import figure
 
-_FURTHEST_RATIO = 5
 _NEARBY_CHARACTERS = 50
 _MOST_ROWS = 200
+_NO_TIME = "00:00:00"
+_JOINS_A_SPAN = re.compile(r"[*_ ]*(?:[–—-]|to|until|through)[*_ ]*")
 _BEFORE_A_DIFFERENCE = re.compile(
     r"\b(?:by|up|down|rose|fell|grew|dropped|(?:increase|decrease|rise|drop|difference) of) "
     r"(?:about |roughly |around |nearly )?[*_]*\Z"
@@ -48,6 +49,8 @@ def is_plausible(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
         return False
     if lead.rule is None and not is_a_slip(claimed, found) and _is_ambiguous(claim, claimed, source, place.piece):
         return False
+    if _turns_a_span_round(draft, claim, lead) or (lead.rule is None and found.text == _NO_TIME):
+        return False
     rivals = [piece for _, piece in having]
     if _picks_what_was_asked_for(draft, claimed, place.piece, rivals):
         return False
@@ -75,6 +78,9 @@ def is_plausible(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
     is_named = claim.faults.get("wrong_value") or (lead.rule in ("other_row", "other_field") and not claimed.hedge)
     if not found.unit and not is_of_its_size(claimed, found) and not is_named:
         return False
+    # The 1 of "1/1" counts nothing that an answer would.
+    if lead.rule is None and claimed.is_count and not place.piece.is_prose and found.text != place.piece.text:
+        return False
     # Records are full of zeros, so one counts only where the claim gives its field's whole name.
     if found.number == 0 and not place.piece.is_prose and not place.name <= terms_of(claim.text):
         return False
@@ -85,15 +91,19 @@ def is_plausible(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
     )
 
 
-def is_a_slip(claimed: Value, found: Value) -> bool:
-    """It is one slip of the hand away, or only its unit differs."""
-    return is_a_typo(*(figure(abs(v.number)) if v.kind == "number" else v.key for v in (claimed, found)))
+def names_its_row(field: Piece) -> bool:
+    """Another row's would make the claim about another thing."""
+    return field.is_a_name or (not field.is_prose and field.flag is None and field is field.row.pieces[0])
 
 
-def is_a_typo(one: str, other: str) -> bool:
-    """One character is off, or two have changed places."""
-    differences = sum(a != b for a, b in zip(one, other, strict=False))
-    return len(one) == len(other) and (differences <= 1 or (differences == 2 and sorted(one) == sorted(other)))
+def _turns_a_span_round(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
+    """It would end before it begins, as "9 pm to 7 pm" does."""
+    for first, last in pairwise(draft.values_in(claim)):
+        if first.kind == last.kind == lead.found.kind and _JOINS_A_SPAN.fullmatch(draft.text, first.end, last.start):
+            start, end = (lead.found if value == lead.claimed else value for value in (first, last))
+            if first.number < last.number and start.number >= end.number and first.kind == "time":
+                return True
+    return False
 
 
 def _picks_what_was_asked_for(draft: Draft, claimed: Value, field: Piece, rivals: Sequence[Piece]) -> bool:
@@ -142,8 +152,8 @@ def _is_about(draft: Draft, claim: ClaimReport, claimed: Value, holder: Piece, r
     # A value that comes before others usually says what they are about, and of two like ones either may be wrong.
     beside = [value for value in draft.values_in(claim) if value.start != claimed.start]
     is_in_doubt = any(value.start > claimed.start or same_sort(value, claimed) for value in beside)
-    if claimed.kind == "name" and is_in_doubt:
-        return False
+    if claimed.kind == "name":
+        return not (is_in_doubt and names_its_row(holder)) and fit > max(others, default=0)
     return fit - max(others, default=0) > (identifies(claimed) or is_in_doubt)
 
 
@@ -164,12 +174,6 @@ def _in_common(claim: ClaimReport, claimed: Value, field: Piece) -> int:
     words = (terms_of(claim.text) - terms_of(claimed.text)) & frozenset().union(*(p.text_terms for p in pieces))
     values = (said for said in find_values(claim.text) if said.text != claimed.text)
     return len(words) + sum(any(has(piece, said) for piece in pieces) for said in values)
-
-
-def is_of_its_size(claimed: Value, found: Value) -> bool:
-    """By the nearest of its readings."""
-    sizes = (sorted((abs(claimed.number), abs(number))) for number in (found.number, *found.readings))
-    return any(larger <= _FURTHEST_RATIO * smaller for smaller, larger in sizes)
 
 
 def _differs_only_in_unit(value: Value, claimed: Value) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from sourcedesk.core.claims.blocks import Block
+from sourcedesk.core.claims.fields import as_a_field
 from sourcedesk.core.claims.grammar import AUXILIARY, VERB, has_verb
 from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.repair.clauses import without_faulty_clauses
@@ -13,7 +14,7 @@ from sourcedesk.core.repair.draft import Draft, Sentence, is_probably_true
 from sourcedesk.core.repair.edits import Change, Edit
 from sourcedesk.core.repair.layout import line_removals, lists_in, renumbering
 from sourcedesk.core.repair.references import standing_alone
-from sourcedesk.core.repair.wording import capitalised
+from sourcedesk.core.text.words import capitalised, terms_of
 
 _GOVERNS_ITS_ITEMS = re.compile(r"\b(?:if|unless|not|no|never|avoid|except|only|without)\b|n['’]t\b", re.IGNORECASE)
 _POINTS_AHEAD = re.compile(
@@ -81,8 +82,20 @@ class _Removal:
             return False
         if all(map(is_probably_true, sentence.faulty)):
             return True
+        if self._lists_a_real_thing(sentence):
+            return True
         orphans = list(self._orphans(sentence.block)) if sentence is self._sentences[sentence.block][-1] else []
         return any(other.has_more_to_keep for block in orphans for other in self._sentences[block])
+
+    def _lists_a_real_thing(self, sentence: Sentence) -> bool:
+        """Only a word or figure of this item differs from its record. Without it the list would seem whole, and not be."""
+        is_an_item = sentence.block.kind in ("item", "table_row") and self._sentences[sentence.block] == [sentence]
+        if not is_an_item or sentence.has_more_to_keep:
+            return False
+        wrong = [words for claim in sentence.faulty if claim.verdict == "contradicted" for words in claim.mismatches]
+        text = self._plain(sentence)
+        rest = terms_of(as_a_field(text)[1] or text).difference(*(terms_of(self._text[w.start : w.end]) for w in wrong))
+        return bool(wrong) and len(rest) > 1
 
     def _tidy_away(self, sentences: list[Sentence], reason: str) -> None:
         for sentence in sentences:

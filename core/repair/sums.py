@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from sourcedesk.core.repair.draft import Draft
 from sourcedesk.core.repair.leads import Lead, pieces_around
-from sourcedesk.core.repair.plausibility import is_a_slip
 from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.values.match import same_sort
+from sourcedesk.core.values.slips import is_a_slip
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.arithmetic.operands import distinct
 from sourcedesk.core.verify.arithmetic.operations import Operations, of_pool

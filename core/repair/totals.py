@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from sourcedesk.core.repair.draft import Draft, Sentence, overlap
 from sourcedesk.core.repair.edits import Edit, changes_of, moved_span
-from sourcedesk.core.repair.formats import put
+from sourcedesk.core.repair.wording import put
 from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.values.find import find_values
 from sourcedesk.core.values.match import equals

@@ -5,14 +5,15 @@ from itertools import chain, combinations, islice, product
 
 from sourcedesk.core.repair.draft import Draft, Sentence, is_a_doubt
 from sourcedesk.core.repair.edits import Change, Edit
-from sourcedesk.core.repair.formats import put
 from sourcedesk.core.repair.leads import Lead, leads_in_the_evidence, reported_leads
 from sourcedesk.core.repair.periods import period_corrections
-from sourcedesk.core.repair.plausibility import is_a_typo, is_of_its_size, is_plausible
+from sourcedesk.core.repair.plausibility import is_plausible
 from sourcedesk.core.repair.sums import summed_leads
 from sourcedesk.core.repair.totals import figures_in
+from sourcedesk.core.repair.wording import put
 from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.values.find import identifies
+from sourcedesk.core.values.slips import is_a_typo, is_of_its_size
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.arithmetic.search import figure, is_precise
 
@@ -44,30 +45,36 @@ def _certain(draft: Draft, claim: ClaimReport, leads: Iterable[Lead]) -> list[Ed
     certain = [lead for lead in leads if lead.rule and is_plausible(draft, claim, lead)]
     # One wrong value can make its neighbours look misplaced, so each is tried alone first.
     choices = [*([lead] for lead in certain[:_MOST_ALONE]), certain]
-    return list(dict.fromkeys(filter(None, (_edit(draft, claim, some, claim.reason) for some in choices))))
+    return list(dict.fromkeys(filter(None, (edit_of(draft, claim, some, claim.reason) for some in choices))))
 
 
 def typos(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:
     """The guesses that are one slip of the hand from what the answer says."""
-    edits = _guesses(draft, claim)
+    # A value that a source has was taken from the wrong place, and was not mistyped.
+    recorded = {value.start for value in draft.values_in(claim) if draft.places_of(value)}
+    edits = [edit for edit in _guesses(draft, claim) if not any(c.start in recorded for c in edit.changes)]
     return [e for e in edits if all(is_a_typo(draft.text[c.start : c.end], c.text) for c in e.changes)][:_MOST_GUESSES]
 
 
 def guesses(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:
     """Where no rule knows the right value. At most one of these can be right."""
-    return [*_guesses(draft, claim)[:_MOST_GUESSES], *_exchanges(draft, claim)]
+    return [*_exchanges(draft, claim), *_guesses(draft, claim)[:_MOST_GUESSES]]
 
 
 def _guesses(draft: Draft, claim: ClaimReport) -> list[Edit]:
     if claim.verdict == "wrong_source" or is_a_doubt(claim):
         return []
     # Some sum is a digit away from any short figure.
-    reported = (lead for lead in reported_leads(draft, claim) if lead.place or is_precise(lead.claimed))
-    found = chain(reported, summed_leads(draft, claim), leads_in_the_evidence(draft, claim))
+    reported = [lead for lead in reported_leads(draft, claim) if lead.place or is_precise(lead.claimed)]
+    # Where the likeliest value may not be written, another would only pass by chance.
+    barred = {lead.claimed for lead in reported if lead.place and not is_plausible(draft, claim, lead)}
+    around = (lead for lead in leads_in_the_evidence(draft, claim) if lead.claimed not in barred)
+    found = chain(reported, summed_leads(draft, claim), around)
     # A value that no source has is at fault whatever else is. Another name would make it another claim.
     worked_out = {working.rpartition(" = ")[2] for working in claim.working}
     absent = [v for v in draft.values_in(claim) if not (v.text in worked_out or v.is_count or draft.places_of(v))]
-    suspected = (lead for lead in found if lead.claimed.kind != "name" and (not absent or lead.claimed in absent))
+    open_to_doubt = absent or [value for value in draft.values_in(claim) if value.text not in worked_out]
+    suspected = (lead for lead in found if lead.claimed in open_to_doubt)
     leads: dict[Change, Lead] = {}
     for lead in islice(suspected, _MOST_LEADS):
         if (change := put(draft.text, lead.claimed, lead.found)) and is_plausible(draft, claim, lead):
@@ -76,10 +83,10 @@ def _guesses(draft: Draft, claim: ClaimReport) -> list[Edit]:
     if len(absent) == 2:
         firsts, seconds = ([lead for lead in leads.values() if lead.claimed == value] for value in absent)
         choices = [[one, other] for one, other in product(firsts, seconds) if one.found != other.found] or choices
-    return list(filter(None, (_edit(draft, claim, some, " ".join(map(_reason, some))) for some in choices)))
+    return list(filter(None, (edit_of(draft, claim, some, " ".join(map(_reason, some))) for some in choices)))
 
 
-def _edit(draft: Draft, claim: ClaimReport, leads: Sequence[Lead], reason: str) -> Edit | None:
+def edit_of(draft: Draft, claim: ClaimReport, leads: Sequence[Lead], reason: str) -> Edit | None:
     changes = tuple(filter(None, (put(draft.text, lead.claimed, lead.found) for lead in leads)))
     places = (lead.source.evidence(lead.place.piece, lead.found) for lead in leads if lead.source and lead.place)
     evidence = tuple(dict.fromkeys([*filter(None, places), *claim.evidence]))

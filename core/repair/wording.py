@@ -4,6 +4,8 @@ import re
 
 from sourcedesk.core.repair.edits import Change
 from sourcedesk.core.text.words import FUNCTION_WORDS, word_set
+from sourcedesk.core.values.formats import written_like
+from sourcedesk.core.values.value import Value
 
 _OPENS_A_SENTENCE = re.compile(r"(?:\A|[\n|]|[.!?][*_\"”)\]]{0,3} )[\s>#*_\"“(•+-]*(?:\d+[.)] [*_]*)?\Z")
 _ARTICLE = re.compile(r"\b(an?) [*_\"“`]*\Z", re.IGNORECASE)
@@ -21,25 +23,13 @@ _IRREGULAR = {
     for ending in ("", "n't", "n’t")
 }
 _PAST = word_set("found said put gave saw wrote took made set cut told kept held ran came went left cannot must")
+_COUNTED = re.compile(r" ([a-z]{3,})\b(?! (?!(?:in|on|at|for|of|with|to)\b)[a-z]|-)")
 _LOOK_BACK = 40
 
 
 def opens_a_sentence(text: str, position: int) -> bool:
     before = text[max(0, position - _LOOK_BACK) : position]
     return bool(_OPENS_A_SENTENCE.search(before if position <= _LOOK_BACK else f"x{before}"))
-
-
-def capitalised(text: str) -> str:
-    """Names such as `iPhone` and `orders-db` keep their case."""
-    return re.sub(
-        r"\A([*_\"“(]*)([a-z])(?=[a-z'’]*(?:-[a-z]{3,})*(?:[\s,:;*]|\.?\Z))", lambda m: m[1] + m[2].upper(), text
-    )
-
-
-def cased_like(word: str, model: str) -> str:
-    if len(model) > 1 and model.isupper():
-        return word.upper()
-    return capitalised(word) if model[:1].isupper() else word
 
 
 def is_plural(phrase: str) -> bool:
@@ -81,6 +71,26 @@ def replacement(text: str, start: int, end: int, words: str) -> Change:
         fitting = article[1][0] + ("n" if _VOWEL_SOUND.match(words) else "")
         return Change(start=article.start(), end=end, text=fitting + text[article.end(1) : start] + words)
     return Change(start=start, end=end, text=words)
+
+
+def put(text: str, claimed: Value, found: Value) -> Change | None:
+    """None where `found` cannot be written in the place of `claimed`."""
+    words = written_like(claimed, found)
+    # Markup inside the value, as in "**5** mg", was blanked, and writing over it would lose it.
+    if words is None or words == claimed.text or text[claimed.start : claimed.end] != claimed.text:
+        return None
+    if claimed.kind == "time" and re.match(r"\d:", words) and re.search(r"\b0\d:\d\d [AP]M", text):
+        words = f"0{words}"
+    if claimed.is_count and (noun := _COUNTED.match(text, claimed.end)) and noun[1] not in FUNCTION_WORDS:
+        return replacement(text, claimed.start, noun.end(), f"{words} {_counted(noun[1], claimed, found)}")
+    return replacement(text, claimed.start, claimed.end, words)
+
+
+def _counted(noun: str, old: Value, new: Value) -> str:
+    """ "1 stop" for "2 stops", and back."""
+    if new.number == 1:
+        return singular(noun)
+    return f"{noun}s" if old.number == 1 and not re.search("(?:s|ch|sh|x|y|ed|ing|able|left)$", noun) else noun
 
 
 def closing_of(text: str, start: int, end: int) -> int:

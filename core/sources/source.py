@@ -110,6 +110,11 @@ class Piece:
         return self.text in _BLANKS
 
     @property
+    def is_a_name(self) -> bool:
+        """Its field says what the record is called."""
+        return self.label.rpartition(" ")[2] in ("name", "title", "subject", "label")
+
+    @property
     def is_a_numbered_name(self) -> bool:
         """Such as `Vela 7` or `141 Alder Road`, whose number measures nothing."""
         return not self.is_prose and bool(_NUMBERED_NAME.fullmatch(self.text))

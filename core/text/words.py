@@ -61,6 +61,19 @@ def humanise(key: str) -> str:
     return " ".join(_CAMEL_HUMP.sub(" ", key).replace("_", " ").split()).lower()
 
 
+def capitalised(text: str) -> str:
+    """Names such as `iPhone` and `orders-db` keep their case."""
+    return re.sub(
+        r"\A([*_\"“(]*)([a-z])(?=[a-z'’]*(?:-[a-z]{3,})*(?:[\s,:;*]|\.?\Z))", lambda m: m[1] + m[2].upper(), text
+    )
+
+
+def cased_like(word: str, model: str) -> str:
+    if len(model) > 1 and model.isupper():
+        return word.upper()
+    return capitalised(word) if model[:1].isupper() else word
+
+
 def encodable(text: str) -> str:
     """Lone surrogates as `?`, since native libraries refuse them. Offsets still hold."""
     return text.encode(errors="replace").decode()

@@ -27,6 +27,7 @@ _NUMBER_WITH_WORDS = re.compile(
 )
 _CODE_LIKE = re.compile(
     r"(?:[A-Za-z]+-)?\d+\.\d+\.\d+.*|[1-5]xx|\d{3}-\d{3,4}-\d{4}|\d+(?:-|(?![KMBLG]$|[KMGT]B$))[A-Z]{1,2}"
+    r"|\d{1,2}[A-Z]{4,5}"
 )
 _BARE_NUMBER = re.compile(r"-?\d{1,24}(?:\.\d{1,18})?")
 _JOINED_UNIT = re.compile(r"[\d.]+([A-Za-z]{2,})")

@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from sourcedesk.core.models.protocols import Pair, Scores
 from sourcedesk.core.sources import Source
+from sourcedesk.core.verify.differences import find_differences
+from sourcedesk.core.verify.differences.difference import Difference
 from sourcedesk.core.verify.premise import write_premise
 from sourcedesk.core.verify.retrieval.evidence import Evidence
 from sourcedesk.core.verify.retrieval.query import Query
@@ -12,6 +15,7 @@ from sourcedesk.core.verify.rules.fault import Fault
 
 _HOPELESS, _LIKELY, _SURE = 0.08, 0.55, 0.7
 _ELSEWHERE = 0.55
+_SUSPECTED = 0.3
 
 
 def pair_for(query: Query, evidence: Evidence) -> Pair:
@@ -68,3 +72,10 @@ class ClaimCheck:
     @property
     def truest(self) -> ScoredPair:
         return max(self.pairs, key=lambda pair: pair.truth)
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """None are looked for where the judge sees no sign of one."""
+        best = self.best
+        is_suspected = best.is_ruled_out or best.scores.contradiction >= _SUSPECTED
+        return find_differences(self.query, best.evidence) if is_suspected else []

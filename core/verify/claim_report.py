@@ -9,12 +9,13 @@ from sourcedesk.core.sources import Piece
 from sourcedesk.core.verify import verdicts
 from sourcedesk.core.verify.arithmetic.search import figure
 from sourcedesk.core.verify.claim_check import ClaimCheck, ScoredPair
+from sourcedesk.core.verify.differences.difference import LIKELY
 from sourcedesk.core.verify.features import features_of
 from sourcedesk.core.verify.retrieval.query import Query
 from sourcedesk.core.verify.rules.fault import Fault
 
 _FITS_TOO = 0.2
-_MOST_SPANS = 8
+_MOST_SPANS, _MOST_DIFFERENCES = 8, 3
 
 
 def unjudged(claim: Claim, finding: Finding) -> ClaimReport:
@@ -55,7 +56,7 @@ def report_claim(check: ClaimCheck) -> ClaimReport:
             "candidates": tuple(_candidates(check)),
             "credits": credits,
             "mismatches": tuple(_mismatches(query, shown, fault)),
-            "rivals": tuple(islice(_rivals(query, shown), _MOST_SPANS)),
+            "rivals": tuple(islice(dict.fromkeys(_rivals(check, shown)), _MOST_SPANS)),
             "working": tuple(derivation.working for derivation in derivations),
             "operands": _spans(query, operands),
             "faults": {rule: found.is_decisive for rule, found in check.best.faults.items()},
@@ -96,7 +97,9 @@ def _candidates(check: ClaimCheck) -> Iterator[Candidate]:
 def _mismatches(query: Query, shown: ScoredPair, main: Fault | None) -> Iterator[Mismatch]:
     """The words at fault, once each, with those of the reason first."""
     marked: set[int] = set()
-    for rule, fault in sorted(shown.faults.items(), key=lambda item: item[1] is not main):
+    # A difference that the judge found is no rule's.
+    faults: dict[str | None, Fault] = {None: main} if main and main not in shown.faults.values() else {}
+    for rule, fault in sorted([*faults.items(), *shown.faults.items()], key=lambda item: item[1] is not main):
         said, place = fault.said, fault.place
         if said and said.start not in marked and (fault is main or fault.is_decisive):
             marked.add(said.start)
@@ -106,7 +109,12 @@ def _mismatches(query: Query, shown: ScoredPair, main: Fault | None) -> Iterator
             )
 
 
-def _rivals(query: Query, shown: ScoredPair) -> Iterator[Mismatch]:
+def _rivals(check: ClaimCheck, shown: ScoredPair) -> Iterator[Mismatch]:
+    query = check.query
+    for words, there, instead, plainness in check.differences[:_MOST_DIFFERENCES]:
+        span = query.index.source_of[there.piece].evidence(there.piece, there.value)
+        if words and instead and span and plainness >= LIKELY:
+            yield Mismatch(start=words.start, end=words.end, kind=words.kind, evidence=span, expected=instead)
     for lookup in shown.evidence.lookups:
         said = lookup.value
         leads: list[tuple[SourceSpan | None, str]] = []
@@ -114,5 +122,5 @@ def _rivals(query: Query, shown: ScoredPair) -> Iterator[Mismatch]:
             leads.append((query.index.source_of[place.piece].evidence(place.piece, place.value), place.value.text))
         if lookup.near_miss and lookup.is_missing:
             leads.append((None, figure(abs(lookup.near_miss.number))))
-        for span, words in leads:
-            yield Mismatch(start=said.start, end=said.end, kind=said.kind, evidence=span, expected=words)
+        for span, text in leads:
+            yield Mismatch(start=said.start, end=said.end, kind=said.kind, evidence=span, expected=text)

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from sourcedesk.core.sources import Piece
+from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.text import cues
+from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.calendar import WEEKDAYS
 from sourcedesk.core.values.frequencies import find_implied_durations
 from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.values.wording import in_words
 from sourcedesk.core.verify.levels import level_of
+from sourcedesk.core.verify.retrieval.context import status_of
 from sourcedesk.core.verify.retrieval.evidence import Evidence
 from sourcedesk.core.verify.retrieval.query import Query
 
@@ -19,6 +21,8 @@ Place = tuple[Piece, Value | None]
 Notes = Iterator[tuple[Place, str]]
 
 _MOST_NOTED, _MOST_RANKED = 12, 50
+_FEWEST_FIELDS, _MOST_FIELDS = 3, 60
+_NOT_FINAL = re.compile(r"preview|dry.?run|simulat|draft|quote|estimat|confirm|pending|queued|approv|error", re.I)
 _GIVES_A_RANK = re.compile(r"\b(?:[Rr]ank(?:ed|s)?|[Tt]he (?:first|second|third|fourth|fifth|last|top))\b")
 _LEFT_TO_PAY = re.compile(r"\b(?:(?:price|fare|cost) difference|due|owed|owing|payable)\b")
 _SHORTHAND = {
@@ -35,6 +39,25 @@ def notes_on(query: Query, evidence: Evidence) -> dict[Place, str]:
     notes += _position(query, evidence)
     notes += [((lookup.later, None), "later") for lookup in evidence.lookups if lookup.later]
     return {place: f" ({note})" for place, note in notes}
+
+
+def outcome_of(query: Query, call: Source) -> str:
+    """Some calls answer with the record that they made or changed, and no word on how they went."""
+    if call.is_error:
+        return "call failed"
+    if not call.writes or not cues.tells_of_an_action(query.claim.text) or status_of(call):
+        return ""
+    pieces = [*call.pieces[:_MOST_FIELDS], *call.pieces[-_MOST_NOTED:]]
+    fields = [piece for piece in pieces if not (piece.is_argument or piece.is_prose or piece.row.parent)]
+    is_a_record = len(set(fields)) > _FEWEST_FIELDS and any(field.label.split()[-1:] == ["id"] for field in fields)
+    verbs = terms_of(call.kind)
+    is_in_doubt = any(
+        _NOT_FINAL.search(f"{piece.label} {piece.text}")
+        or cues.tells_of_failure(piece.text if piece.flag is None else "")
+        or (piece.flag is False and piece.label_terms & verbs)
+        for piece in pieces
+    )
+    return "call succeeded" if is_a_record and not is_in_doubt else ""
 
 
 def _position(query: Query, evidence: Evidence) -> Notes:
@@ -100,10 +123,17 @@ def _levels(query: Query, shown: Sequence[Piece]) -> Notes:
 
 
 def _refunds(query: Query, shown: Sequence[Piece]) -> Notes:
-    """Only of what is left to pay. In a bank statement, a negative amount is a charge."""
+    """Only of what is left to pay, or has been paid. In a bank statement, a negative amount is a charge."""
     for piece in shown if cues.is_about_paying(query.claim.text) else ():
-        if _LEFT_TO_PAY.search(piece.label):
+        if _LEFT_TO_PAY.search(piece.label) or _follows_a_payment(query, piece):
             yield from (((piece, value), "refunded") for value in piece.values if value.number < 0)
+
+
+def _follows_a_payment(query: Query, amount: Piece) -> bool:
+    """It is in a record's list of payments, which opens with a positive one."""
+    is_listed = "payment" in amount.row.name and amount.row.parent is not None and amount.row.parent.pieces
+    first = query.index.list_of(amount.row).rows[0].pieces if is_listed else ()
+    return any(piece.label == amount.label and piece.values and piece.values[0].number > 0 for piece in first)
 
 
 def _durations(query: Query, shown: Sequence[Piece]) -> Notes:

@@ -11,7 +11,7 @@ from sourcedesk.core.sources.weekly import runs_of, week_of
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import shorten
 from sourcedesk.core.verify.arithmetic.search import Derivation, figure
-from sourcedesk.core.verify.notes import notes_on
+from sourcedesk.core.verify.notes import notes_on, outcome_of
 from sourcedesk.core.verify.overviews import overviews_of
 from sourcedesk.core.verify.retrieval.evidence import Evidence, Excerpt
 from sourcedesk.core.verify.retrieval.query import Query
@@ -72,7 +72,7 @@ class _Writer:
             about = _told_apart(source, self._query.index.sources, shown)
         if source.role == "tool" and self._query.credit.named and not about:
             about = introduction(source, shown)
-        return "; ".join(filter(None, (source.heading, about, "call failed" if source.is_error else "")))
+        return "; ".join(filter(None, (source.heading, about, outcome_of(self._query, source))))
 
     def _row(self, pieces: list[Piece]) -> str:
         row = pieces[0].row

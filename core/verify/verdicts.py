@@ -1,12 +1,14 @@
 """What is said of a claim if it passes and if it is held. The calibration chooses between the two."""
 
+from collections.abc import Sequence
+
 from sourcedesk.core.report import Finding
+from sourcedesk.core.text import cues
 from sourcedesk.core.text.language import is_foreign
-from sourcedesk.core.text.words import shorten
+from sourcedesk.core.text.words import shorten, terms_of
 from sourcedesk.core.verify.claim_check import ClaimCheck, ScoredPair
-from sourcedesk.core.verify.contradicting import contradicting_piece
-from sourcedesk.core.verify.retrieval.lookup import whole
-from sourcedesk.core.verify.rules.fault import Fault, names_of
+from sourcedesk.core.verify.differences.difference import FAINT, LIKELY, PLAIN
+from sourcedesk.core.verify.rules.fault import Fault, differs, names_of
 from sourcedesk.core.verify.rules.wrong_credit import miscredited
 
 _GAPS = {
@@ -16,8 +18,10 @@ _GAPS = {
     "media": "is not text",
 }
 _PLAUSIBLE, _LIKELY, _SURE = 0.2, 0.5, 0.75
-_SUSPECTS, _CONTRADICTS = 0.65, 0.76
+_SUSPECTS = 0.65
+_SURENESS_NEEDED = ((PLAIN, 0.42), (LIKELY, 0.65), (FAINT, 0.82))
 _PLAINLY_UNSOURCED = 0.06
+_NEARLY_BLANK = 200
 
 
 def main_fault(check: ClaimCheck) -> tuple[ScoredPair, Fault | None]:
@@ -28,19 +32,19 @@ def main_fault(check: ClaimCheck) -> tuple[ScoredPair, Fault | None]:
     if borrowed := _judged_as_borrowed(check):
         return borrowed, miscredited(query, borrowed.evidence, decisive=False)
 
-    shown = best
-    scores = shown.scores
+    shown, scores = best, best.scores
     faults = [fault for fault in shown.faults.values() if fault.verdict != "wrong_source"]
     # A fault that only adds to the risk is pointed out when the judge doubts the claim too.
     agreed = [fault for fault in faults if fault.is_decisive or _judge_agrees(shown, fault)]
-    if agreed:
-        return shown, min(agreed, key=lambda fault: (fault.verdict != "contradicted", not fault.is_decisive))
-    if scores.contradiction >= _CONTRADICTS and (piece := contradicting_piece(query, shown.evidence)):
-        said = f"“{shorten(piece.text, 30)}”" + (f" for {piece.label}" if piece.label and not piece.is_prose else "")
-        source = names_of(query, [query.index.source_of[piece]])
-        return shown, Fault(
-            "contradicted", f"This does not agree with {source}, which says {said}.", place=whole(piece)
-        )
+    found = min(agreed, key=lambda fault: (fault.verdict != "contradicted", not fault.is_decisive), default=None)
+    is_placed = found and found.verdict == "contradicted" and (found.is_decisive or not _is_far_fetched(check, found))
+    if fault := (
+        found
+        if is_placed
+        else _contradiction(check, faults)
+        or min(filter(_stands_alone, agreed), key=lambda fault: not fault.is_decisive, default=None)
+    ):
+        return shown, fault
     is_unrelated = len(query.own_terms) > 2 and not any(map(query.index.pieces_with, query.own_terms))
     is_unsourced = scores.entailment < _PLAINLY_UNSOURCED and scores.neutral > scores.contradiction
     if is_unsourced or (is_unrelated and max(scores.entailment, scores.no_claim) < _LIKELY):
@@ -51,9 +55,41 @@ def main_fault(check: ClaimCheck) -> tuple[ScoredPair, Fault | None]:
     return shown, None
 
 
+def _stands_alone(fault: Fault) -> bool:
+    return fault.verdict != "contradicted"
+
+
+def _is_far_fetched(check: ClaimCheck, fault: Fault) -> bool:
+    """Little says that the field which it points to is the one that the claim speaks of."""
+    there = [found.plainness for found in check.differences if (found.said, found.place) == (fault.said, fault.place)]
+    return bool(there) and max(there) < FAINT
+
+
+def _contradiction(check: ClaimCheck, faults: Sequence[Fault]) -> Fault | None:
+    """The plainer the difference, the less sure of it the judge need be."""
+    query, sureness = check.query, check.best.scores.contradiction
+    # The record that seems to disagree may be the very one that is excepted.
+    if not check.differences or cues.makes_an_exception(query.words):
+        return None
+    said, place, instead, plainness = check.differences[0]
+    if not any(plainness >= least and sureness >= needed for least, needed in _SURENESS_NEEDED):
+        return None
+    if same := next((fault for fault in faults if fault.place == place and fault.verdict == "contradicted"), None):
+        return same
+    if said and instead == place.value.text:
+        return differs(query, said, place, decisive=False, certain=False)
+    piece = place.piece
+    words = f"“{shorten(piece.text, 30)}”" + (f" for {piece.label}" if piece.label and not piece.is_prose else "")
+    source = names_of(query, [query.index.source_of[piece]])
+    return Fault("contradicted", f"This does not agree with {source}, which says {words}.", said, place)
+
+
 def if_held(check: ClaimCheck, shown: ScoredPair, fault: Fault | None) -> Finding:
     query, main = check.query, shown.evidence.sources[0]
-    could_be_in_a_gap = fault is None or fault.verdict == "unsupported" or any(s.gap for s in query.credited())
+    is_credited_to_a_gap = any(source.gap for source in query.credited())
+    # What the credited source itself contradicts is not put right by the part of it that is missing.
+    is_refuted = fault and fault.place and query.index.source_of[fault.place.piece] in query.credited()
+    could_be_in_a_gap = fault is None or fault.verdict == "unsupported" or (is_credited_to_a_gap and not is_refuted)
     if finding := foreign_evidence(shown) or (unreadable(check) if could_be_in_a_gap else None):
         return finding
     if fault:
@@ -81,17 +117,20 @@ def if_passed(check: ClaimCheck) -> Finding | None:
 
 def unreadable(check: ClaimCheck) -> Finding | None:
     """The source that the claim may rest on, but that could not be read."""
-    read = [source for pair in check.pairs for source in pair.evidence.sources]
-    # A source that nothing was found in is blamed only for a claim that no other comes near.
-    is_far = all(check.query.share(check.query.keys_in(pair.evidence.pieces)) < _LIKELY for pair in check.pairs)
-    blank = [
-        source for source in check.query.index.sources if is_far and (source.gap == "media" or len(source.text) < 200)
-    ]
-    for source in check.query.credited() or (*read, *blank):
+    query = check.query
+    for source in query.credited() or (check.best.evidence.sources[:1] if check.pairs else ()):
         if source.gap:
             reason = f"This could not be checked, because what {source.name} returned {_GAPS[source.gap]}."
             return Finding(verdict="unverifiable", reason=reason, source_id=source.id)
-    return None
+    # A source that nothing was found in may have a claim that no other comes near.
+    if query.credited() or any(query.share(query.keys_in(pair.evidence.pieces)) >= _LIKELY for pair in check.pairs):
+        return None
+    blank = [s for s in query.index.sources if s.gap == "media" or (s.gap and len(s.text) < _NEARLY_BLANK)]
+    nearest = max(blank, key=lambda source: len(terms_of(source.heading) & query.terms), default=None)
+    if nearest is None or nearest.gap is None:
+        return None
+    reason = f"Nothing that could be read says this, and what {nearest.name} returned {_GAPS[nearest.gap]}."
+    return Finding(verdict="unverifiable", reason=reason, source_id=nearest.id)
 
 
 def foreign_evidence(pair: ScoredPair) -> Finding | None:

@@ -7,25 +7,13 @@ from typing import NamedTuple
 
 from sourcedesk.core.models.finetune.examples import Retrieved
 from sourcedesk.core.sources import Piece
+from sourcedesk.core.text.opposites import opposites_in
 from sourcedesk.core.trace import Label, LabelName, Trace
 from sourcedesk.core.values.match import bears_out, same_sort
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.retrieval.evidence import Lookup
 from sourcedesk.core.verify.retrieval.query import Query
 
-_OPPOSITES = (
-    "higher:lower highest:lowest above:below rose:fell increased:decreased earlier:later earliest:latest "
-    "largest:smallest cheapest:most_expensive cheaper:more_expensive approved:denied enabled:disabled "
-    "more_than:less_than at_least:at_most succeeded:failed confirmed:cancelled pending:completed healthy:unhealthy "
-    "delivered:pending refunded:charged added:removed before:after within:outside under:over included:excluded"
-)
-_OPPOSITE = {
-    one.replace("_", " "): other.replace("_", " ")
-    for pair in _OPPOSITES.split()
-    for one, other in (pair.split(":"), pair.split(":")[::-1])
-}
-_OPPOSITE |= {"is not": "is", "was not": "was", "are not": "are", "cannot": "can", "unavailable": "available"}
-_REVERSIBLE = re.compile(rf"\b(?:{'|'.join(sorted(_OPPOSITE, key=len, reverse=True))})\b")
 _ADDITIONS = (
     "free of charge", "with a confirmation sent by email", "as approved by a supervisor", "effective next Monday",
     "including tax", "with priority handling", "after a security review", "under the extended warranty",
@@ -70,8 +58,8 @@ def _edits(claim: Retrieved, chance: random.Random) -> Iterator[Edit]:
                 if text := _in_place_of(query, value, piece):
                     yield Edit(value.start, value.end, text, kind)
     start = query.claim.start
-    for word in _REVERSIBLE.finditer(query.words):
-        yield Edit(start + word.start(), start + word.end(), _OPPOSITE[word.group()], "status")
+    for turn in opposites_in(query.words):
+        yield Edit(start + turn.start, start + turn.end, turn.words, "status")
     if query.words.endswith(".") and len(query.own_terms) > 2 and chance.random() < 0.3:
         end = query.claim.end - 1
         yield Edit(end, end, f", {chance.choice(_ADDITIONS)}", "invented", "unsupported")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sourcedesk.core.sources import Piece, Source
+from sourcedesk.core.text import cues
 from sourcedesk.core.values.find import identifies
 from sourcedesk.core.verify.retrieval.query import Query
 
@@ -22,3 +23,11 @@ def change_to(query: Query, shown: Sequence[Piece]) -> Source | None:
             tools = (index.source_of[piece] for piece in shown if index.source_of[piece].role == "tool")
             return call if all(index.order[source] < index.order[call] for source in tools) else None
     return None
+
+
+def was_retried(query: Query, call: Source) -> bool:
+    """It failed, a later call of its tool did not, and the claim is not about the failure."""
+    if not call.is_error or cues.tells_of_failure(query.words):
+        return False
+    later = query.index.sources[query.index.order[call] + 1 :]
+    return any(other.tool == call.tool and not other.is_error for other in later)

@@ -14,7 +14,6 @@ _SMALL_ROW = 30
 _UNRELATED, _RELATED, _ABOUT_IT = 0.13, 0.3, 0.42
 _REFERS_BACK = re.compile(r"(?:It|Its|They|Their|He|She|This|These|That|Those|However|But|Otherwise)\b")
 _STATUS = re.compile(r"(?:\b(?:status|phase|success|outcome|error|available)|^state)$")
-_NAME = re.compile(r"\b(?:name|title|subject|label)$")
 
 
 def naming_fields(query: Query, row: Row) -> list[Piece]:
@@ -23,7 +22,7 @@ def naming_fields(query: Query, row: Row) -> list[Piece]:
     if not fields or row.pieces[0].is_heading:
         return [piece for piece in row.pieces[:1] if piece.is_heading and piece.size < 24]
     said = [field for field in fields if _is_said(query, field)]
-    names = [field for field in fields if _NAME.search(field.label) and field.text_terms]
+    names = [field for field in fields if field.is_a_name and field.text_terms]
     in_words = [field for field in fields[:3] if field.text_terms and not field.values]
     return list(dict.fromkeys([*(names or in_words or fields)[:1], *said[:2]]))
 

@@ -37,10 +37,8 @@ def cover(relevance: Relevance, sources: Collection[Source], similarity: Mapping
     def gain(piece: Piece) -> float:
         keys = query.own_keys & (query.hits.get(piece, set()) - covered)
         keys = keys if source_of[piece].role == "tool" and not piece.is_blank else keys - asked
-        is_a_stray_word = piece.is_prose and len(keys) == 1 and isinstance(next(iter(keys)), str)
-        if not (new := query.share(keys)) or (
-            is_a_stray_word and all(source_of[piece] is not source_of[p] for p in chosen)
-        ):
+        used = {source_of[other] for other in chosen}
+        if not (new := query.share(keys)) or (source_of[piece] not in used and _is_a_stray(query, piece, keys, used)):
             return 0.0
         worth = new * (0.6 + relevance.fit(piece)) + 0.08 * similarity.get(piece, 0.0)
         return worth * trust[piece] * _nearness(query, piece, chosen) / (1 + piece.is_prose * piece.size / 80)
@@ -67,6 +65,15 @@ def cover(relevance: Relevance, sources: Collection[Source], similarity: Mapping
             and (source_of[piece] in used or not _is_in_a_heading(query.hits[piece] - covered, used))
         ]
     return chosen
+
+
+def _is_a_stray(query: Query, piece: Piece, keys: frozenset[Key], used: Collection[Source]) -> bool:
+    """Too little to call for another source: one word, or talk that only shares the words of a lead-in."""
+    if piece.is_prose and len(keys) == 1 and isinstance(next(iter(keys)), str):
+        return True
+    is_talk = query.index.source_of[piece].role in ("user", "system")
+    own = {*query.own_terms, *query.values}.intersection(keys)
+    return is_talk and own != keys and _is_in_a_heading(own, used)
 
 
 def _nearness(query: Query, piece: Piece, chosen: Sequence[Piece]) -> float:

@@ -192,7 +192,7 @@ class FieldFinder:
                     found.kind == value.kind == "number" and found.number == value.number
                 )
                 is_another = is_alike and not bears_out(found, value) and not query.mentions(piece, found)
-                if is_another and _could_stand_for(Occurrence(piece, found), value):
+                if is_another and could_stand_for(Occurrence(piece, found), value):
                     yield Occurrence(piece, found)
 
     def _counts(self, place: Occurrence, claimed: Value) -> bool:
@@ -245,7 +245,7 @@ def _is_named(near: frozenset[str], terms: frozenset[str], rival: Occurrence, ow
     return bool(shared) and is_most and not (own and rival.piece.is_prose and shared <= own.name)
 
 
-def _could_stand_for(place: Occurrence, claimed: Value) -> bool:
+def could_stand_for(place: Occurrence, claimed: Value) -> bool:
     found = place.value
     if claimed.kind != "number":
         return True

@@ -44,7 +44,9 @@ class Query:
         self.names = tuple(name for name in self._placed(find_names(self.words)) if not self._overlaps_a_value(name))
         asked = question[-400:]
         subject = f"{claim.subject} {asked if claim.answers_the_question else ''}"
-        self.subject_values = find_values(f"{'' if cues.points_elsewhere(self.words) else claim.topic} {subject}")
+        about = find_values(f"{'' if cues.points_elsewhere(self.words) else claim.topic} {subject}")
+        # The "two" of "There are two plans:" counts the list, and is no part of any item.
+        self.subject_values = tuple(value for value in about if not (value.spelled and value.is_count))
         self.own_terms = terms_of(_blanked(self.words, claim.start, self._phrases))
         self.credit_terms = terms_of(self.words) - self.own_terms
         self.terms = terms_of(claim.text) - self.credit_terms

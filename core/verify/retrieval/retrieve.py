@@ -14,7 +14,7 @@ from sourcedesk.core.values.match import equals
 from sourcedesk.core.verify.arithmetic.recompute import Recomputer
 from sourcedesk.core.verify.arithmetic.search import Derivation, Operand, is_precise
 from sourcedesk.core.verify.arithmetic.written import restatement, written_sum
-from sourcedesk.core.verify.retrieval.changes import change_to
+from sourcedesk.core.verify.retrieval.changes import change_to, was_retried
 from sourcedesk.core.verify.retrieval.columns import columns_for
 from sourcedesk.core.verify.retrieval.context import helpful_with, needed_with, status_of
 from sourcedesk.core.verify.retrieval.cover import cover
@@ -73,7 +73,7 @@ class Retriever:
             )
             if elsewhere and is_promising:
                 return self._evidence(others, elsewhere)
-        wider = self._widened(first)
+        wider = self.widened(first)
         return wider if len(wider.pieces) > len(first.pieces) else None
 
     def _cover(self, sources: Collection[Source]) -> list[Piece]:
@@ -81,7 +81,8 @@ class Retriever:
 
     @cached_property
     def _runners_up(self) -> list[Excerpt]:
-        return [Excerpt(source, tuple(self._cover([source]))) for source in list(self.ranking)[:4]]
+        likeliest = (source for source in list(self.ranking)[:4] if not was_retried(self.query, source))
+        return [Excerpt(source, tuple(self._cover([source]))) for source in likeliest]
 
     def _evidence(self, sources: Collection[Source], covering: list[Piece] | None = None) -> Evidence:
         query = self.query
@@ -128,7 +129,7 @@ class Retriever:
             return []
         return _within([], [*status_of(call), *self._cover([call])[:4]], 45)
 
-    def _widened(self, first: Evidence) -> Evidence:
+    def widened(self, first: Evidence) -> Evidence:
         query, covering = self.query, first.covering
         more = [
             piece for excerpt in self._runners_up if excerpt.source not in first.sources for piece in excerpt.pieces[:3]

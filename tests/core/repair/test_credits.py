@@ -59,7 +59,7 @@ def test_the_source_that_something_is_absent_from_is_never_exchanged(answer):
     assert recredited(answer, "log") == answer
 
 
-@pytest.mark.parametrize("tool", ["update_booking", "Fares API./v2/calc", "calculate"])
+@pytest.mark.parametrize("tool", ["update_the_thing_now", "Fares API./v2/calc", "calculate"])
 @pytest.mark.parametrize(
     "answer",
     [

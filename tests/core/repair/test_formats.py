@@ -1,9 +1,9 @@
 import pytest
 
 from sourcedesk.core.repair.edits import apply_changes
-from sourcedesk.core.repair.formats import written_like
 from sourcedesk.core.repair.wording import agreeing_verb, replacement
 from sourcedesk.core.values.find import find_values
+from sourcedesk.core.values.formats import written_like
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ def denied(answer, output):
     [
         ("The jersey was not shipped.", {"name": "Jersey", "id": 3, "status": "shipped"}, "“shipped” for status"),
         ("The cafe has a terrace and wifi.", {"name": "Cafe", "terrace": True, "wifi": False}, "“false” for wifi"),
-        ("The shelf's material is glass.", {"item": "Shelf", "room": "hall", "material": "oak"}, "“oak” for material"),
+        ("The shelf's material is glass.", {"item": "Shelf", "room": "hall", "material": "oak"}, "says oak for material"),
     ],
 )
 def test_the_field_that_the_claim_speaks_of_is_quoted(answer, output, quoted):

@@ -3,8 +3,7 @@
 import math
 import re
 
-from sourcedesk.core.repair.edits import Change
-from sourcedesk.core.repair.wording import cased_like, replacement
+from sourcedesk.core.text.words import cased_like
 from sourcedesk.core.values.calendar import MONTHS, WEEKDAYS, day_of
 from sourcedesk.core.values.currencies import sign_of
 from sourcedesk.core.values.spelled import NUMBER_WORDS
@@ -25,17 +24,6 @@ _TIME = re.compile(
 )
 _FEW_WORDS = re.compile(r"[^\W\d_]+(?:[ _'’-][^\W\d_]+){0,3}")
 _SPELLED = {number: word for word, number in NUMBER_WORDS.items()}
-
-
-def put(text: str, claimed: Value, found: Value) -> Change | None:
-    """None where `found` cannot be written in the place of `claimed`."""
-    words = written_like(claimed, found)
-    # Markup inside the value, as in "**5** mg", was blanked, and writing over it would lose it.
-    if words is None or words == claimed.text or text[claimed.start : claimed.end] != claimed.text:
-        return None
-    if claimed.kind == "time" and re.match(r"\d:", words) and re.search(r"\b0\d:\d\d [AP]M", text):
-        words = f"0{words}"
-    return replacement(text, claimed.start, claimed.end, words)
 
 
 def written_like(claimed: Value, found: Value) -> str | None:
