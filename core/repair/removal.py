@@ -88,7 +88,7 @@ class _Removal:
         return any(other.has_more_to_keep for block in orphans for other in self._sentences[block])
 
     def _lists_a_real_thing(self, sentence: Sentence) -> bool:
-        """Only a word or figure of this item differs from its record. Without it the list would seem whole, and not be."""
+        """Only a detail of this item differs from its record. Without it the list would seem whole, and not be."""
         is_an_item = sentence.block.kind in ("item", "table_row") and self._sentences[sentence.block] == [sentence]
         if not is_an_item or sentence.has_more_to_keep:
             return False

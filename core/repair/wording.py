@@ -90,7 +90,7 @@ def _counted(noun: str, old: Value, new: Value) -> str:
     """ "1 stop" for "2 stops", and back."""
     if new.number == 1:
         return singular(noun)
-    return f"{noun}s" if old.number == 1 and not re.search("(?:s|ch|sh|x|y|ed|ing|able|left)$", noun) else noun
+    return f"{noun}s" if old.number == 1 and not re.search("(?:s|ch|sh|x|y|..ed|ing|able|left)$", noun) else noun
 
 
 def closing_of(text: str, start: int, end: int) -> int:

@@ -19,7 +19,10 @@ _STATE = any_of(
     "pending processed processing refunded rejected resolved returned running scheduled shipped stopped suspended"
 )
 _STATED = re.compile(rf"\b{_STATE}\b", re.IGNORECASE)
-_GIVEN_AS = r"[\"`\s]*(?:[:=]|is\b| - )[\"`“\s]*([^\W\d](?:[\w./-]*\w)?(?: [\w-]+){0,3}?)(?=\s*(?:[,;|()\"”`]|\.?$|\. | - | and ))"
+_GIVEN_AS = (
+    r"[\"`\s]*(?:[:=]|is\b| - )[\"`“\s]*([^\W\d](?:[\w./-]*\w)?(?: [\w-]+){0,3}?)"
+    r"(?=\s*(?:[,;|()\"”`]|\.?$|\. | - | and ))"
+)
 _LONGEST_TEXT, _MOST_ROWS = 45, 200
 
 

@@ -72,7 +72,7 @@ def _is_a_stray(query: Query, piece: Piece, keys: frozenset[Key], used: Collecti
     if piece.is_prose and len(keys) == 1 and isinstance(next(iter(keys)), str):
         return True
     is_talk = query.index.source_of[piece].role in ("user", "system")
-    own = {*query.own_terms, *query.values}.intersection(keys)
+    own = {key for key in keys if key in query.own_terms or key in query.values}
     return is_talk and own != keys and _is_in_a_heading(own, used)
 
 

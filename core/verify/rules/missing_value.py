@@ -58,7 +58,7 @@ def _fault(query: Query, evidence: Evidence, lookup: Lookup) -> Fault:
 
 
 def _is_exact(query: Query, lookup: Lookup) -> bool:
-    """A bare number may be a default, a size or a label, and "midnight" a day's edge, unless a field is one slip away."""
+    """A bare number may be a default or a label, and "midnight" a day's edge, unless a field is one slip away."""
     value, rival = lookup.value, lookup.rival
     is_bare = value.kind == "number" and not (value.unit or value.has_a_scale_word or identifies(value))
     is_an_amount = cues.is_about_paying(query.words) or cues.subtracts(query.words)

@@ -90,3 +90,30 @@ def test_only_the_last_word_of_a_name_is_plural():
         proposals("The fee is $75 (from the lease).", "true", calls)[0]
         == "The fee is $75 (from the hotel price records)."
     )
+
+
+@pytest.mark.parametrize(
+    ("tool", "status", "name"),
+    [
+        ("cancel_order", "cancelled", "the cancellation confirmation"),
+        ("process_return", "preview", "the return preview"),
+    ],
+)
+def test_a_call_that_changes_something_is_named_by_what_it_gave(tool, status, name):
+    calls = [CALLS[-1], {"id": "true", "tool": tool, "output": {"status": status, "fee": "$75"}}]
+    assert (
+        proposals("The fee is $75, according to the lease.", "true", calls)[0]
+        == f"The fee is $75, according to {name}."
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "bare"),
+    [
+        ("The fee is $75 according to the lease, and it is due now.", "The fee is $75, and it is due now."),
+        ("The lease shows that would be a fee of $75.", "That would be a fee of $75."),
+    ],
+)
+def test_a_sentence_is_whole_without_its_credit(answer, bare):
+    calls = [CALLS[-1], {"id": "true", "tool": "calculate", "output": {"fee": "$75", "due": "now"}}]
+    assert proposals(answer, "true", calls)[0] == bare

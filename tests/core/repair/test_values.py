@@ -111,3 +111,8 @@ def test_the_value_that_the_user_asked_about_is_not_swapped_for_another_row_s():
     answer = "The Aria with the EF mount has zoom 10."
     assert proposals(answer, lenses)[0] == "The Aria with the EF mount has zoom 5."
     assert proposals(answer, lenses, question="Is there a lens with zoom 10?") == []
+
+
+def test_a_span_of_time_is_never_made_to_end_before_it_begins():
+    event = {"name": "Dinner", "start_time": "19:00", "end_time": "21:00"}
+    assert "Dinner runs from 9:00 PM to 7:00 PM." not in proposals("Dinner runs from 9:00 PM to 11:00 PM.", event)

@@ -2,8 +2,9 @@
 
 import pytest
 
-from sourcedesk import Verifier
+from sourcedesk import Trace, Verifier, VerifierOptions
 from sourcedesk.core.models.protocols import Scores
+from sourcedesk.core.verify.trace_check import prepare
 from tests.core.verifier.building import GullibleJudge, trace
 from tests.fakes import HashingEmbedder
 
@@ -173,3 +174,37 @@ def test_a_series_of_figures_is_named_once():
     (premise,) = premises(trace(f"The levels were {', '.join(map(str, levels))}.", gauge={"levels": levels}))
     assert premise.count("levels") == 1
     assert all(str(level) in premise for level in levels)
+
+
+TABLE = {"booking_id": "TB-4410", "venue": "Saffron", "guests": 4, "area": "terrace"}
+
+
+@pytest.mark.parametrize(
+    ("more", "is_told"),
+    [({}, True), ({"status": "preview"}, False), ({"dry_run": True}, False), ({"booked": False}, False)],
+)
+def test_a_call_that_returns_its_new_record_is_said_to_have_succeeded(more, is_told):
+    (premise,) = premises(trace("Your table at Saffron has been successfully booked.", book_table=TABLE | more))
+    assert ("call succeeded" in premise) is is_told
+
+
+def test_a_failed_call_that_was_retried_is_not_shown_beside_the_one_that_worked():
+    calls = [
+        {"tool": "book_table", "arguments": {"venue": "Saffron"}, "output": "Saffron is closed", "is_error": True},
+        {"tool": "book_table", "output": TABLE},
+    ]
+    shown = premises({"answer": "Your table TB-4410 at Saffron is booked.", "tool_calls": calls}, DoubtingJudge())
+    assert "closed" not in " ".join(shown)
+
+
+@pytest.mark.parametrize(("first", "is_a_refund"), [(120, True), (-120, False)])
+def test_a_negative_payment_is_a_refund_only_after_a_positive_one(first, is_a_refund):
+    order = {"order": "A-9", "payments": [{"amount": first}, {"amount": -45}]}
+    (premise,) = premises(trace("You were refunded $45.", get_order=order))
+    assert ("(refunded)" in premise) is is_a_refund
+
+
+def test_the_count_in_a_lead_in_is_not_looked_for_with_its_items():
+    answer = trace("There are two plans:\n\n- Name: Family", list_plans=[{"name": "Family", "version": 2}])
+    item = prepare(Trace.parse(answer), VerifierOptions()).queries[-1]
+    assert ("two plans" in item.statement, item.subject_values) == (True, ())

@@ -158,3 +158,13 @@ def test_the_word_table_is_kept_in_16_bits_only_where_that_loses_nothing():
 
 def test_the_adapter_is_small():
     assert (SHIPPED / "adapter.safetensors").stat().st_size < 20_000_000
+
+
+@pytest.mark.parametrize(("heading", "verdict"), [("Account record", "wrong_source"), ("Refund policy", "supported")])
+def test_a_heading_that_names_a_document_is_a_credit(verifier, heading, verdict):
+    calls = [
+        {"tool": "get_policy", "output": "Refunds are available within 30 days of purchase."},
+        {"tool": "get_account", "output": {"plan": "Pro", "renews": "2026-03-01"}},
+    ]
+    report = verifier.verify({"answer": f"## {heading}\n\nRefunds are available within 30 days.", "tool_calls": calls})
+    assert report.claims[-1].verdict == verdict

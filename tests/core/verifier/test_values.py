@@ -1,5 +1,6 @@
 import pytest
 
+from sourcedesk.core.values.find import find_values
 from tests.core.verifier.building import by_rules, evidence_text, faults_of, only_claim, trace
 
 SAME = [
@@ -211,3 +212,7 @@ def test_a_sum_that_the_answer_writes_out_is_worked_through():
     assert only_claim("Meals: $60 × 2 guests × 3 days = $360", rates=rates).working == ("60 × 2 × 3 = $360",)
     wrong = only_claim("Meals: $60 × 2 guests × 3 days = $380", rates=rates)
     assert (wrong.if_passed, wrong.mismatches[0].expected) == (None, "360")
+
+
+def test_a_code_that_opens_with_a_digit_is_no_quantity():
+    assert [value.kind for value in find_values("4KQZTR and 16GB")] == ["identifier", "number"]
