@@ -61,9 +61,6 @@ def sections(benchmarks: Path, kept: Path, suites: Sequence[str], with_yardstick
     )
     if "agents" in suites:
         yield from _of_real_agents(score, traces["agents"], balanced["agents"])
-    written = [(t, balanced[suite][t["id"]]) for suite in traces if suite != "agents" for t in traces[suite]]
-    yield "The rules on all other suites and the small cases:"
-    yield _rules([trace for trace, _ in written], [report for _, report in written])
 
 
 def _of_real_agents(score: ModuleType, traces: list[Json], reports: ByTrace) -> Iterator[str]:
@@ -87,11 +84,8 @@ def _of_real_agents(score: ModuleType, traces: list[Json], reports: ByTrace) -> 
         f"{sum(span.must_hold for span in named) / len(named):.0%} must be held. "
         f"They are {both / len(contradicted):.0%} of the contradicted spans."
     )
-    yield _rules(traces, [reports[trace["id"]] for trace in traces])
-
-
-def _rules(traces: list[Json], reports: list[Json]) -> str:
-    return rule_table(list(map(Trace.parse, traces)), list(map(Report.model_validate, reports)), shipped_calibration())
+    parsed = [Report.model_validate(reports[trace["id"]]) for trace in traces]
+    yield rule_table(list(map(Trace.parse, traces)), parsed, shipped_calibration())
 
 
 def _decided(reports: list[Json], policy: Policy) -> ByTrace:

@@ -5,8 +5,6 @@ from itertools import islice
 
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import stem, terms_of
-from sourcedesk.core.values.find import identifies
-from sourcedesk.core.values.slips import is_a_slip
 from sourcedesk.core.values.units import is_money
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.retrieval.evidence import Evidence, Lookup, Rival
@@ -52,18 +50,7 @@ def _fault(query: Query, evidence: Evidence, lookup: Lookup) -> Fault:
         return Fault("unsupported", f"The answer says {value.text}, which only the user's question has.", value)
     where = f"is not in {names_of(query, evidence.sources)}" if query.occurrences[value] else "no source has"
     reason = f"The answer says {value.text}, which {where}{', and which could not be worked out' * could_be_a_sum}."
-    return Fault(
-        "unsupported", reason, value, is_decisive=is_asserted and not could_be_a_sum and _is_exact(query, lookup)
-    )
-
-
-def _is_exact(query: Query, lookup: Lookup) -> bool:
-    """A bare number may be a default or a label, and "midnight" a day's edge, unless a field is one slip away."""
-    value, rival = lookup.value, lookup.rival
-    is_bare = value.kind == "number" and not (value.unit or value.has_a_scale_word or identifies(value))
-    is_an_amount = cues.is_about_paying(query.words) or cues.subtracts(query.words)
-    is_loose = (is_bare and not is_an_amount) or (value.kind == "time" and value.text.isalpha())
-    return not is_loose or (rival is not None and is_a_slip(value, rival.place.value))
+    return Fault("unsupported", reason, value, is_decisive=is_asserted and not could_be_a_sum)
 
 
 def _is_the_field_meant(query: Query, value: Value, rival: Rival) -> bool:

@@ -96,11 +96,6 @@ def test_a_missing_value_is_not_contradicted_by_an_unrelated_field():
     assert (claim.verdict, claim.reason) == ("unsupported", "The answer says 14 km, which no source has.")
 
 
-def test_a_bare_number_that_no_source_has_is_weighed_and_does_not_hold_by_itself():
-    (claim,) = by_rules(trace("The map is at zoom 14.", map={"gmt_offset": 80})).claims
-    assert claim.faults == {"missing_value": False}
-
-
 @pytest.mark.parametrize(
     ("right", "wrong", "output"),
     [
