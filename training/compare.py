@@ -43,11 +43,11 @@ class Run(NamedTuple):
 
 
 _RUNS = {
+    "250 recorded examples": Run(examples=250),
     "1,000 recorded examples": Run(),
     "… drawn from the whole mixture": Run(is_mixed=True),
     "… with the wider premise": Run(is_wide=True),
-    "… at rank 8": Run(rank=8),
-    "250 recorded examples": Run(examples=250),
+    "… at rank 8 instead of 32": Run(rank=8),
     "3,000 recorded examples": Run(examples=3000),
 }
 
