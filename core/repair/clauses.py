@@ -17,7 +17,7 @@ _CONJUNCTION = re.compile(r"[\s,;:—–]*(?:(?:and|but|while|whereas|however,) 
 _ASIDE = re.compile(r" \([^()]*\)|, (?:which|who) [^,]*,| ?— ?[^—]*— ?")
 _TAIL = re.compile(
     r"(?:, (?:and|but|so|with|which|while|plus|as well as|though|although|since|because|[a-z]{3,}ing|in|at|for)\b"
-    r"| because|;| ?—| –| and(?= [a-z]{3,}ed (?:(?:the|an?|your|it|them)\b|[A-Z]))| with\b) ?"
+    r"| because|;| ?—| –| and(?= [a-z]{3,}ed (?:(?:the|an?|your?|it|them|him|her)\b|[A-Z]))| with\b) ?"
 )
 _ENDS_IN_A_NOUN = re.compile(r"\b(?:the|an?|your|his|her|our|their)(?: [\w-]+){0,2} [\w-]+(?<!ed)(?<!ble)\Z")
 _IS_A_FIELD = re.compile(r"[^:,]{1,40}: +\S")

@@ -25,6 +25,7 @@ _NEEDS_ITS_ANTECEDENT = re.compile(
     re.IGNORECASE,
 )
 _A_FIGURE_AGAIN = re.compile(r"\b(?:that|this|those|these) (?:number|amount|total|figure|sum|price|date)s?\b")
+_TO_SOMEONE = re.compile(r"\b(?:to|with|asked|told|emailed|called) [A-Z][a-z]+")
 _OF_TIME = frozenset({"year", "month", "week", "quarter", "morning", "afternoon", "evening", "term", "weekend"})
 
 
@@ -68,8 +69,10 @@ def _named(pronoun: re.Match[str], sentence: str, removed: str) -> str | None:
     word = pronoun[1].lower()
     shares_its_antecedent = re.match(rf"(?:{_LINKS}, )?{word}\b", removed, re.IGNORECASE)
     subject = subject_of(removed)
-    if shares_its_antecedent or _EMPTY_IT.match(sentence) or (word in ("he", "she") and not is_person(subject)):
+    if shares_its_antecedent or _EMPTY_IT.match(sentence):
         return ""
+    if word in ("he", "she") and not is_person(subject):
+        return None if _TO_SOMEONE.search(removed) else ""
     if word in ("they", "their") and not is_plural(subject):
         return None
     resolved, name = resolve_pronoun(sentence, subject, subject)

@@ -17,6 +17,7 @@ from sourcedesk.core.repair.references import standing_alone
 from sourcedesk.core.text.words import capitalised, terms_of
 
 _GOVERNS_ITS_ITEMS = re.compile(r"\b(?:if|unless|not|no|never|avoid|except|only|without)\b|n['’]t\b", re.IGNORECASE)
+_REPLIES = re.compile(r"(?:Yes|No|Done) ?[,:—–-]")
 _POINTS_AHEAD = re.compile(
     r"\b(?:follows|below|includes?|including|be|to|of|for|at|as|by|with|from|on|in"
     rf"|{VERB}|(?:{AUXILIARY}|to|ll) \w+):?$"
@@ -82,10 +83,16 @@ class _Removal:
             return False
         if all(map(is_probably_true, sentence.faulty)):
             return True
-        if self._lists_a_real_thing(sentence):
+        if self._lists_a_real_thing(sentence) or self._is_the_reply(sentence):
             return True
         orphans = list(self._orphans(sentence.block)) if sentence is self._sentences[sentence.block][-1] else []
         return any(other.has_more_to_keep for block in orphans for other in self._sentences[block])
+
+    def _is_the_reply(self, sentence: Sentence) -> bool:
+        """The rest only explains its yes, no or "done", and would answer nothing without it."""
+        first, *rest = self._draft.sentences
+        goes_whole = sentence is first and not without_faulty_clauses(self._text, sentence)
+        return goes_whole and bool(_REPLIES.match(self._plain(sentence))) and any(s.has_more_to_keep for s in rest)
 
     def _lists_a_real_thing(self, sentence: Sentence) -> bool:
         """Only a detail of this item differs from its record. Without it the list would seem whole, and not be."""
@@ -114,6 +121,9 @@ class _Removal:
 
     def _is_gone(self, block: Block) -> bool:
         return bool(self._sentences[block]) and all(sentence in self._gone for sentence in self._sentences[block])
+
+    def _is_chat(self, block: Block) -> bool:
+        return block.kind == "paragraph" and not any(sentence.has_more_to_keep for sentence in self._sentences[block])
 
     def _plain(self, part: Block | Sentence) -> str:
         return plain(self._text[part.start : part.end])
@@ -165,6 +175,9 @@ class _Removal:
         states_nothing = not last.has_more_to_keep
         # What a colon announces may stand on the next line, with no bullet or indent to tie it there.
         below = self._below[block] or self._next.get(block, [])[: plain(words).endswith(":")]
+        if block.kind == "heading" and below and self._is_gone(below[0]):
+            # A closing offer stands under the last heading without belonging to it.
+            below = [line for line in below if self._is_gone(line) or not self._is_chat(line)]
         lost_its_lines = below and all(map(self._is_gone, below))
         if lost_its_lines and (block.kind in ("heading", "table_head") or states_nothing):
             self._tidy_away(left if block.kind != "paragraph" else [last], "Nothing is left under it.")

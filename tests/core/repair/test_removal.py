@@ -136,3 +136,18 @@ def test_all_that_is_held_goes_and_an_answer_with_nothing_held_is_untouched(answ
     result = without_penguins(answer)
     assert "penguin" not in result.lower()
     assert result == answer or "penguin" in answer.lower()
+
+
+def test_the_reply_itself_is_left_for_a_person():
+    answer = "Yes, penguins fly. The fee is $5."
+    assert without_penguins(answer, drop_unsure=False) == answer
+    assert without_penguins(answer) == "The fee is $5."
+
+
+def test_a_closing_offer_does_not_keep_an_emptied_heading():
+    offer = "Let me know if you have questions."
+    assert without_penguins(f"The fee is $5.\n\n## Birds\n- 9 penguins\n\n{offer}") == f"The fee is $5.\n\n{offer}"
+
+
+def test_a_pronoun_goes_with_the_only_mention_of_its_person():
+    assert without_penguins("The fee is $5. I sent a penguin to Omar. He will get it soon.") == "The fee is $5."
