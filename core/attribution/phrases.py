@@ -208,6 +208,8 @@ def _documents(text: str, words: list[re.Match[str]]) -> Iterator[tuple[int, int
         terms = terms_of(re.split("[-_/]", word.group())[-1])
         if not terms & (DOCUMENT_NOUNS | RECORDED_THINGS) or re.search(r"[^e]ed$", word.group()):
             continue
+        if text.startswith("rules out", word.start()):
+            continue
         first = _left_edge(words, at)
         # In "the lab report lists", "lists" is the verb.
         follows_a_noun = first < at and terms_of(words[at - 1].group()) & (DOCUMENT_NOUNS | RECORDED_THINGS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sourcedesk.core.attribution.phrases import STRONG, find_phrases
 from sourcedesk.core.repair.draft import Draft, is_a_doubt, overlap
 from sourcedesk.core.repair.edits import Change, Edit, moved_span
 from sourcedesk.core.report import ClaimReport
@@ -33,7 +34,9 @@ class Trial:
         if strategy == "value" and any(claim.faults.get(words.rule or "") for words in claim.mismatches):
             return bool(self._held) and all(map(self._is_held_for_other_words, self._held))
         is_only_doubted = bool(self._held) and all(map(is_a_doubt, self._held))
-        return strategy == "credit" and is_only_doubted and self._divides_the_risk(_SOME_GAIN)
+        # Without a pass to show it, only plain words such as "according to" tell a credit from a part of the fact.
+        phrases = find_phrases(claim.text, frozenset()) if strategy == "credit" else []
+        return any(p.strength == STRONG for p in phrases) and is_only_doubted and self._divides_the_risk(_SOME_GAIN)
 
     def _divides_the_risk(self, by: float) -> bool:
         return all(new.risk * by <= self._claim.risk for new in self._claims)

@@ -117,3 +117,8 @@ def test_a_call_that_changes_something_is_named_by_what_it_gave(tool, status, na
 def test_a_sentence_is_whole_without_its_credit(answer, bare):
     calls = [CALLS[-1], {"id": "true", "tool": "calculate", "output": {"fee": "$75", "due": "now"}}]
     assert proposals(answer, "true", calls)[0] == bare
+
+
+def test_rules_out_is_a_verb_and_no_part_of_a_name():
+    calls = [CALLS[-1], {"id": "true", "tool": "get_protocol", "output": "Smokers are ruled out."}]
+    assert proposals("The lease rules out smokers.", "true", calls)[0] == "The protocol rules out smokers."
