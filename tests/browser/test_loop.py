@@ -81,6 +81,7 @@ def test_a_candidate_is_previewed_activated_and_rolled_back(served, page):
     button(page, "Activate").dblclick()
     expect(page.get_by_text("Promises at most 50% of bad claims missed, on average.")).to_be_visible()
     # The earlier drawing's button stays until the page is complete.
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     expect(button(page, "Download")).to_have_count(1)
     name = Calibration.load(download(page, button(page, "Download"))).id
     expect(page.get_by_role("heading", name=f"In force: {name}")).to_be_visible()
