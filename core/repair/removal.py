@@ -90,9 +90,10 @@ class _Removal:
 
     def _is_the_reply(self, sentence: Sentence) -> bool:
         """The rest only explains its yes, no or "done", and would answer nothing without it."""
-        first, *rest = self._draft.sentences
-        goes_whole = sentence is first and not without_faulty_clauses(self._text, sentence)
-        return goes_whole and bool(_REPLIES.match(self._plain(sentence))) and any(s.has_more_to_keep for s in rest)
+        sentences = self._draft.sentences
+        if sentence is not sentences[0] or not _REPLIES.match(self._plain(sentence)):
+            return False
+        return not without_faulty_clauses(self._text, sentence) and any(s.has_more_to_keep for s in sentences[1:])
 
     def _lists_a_real_thing(self, sentence: Sentence) -> bool:
         """Only a detail of this item differs from its record. Without it the list would seem whole, and not be."""

@@ -36,6 +36,7 @@ def differences_in_values(query: Query, evidence: Evidence, pieces: Sequence[Pie
 def _plainness(query: Query, lookup: Lookup, place: Occurrence, near: frozenset[str]) -> float:
     said, own, piece = lookup.value, lookup.place, place.piece
     is_named = len(place.name & near) / max(len(place.name), 1)
+    is_mistyped = lookup.is_missing and is_a_slip(said, place.value)
     for_it = (
         1.5 * is_named,
         1.5 * query.share(query.keys_about(piece.row)),
@@ -44,9 +45,9 @@ def _plainness(query: Query, lookup: Lookup, place: Occurrence, near: frozenset[
         own is not None and bool((place.name - own.name) & near) and not (own.name - place.name) & near,
         0.5 * (is_named == 1 and not piece.is_prose),
         said.kind != "number" or is_of_its_size(said, place.value),
-        lookup.is_missing * (1.5 if is_a_slip(said, place.value) and len(said.key) > 2 else 0.5),
+        lookup.is_missing * (1.5 if is_mistyped and len(said.key) > 2 else 0.5),
     )
-    may_be_a_sum = lookup.is_missing and cues.calculates(query.words) and not is_a_slip(said, place.value)
+    may_be_a_sum = lookup.is_missing and cues.calculates(query.words) and not is_mistyped
     against = (
         # Small numbers are everywhere, and a sum need be in no field.
         said.is_count and not (is_named and place.value.text == piece.text),

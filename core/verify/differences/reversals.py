@@ -38,8 +38,11 @@ def _is_negative(words: str) -> bool:
 def _of_a_flag(query: Query, flag: Piece) -> Iterator[Difference]:
     name = flag.label_terms - _IN_ANY_NAME
     is_narrower = "only" in flag.label.split() and "only" not in query.words
-    for part in _PART.finditer(query.words) if name and not is_narrower else ():
-        turns = [turn for turn in opposites_in(query.words) if part.start() <= turn.start < part.end()]
+    if not name or is_narrower:
+        return
+    opposites = list(opposites_in(query.words))
+    for part in _PART.finditer(query.words):
+        turns = [turn for turn in opposites if part.start() <= turn.start < part.end()]
         share = len(name & terms_of(part[0])) / len(name)
         has_an_amount = any(part.start() <= v.start - query.claim.start < part.end() and v.unit for v in query.values)
         if share > 0.5 and not has_an_amount and _is_negative(part[0]) == flag.flag:

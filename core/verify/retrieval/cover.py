@@ -26,6 +26,7 @@ def cover(relevance: Relevance, sources: Collection[Source], similarity: Mapping
     candidates = candidates or [piece for source in list(sources)[:1] for piece in source.pieces[:1]]
     trust = {piece: relevance.trust(piece) for piece in candidates}
     chosen: list[Piece] = []
+    used: set[Source] = set()
     covered: set[Key] = set()
     asked: set[Key] = set()
 
@@ -37,7 +38,6 @@ def cover(relevance: Relevance, sources: Collection[Source], similarity: Mapping
     def gain(piece: Piece) -> float:
         keys = query.own_keys & (query.hits.get(piece, set()) - covered)
         keys = keys if source_of[piece].role == "tool" and not piece.is_blank else keys - asked
-        used = {source_of[other] for other in chosen}
         if not (new := query.share(keys)) or (source_of[piece] not in used and _is_a_stray(query, piece, keys, used)):
             return 0.0
         worth = new * (0.6 + relevance.fit(piece)) + 0.08 * similarity.get(piece, 0.0)
@@ -54,7 +54,7 @@ def cover(relevance: Relevance, sources: Collection[Source], similarity: Mapping
         # What the user asked for, and the name of an empty field, are still looked for in the records.
         is_weak = source_of[best].role == "user" or (best.is_blank and not cues.denies(query.words))
         (asked if is_weak else covered).update(keys)
-        used = {source_of[piece] for piece in chosen}
+        used.add(source_of[best])
         candidates = [
             piece
             for piece in candidates
