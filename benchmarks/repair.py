@@ -60,7 +60,7 @@ def judge(
     yield REWRITTEN, repair.outcome == "rewritten"
     yield NEEDS_REVIEW, repair.outcome == "needs_review"
     yield FALLBACKS, repair.outcome == "fallback"
-    undoing = _differences(planted.answer, original.answer)
+    undoing = differences(planted.answer, original.answer)
     for label in planted.labels:
         if label.label not in MUST_HOLD:
             continue
@@ -82,7 +82,7 @@ def judge(
         yield CORRUPTED, "value" in _strategies(repair, start, end)
 
 
-def _differences(before: str, after: str) -> list[Change]:
+def differences(before: str, after: str) -> list[Change]:
     """Line by line where possible, since a list's lines repeat each other's words."""
     old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
     if len(old) != len(new):
@@ -95,7 +95,7 @@ def _differences(before: str, after: str) -> list[Change]:
 
 
 def _correct_spans(original: Trace, planted: Trace) -> Iterator[tuple[int, int]]:
-    planting = _differences(original.answer, planted.answer)
+    planting = differences(original.answer, planted.answer)
     for label in original.labels:
         start, end = moved_span(label.start, label.end, planting)
         is_edited = any(other.start < end and start < other.end for other in planted.labels)

@@ -59,6 +59,8 @@ class Mismatch(_Output):
     expected: str | None = None
     """The right value in the source's own words, or recomputed; for a fault, only where exactly one can be meant."""
     rule: str | None = None
+    chance: float | None = None
+    """For a rival, how likely it is that `expected` is what was meant, where that has been weighed."""
 
 
 class Credit(_Output):

@@ -23,7 +23,7 @@ _ABSENCE = re.compile(
 _LINK_TEXT = re.compile(r"\[([^\]]*)\]\(")
 _IS_NO_SURFACE = re.compile(r"\b(?:records|details|polic(?:y|ies)|data|results)\b")
 _MOST_TRIES = 4
-_LONGEST_NAME = 120
+_LONGEST_NAME, _LONGEST_ABBREVIATION = 120, 3
 
 
 def recreditings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit]:
@@ -166,21 +166,24 @@ def _with_another_subject(draft: Draft, claim: ClaimReport, source: Source) -> I
 
 def _renamings(draft: Draft, span: Span, source: Source) -> Iterator[tuple[Change, ...]]:
     yield from _with_counterparts(draft, span, source)
-    yield from (_renaming(draft.text, *span, name) for name in names_for(draft, source))
+    beside = draft.text[: span[0]].rpartition("\n")[2] + draft.text[span[1] :].partition("\n")[0]
+    yield from (_renaming(draft.text, *span, name) for name in names_for(draft, source, beside))
 
 
 def _with_counterparts(draft: Draft, span: Span, source: Source) -> Iterator[tuple[Change, ...]]:
     """Between two calls of one tool, only the word that tells them apart changes: "the 2024 report" to "2025"."""
     for old, new in counterparts(draft, source):
         if found := re.compile(rf"(?<![\w-]){re.escape(old)}(?![\w-])").search(draft.text, *span):
-            yield (replacement(draft.text, *found.span(), new.lower() if old.islower() and new.isupper() else new),)
+            is_a_constant = old.islower() and new.isupper() and len(new) > _LONGEST_ABBREVIATION
+            yield (replacement(draft.text, *found.span(), new.lower() if is_a_constant else new),)
             return
 
 
 def _renaming(text: str, start: int, end: int, name: str) -> tuple[Change, ...]:
     if text[start - 1 : start] + text[end : end + 1] == "[]":
         name = name.strip("“”").removeprefix("the ")
-    renamed = Change(start=start, end=end, text=capitalised(name) if opens_a_sentence(text, start) else name)
+    has_a_capital = opens_a_sentence(text, start) or text.startswith(("The ", "Your ", "Our "), start)
+    renamed = Change(start=start, end=end, text=capitalised(name) if has_a_capital else name)
     if text.endswith(" on ", 0, start) and not text.endswith("ased on ", 0, start) and _IS_NO_SURFACE.search(name):
         renamed = Change(start=start - len("on "), end=end, text=f"in {name}")
     verb = agreeing_verb(text, start, end, is_plural(name))

@@ -1,21 +1,22 @@
 """An answer part of the way through its repair, and what is still held in it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sourcedesk.core.claims.blocks import Block, read_blocks
 from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.claims.markup import blank_markup
-from sourcedesk.core.repair.edits import Edit
+from sourcedesk.core.repair.edits import Edit, changes_of, moved_span
 from sourcedesk.core.repair.labelled import as_labelled, still_fine, unmended
-from sourcedesk.core.report import ClaimReport, Report, SourceSpan
+from sourcedesk.core.report import ClaimReport, Finding, Report, SourceSpan
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.text.words import sentence_spans, terms_of
 from sourcedesk.core.trace import Label, Trace
 from sourcedesk.core.values.find import find_values
 from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.value import Value
+from sourcedesk.core.verify.decision import decision_of
 
 _EVEN_ODDS = 0.5
 
@@ -83,6 +84,22 @@ class Draft:
     def faults(self) -> list[tuple[Sentence, ClaimReport]]:
         return [(sentence, claim) for sentence in self.sentences for claim in sentence.faulty]
 
+    @cached_property
+    def written(self) -> list[Span]:
+        """Where the edits have put new words."""
+        changes = changes_of(self.edits)
+        return [moved_span(change.start, change.end, changes) for change in changes if change.text]
+
+    def with_doubts(self, doubt: Callable[[ClaimReport], str | None]) -> "Draft":
+        """Each passing claim for which `doubt` gives a reason is held as unsure, since no fault was found in it."""
+        if self.report.decision == "unavailable":
+            return self
+        claims = tuple(
+            _doubted(claim, reason) if not claim.held and (reason := doubt(claim)) else claim
+            for claim in self.report.claims
+        )
+        return replace(self, report=self.report.model_copy(update={"claims": claims, "decision": decision_of(claims)}))
+
     def is_flagged(self, claim: ClaimReport) -> bool:
         """A reviewer labelled it wrong."""
         return any(overlap(span, (claim.start, claim.end)) for span, _ in unmended(self.labels, self.edits))
@@ -123,8 +140,8 @@ def is_a_doubt(claim: ClaimReport) -> bool:
 
 
 def is_probably_true(claim: ClaimReport) -> bool:
-    """It is only miscredited, or seems to be contradicted at less than even odds. Removing it would lose a fact."""
-    return claim.verdict == "wrong_source" or (claim.verdict == "contradicted" and claim.risk < _EVEN_ODDS)
+    """It is only miscredited, or is held at no more than even odds. Removing it would as likely lose a fact."""
+    return claim.verdict == "wrong_source" or claim.risk <= _EVEN_ODDS
 
 
 def has(piece: Piece, claimed: Value) -> bool:
@@ -143,6 +160,11 @@ def evidence_pieces(source: Source, claim: ClaimReport) -> list[Piece]:
         return evidence.source_id == source.id and overlap(span, (evidence.start, evidence.end))
 
     return [piece for piece in source.pieces if any(is_in(evidence, piece) for evidence in claim.evidence)]
+
+
+def _doubted(claim: ClaimReport, reason: str) -> ClaimReport:
+    doubt = Finding(verdict="unsupported", reason=reason, source_id=claim.source_id, unsure=True)
+    return claim.model_copy(update={"held": True, "if_held": doubt, "if_passed": None, **doubt.model_dump()})
 
 
 def _sentence_spans(text: str, block: Block, claims: Sequence[ClaimReport]) -> list[Span]:

@@ -23,6 +23,7 @@ class Lead(NamedTuple):
     """None for a sum, which is in no source."""
     rule: str | None = None
     """The rule that found the fault, if it says that only this value can be meant."""
+    chance: float | None = None
 
 
 def reported_leads(draft: Draft, claim: ClaimReport) -> Iterator[Lead]:
@@ -47,7 +48,7 @@ def _lead(draft: Draft, claimed: Value, mismatch: Mismatch) -> Lead | None:
     found = (
         name if mismatch.kind == "name" else next((v for v in piece.values if source.evidence(piece, v) == span), None)
     )
-    return Lead(claimed, found, source, Occurrence(piece, found), mismatch.rule) if found else None
+    return Lead(claimed, found, source, Occurrence(piece, found), mismatch.rule, mismatch.chance) if found else None
 
 
 def leads_in_the_evidence(draft: Draft, claim: ClaimReport) -> Iterator[Lead]:

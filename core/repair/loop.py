@@ -12,6 +12,7 @@ from sourcedesk.core.repair.clauses import trimmings
 from sourcedesk.core.repair.credits import other_credits, recreditings
 from sourcedesk.core.repair.draft import Draft, Sentence
 from sourcedesk.core.repair.edits import Change, Edit, add_edits, changes_of, edited_trace
+from sourcedesk.core.repair.near_misses import with_near_misses_held
 from sourcedesk.core.repair.options import RepairOptions
 from sourcedesk.core.repair.removal import removals
 from sourcedesk.core.repair.result import Repair, RepairWarning, held_claims, outcome_of
@@ -20,7 +21,7 @@ from sourcedesk.core.repair.rewriting import model_rewrites
 from sourcedesk.core.repair.stale import with_stale_claims_held
 from sourcedesk.core.repair.totals import carried_totals
 from sourcedesk.core.repair.trial import Trial
-from sourcedesk.core.repair.values import corrected_sums, corrections, guesses, typos
+from sourcedesk.core.repair.values import corrected_sums, corrections, guesses, likely_values, typos
 from sourcedesk.core.repair.warnings import warnings_of
 from sourcedesk.core.report import ClaimReport, Report
 from sourcedesk.core.sources import Source, read_sources
@@ -95,6 +96,7 @@ class _Loop:
             _Strategy(recreditings),
             _Strategy(carried_totals, takes_any_claim=True),
             _Strategy(corrections),
+            _Strategy(likely_values, rests_on_the_verifier=True, least_gain=2),
             _Strategy(rewordings, rests_on_the_verifier=True, least_gain=3),
             _Strategy(typos, rests_on_the_verifier=True, least_gain=2, guesses=True),
             _Strategy(guesses, rests_on_the_verifier=True, least_gain=5, guesses=True),
@@ -129,7 +131,7 @@ class _Loop:
             if not (edits := removals(draft)):
                 break
             draft = self._with(draft, edits)
-        return with_stale_claims_held(draft)
+        return with_near_misses_held(with_stale_claims_held(draft))
 
     def _mend(self, draft: Draft) -> Draft:
         """One mend can uncover the next, so after each the strategies start again from the gentlest."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from sourcedesk.core.attribution.nouns import DOCUMENT_NOUNS
+from sourcedesk.core.attribution.phrases import STRONG, find_phrases
 from sourcedesk.core.claims.markup import plain
 from sourcedesk.core.repair.draft import Draft
 from sourcedesk.core.repair.wording import is_plural, singular
@@ -33,14 +34,20 @@ _NAMING_FIELD = re.compile(r"(?:^| )(?:title|name|subject|period|term|quarter|ed
 _AUTHOR_FIELDS = word_set("from sender author publisher")
 _DETERMINER = re.compile(r"(?:the|your|his|her|our|their)\b", re.IGNORECASE)
 _SOUNDS_LIKE_A_WORD = re.compile(r"[^aeiou]{1,2}[aeiouy]+[^aeiouq]*[aeiouy]?|app|ad|ops")
+_PRODUCTS = {
+    name.lower(): name
+    for name in word_set(
+        "Confluence GitHub GitLab Gmail HubSpot Jira Notion Outlook Salesforce SharePoint Slack Zendesk"
+    )
+} | {"gdrive": "Google Drive", "gsheets": "Google Sheets"}
 _LONGEST_TITLE = 90
 _LONGEST_QUALIFIER = 40
 
 
-def names_for(draft: Draft, source: Source) -> list[str]:
+def names_for(draft: Draft, source: Source, beside: str = "") -> list[str]:
     """Noun phrases, best first: what the answer or the team already calls it, then what the trace suggests.
 
-    There are none where the trace has only a programmer's words for it.
+    There are none where the trace has only a programmer's words for it. `beside` is the rest of the name's line.
     """
     if source.role != "tool":
         return ["your message"] if source.role == "user" else [*_titles(source), "our policy"]
@@ -51,9 +58,12 @@ def names_for(draft: Draft, source: Source) -> list[str]:
         names = [*aliases, *_titles(source)]
     elif alike:
         name = [*aliases, *described][0]
-        qualified = [_qualified(name, q) for q in _qualifiers(source, alike) if _reads_as_a_qualifier(q, name)]
+        qualifiers = [q for q in _qualifiers(source, alike) if _reads_as_a_qualifier(q, name)]
+        qualified = [_qualified(name, qualifier) for qualifier in qualifiers]
+        # "Order 17 is late, say the order details for 17" names it twice.
+        plain_first = [name] * any(qualifier in beside for qualifier in qualifiers)
         signed = [f"{described[0]} from {author}" for author in _authors(source, alike)]
-        names = [*_titles(source), *signed[:1], *qualified[:3], *described[:1]]
+        names = [*_titles(source), *plain_first, *signed[:1], *qualified[:3], *described[:1]]
     else:
         titled = [f"{described[0]} “{title}”" for title in _own_titles(source)]
         is_vague = terms_of(described[0].split()[-1]) <= _SAYS_LITTLE
@@ -68,6 +78,7 @@ def _used_by_the_answer(draft: Draft, source: Source) -> list[str]:
         if claim.verdict == "supported" and claim.source_id == source.id
         for credit in claim.credits
         if credit.style == "phrase" and credit.source_ids == (source.id,)
+        if any(phrase.strength == STRONG for phrase in find_phrases(claim.text, frozenset()))
     ]
     whole = [
         phrase for phrase in phrases if _DETERMINER.match(phrase) and terms_of(phrase.split()[-1]) & DOCUMENT_NOUNS
@@ -143,7 +154,8 @@ def _descriptions(draft: Draft, source: Source) -> list[str]:
         nouns = [*nouns[:-1], *(["search", "results"] if "search" in tool else ["data"])]
     elif not terms_of(nouns[-1]) & DOCUMENT_NOUNS and (source.layout == "record" or is_plural(nouns[-1])):
         nouns = [*nouns, "records" if is_plural(nouns[-1]) else "record"]
-    nouns = [*(word if word in _ALWAYS_PLURAL else singular(word) for word in nouns[:-1]), nouns[-1]]
+    head = "policy" if nouns[-1] == "policies" else nouns[-1]
+    nouns = [*(word if word in _ALWAYS_PLURAL else singular(word) for word in nouns[:-1]), head]
     owned = [*owner[:-1], *(singular(word) if terms_of(word) & DOCUMENT_NOUNS else word for word in owner[-1:]), *nouns]
     known = f"{draft.trace.question} {draft.text} {source.text[:2000]}"
     phrases = [owned] if needs_its_owner else [nouns, owned]
@@ -167,6 +179,8 @@ def _words(name: str) -> list[str]:
 
 def _spelled(word: str, known: str) -> str:
     """Tool names lose their capitals: `ehr` is an abbreviation, and the answer may show that `jira` is a name."""
+    if word in _PRODUCTS or (terms_of(word) & DOCUMENT_NOUNS and len(word) > 3):
+        return _PRODUCTS.get(word, word)
     is_abbreviation = not re.search("[aeiouy]", word) or (len(word) <= 3 and not _SOUNDS_LIKE_A_WORD.fullmatch(word))
     if is_abbreviation:
         return word.upper()
@@ -221,5 +235,6 @@ def _reads_as_a_qualifier(qualifier: str, name: str) -> bool:
 def _qualified(name: str, qualifier: str) -> str:
     determiner, _, noun = name.partition(" ")
     goes_first = re.fullmatch(r"[\w-]+(?: \d{1,4})?", qualifier) and not re.search(r"[_-]\d|[A-Za-z]\d\d", qualifier)
-    noun = re.sub("^policies$", "policy", noun)
+    if qualifier.count(" ") >= _MOST_NOUNS:
+        return f"{name} “{qualifier}”"
     return f"{determiner} {qualifier} {noun}" if goes_first else f"{name} for {qualifier}"

@@ -10,6 +10,7 @@ from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.sources.index import Occurrence
 from sourcedesk.core.text.words import terms_of
+from sourcedesk.core.values.clock import NO_TIME
 from sourcedesk.core.values.find import find_values, identifies
 from sourcedesk.core.values.match import bears_out, same_sort
 from sourcedesk.core.values.slips import is_a_slip, is_of_its_size
@@ -18,7 +19,6 @@ from sourcedesk.core.values.value import Value
 
 _NEARBY_CHARACTERS = 50
 _MOST_ROWS = 200
-_NO_TIME = "00:00:00"
 _JOINS_A_SPAN = re.compile(r"[*_ ]*(?:[–—-]|to|until|through)[*_ ]*")
 _BEFORE_A_DIFFERENCE = re.compile(
     r"\b(?:by|up|down|rose|fell|grew|dropped|(?:increase|decrease|rise|drop|difference) of) "
@@ -36,24 +36,35 @@ _SPEAKS_OF_CHANGE = re.compile(
 )
 
 
-def is_plausible(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
-    claimed, found, place = lead.claimed, lead.found, lead.place
-    source = lead.source or draft.source_of(claim)
+def may_be_written(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
+    """Some changes are not made, however likely they are to be right."""
+    claimed, found, source = lead.claimed, lead.found, lead.source or draft.source_of(claim)
     # The system prompt's figures are the terms that the agent is to tell. Its codes and names may be secret.
     if source is None or source.is_error or (source.role == "system" and found.kind in ("identifier", "name")):
         return False
+    if lead.place is None:
+        return True
+    if _turns_a_span_round(draft, claim, lead) or (lead.rule is None and _differs_only_in_sign(claimed, found)):
+        return False
+    if _picks_what_was_asked_for(draft, claimed, lead.place.piece, [piece for _, piece in draft.places_of(claimed)]):
+        return False
+    known = (value for other in draft.sources.values() for piece in other.pieces for value in piece.values)
+    return found.number == claimed.number or not any(_differs_only_in_unit(value, claimed) for value in known)
+
+
+def is_plausible(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
+    """For a lead whose chance has not been weighed."""
+    claimed, found, place, source = lead.claimed, lead.found, lead.place, lead.source
+    if not may_be_written(draft, claim, lead):
+        return False
     having = draft.places_of(claimed)
-    if place is None:
+    if place is None or source is None:
         return not having and (lead.rule is not None or is_a_slip(claimed, found))
-    if lead.rule is None and (source.role == "user" or _differs_only_in_sign(claimed, found)):
+    if lead.rule is None and (source.role == "user" or found.text == NO_TIME):
         return False
     if lead.rule is None and not is_a_slip(claimed, found) and _is_ambiguous(claim, claimed, source, place.piece):
         return False
-    if _turns_a_span_round(draft, claim, lead) or (lead.rule is None and found.text == _NO_TIME):
-        return False
     rivals = [piece for _, piece in having]
-    if _picks_what_was_asked_for(draft, claimed, place.piece, rivals):
-        return False
     if not _is_of_its_field(draft, claim, lead, place, rivals):
         return False
     is_a_subject = identifies(claimed) or claimed.kind != "number" or claimed.is_year
@@ -66,9 +77,6 @@ def is_plausible(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
     # A sentence writes its figures as they are meant, with their units.
     is_written_alike = (bool(found.unit), found.is_ordinal) == (bool(claimed.unit), claimed.is_ordinal)
     if lead.rule is None and not is_written_alike and (place.piece.is_prose or claimed.is_ordinal or found.unit):
-        return False
-    known = (value for other in draft.sources.values() for piece in other.pieces for value in piece.values)
-    if found.number != claimed.number and any(_differs_only_in_unit(value, claimed) for value in known):
         return False
     said, recorded = (draft.text, claimed.start, claimed.end), (place.piece.text, found.start, found.end)
     # A guideline's limit is not meant where a patient's own age is stated.

@@ -14,6 +14,7 @@ from sourcedesk.core.repair.draft import Draft, Sentence, is_probably_true
 from sourcedesk.core.repair.edits import Change, Edit
 from sourcedesk.core.repair.layout import line_removals, lists_in, renumbering
 from sourcedesk.core.repair.references import standing_alone
+from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import capitalised, terms_of
 
 _GOVERNS_ITS_ITEMS = re.compile(r"\b(?:if|unless|not|no|never|avoid|except|only|without)\b|n['’]t\b", re.IGNORECASE)
@@ -83,7 +84,7 @@ class _Removal:
             return False
         if all(map(is_probably_true, sentence.faulty)):
             return True
-        if self._lists_a_real_thing(sentence) or self._is_the_reply(sentence):
+        if self._lists_a_real_thing(sentence) or self._is_the_reply(sentence) or self._tells_of_a_real_deed(sentence):
             return True
         orphans = list(self._orphans(sentence.block)) if sentence is self._sentences[sentence.block][-1] else []
         return any(other.has_more_to_keep for block in orphans for other in self._sentences[block])
@@ -94,6 +95,15 @@ class _Removal:
         if sentence is not sentences[0] or not _REPLIES.match(self._plain(sentence)):
             return False
         return not without_faulty_clauses(self._text, sentence) and any(s.has_more_to_keep for s in sentences[1:])
+
+    def _tells_of_a_real_deed(self, sentence: Sentence) -> bool:
+        """Something was done, and only a detail is told wrongly. Without the sentence nobody would hear of it."""
+        sources = ((claim, self._draft.source_of(claim)) for claim in sentence.faulty)
+        return any(
+            any(words.kind != "name" for words in claim.mismatches) and cues.tells_of_an_action(claim.text)
+            for claim, source in sources
+            if source and source.writes and not source.is_error
+        )
 
     def _lists_a_real_thing(self, sentence: Sentence) -> bool:
         """Only a detail of this item differs from its record. Without it the list would seem whole, and not be."""

@@ -1,21 +1,19 @@
 """Holding what an edit has left in doubt elsewhere. The verifier reads one claim at a time, and may pass it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from sourcedesk.core.claims.blocks import read_blocks
 from sourcedesk.core.repair.draft import Draft, overlap
 from sourcedesk.core.repair.edits import changes_of, moved_span
 from sourcedesk.core.repair.totals import figures_in, first_workings
-from sourcedesk.core.report import ClaimReport, Finding
+from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.find import find_values
 from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.arithmetic.search import figure
-from sourcedesk.core.verify.decision import decision_of
 
 
 class _WrongValue(NamedTuple):
@@ -27,18 +25,8 @@ class _WrongValue(NamedTuple):
 
 
 def with_stale_claims_held(draft: Draft) -> Draft:
-    """They are held as doubts, since nothing was found wrong with them."""
     wrong = list(_wrong_values(draft))
-    if not wrong or draft.report.decision == "unavailable":
-        return draft
-    claims = []
-    for claim in draft.report.claims:
-        if reason := None if claim.held else next(_doubts(draft, claim, wrong), None):
-            doubt = Finding(verdict="unsupported", reason=reason, source_id=claim.source_id, unsure=True)
-            claim = claim.model_copy(update={"held": True, "if_held": doubt, "if_passed": None, **doubt.model_dump()})
-        claims.append(claim)
-    report = draft.report.model_copy(update={"claims": tuple(claims), "decision": decision_of(claims)})
-    return replace(draft, report=report)
+    return draft.with_doubts(lambda claim: next(_doubts(draft, claim, wrong), None)) if wrong else draft
 
 
 def _wrong_values(draft: Draft) -> Iterator[_WrongValue]:
@@ -61,10 +49,8 @@ def _wrong_values(draft: Draft) -> Iterator[_WrongValue]:
 
 
 def _doubts(draft: Draft, claim: ClaimReport, wrong: list[_WrongValue]) -> Iterator[str]:
-    changes = changes_of(draft.edits)
-    written = [moved_span(change.start, change.end, changes) for change in changes if change.text]
     for value in draft.values_in(claim):
-        is_original = not any(overlap(span, (value.start, value.end)) for span in written)
+        is_original = not any(overlap(span, (value.start, value.end)) for span in draft.written)
         for old in wrong if is_original else ():
             if _repeats(draft, claim, value, old):
                 yield f"It still says {value.text}, which was found wrong in another place."

@@ -7,7 +7,7 @@ from sourcedesk.core.repair.draft import Draft, Sentence, is_a_doubt
 from sourcedesk.core.repair.edits import Change, Edit
 from sourcedesk.core.repair.leads import Lead, leads_in_the_evidence, reported_leads
 from sourcedesk.core.repair.periods import period_corrections
-from sourcedesk.core.repair.plausibility import is_plausible
+from sourcedesk.core.repair.plausibility import is_plausible, may_be_written
 from sourcedesk.core.repair.sums import summed_leads
 from sourcedesk.core.repair.totals import figures_in
 from sourcedesk.core.repair.wording import put
@@ -20,6 +20,7 @@ from sourcedesk.core.verify.arithmetic.search import figure, is_precise
 _MOST_ALONE = 3
 _MOST_LEADS, _MOST_GUESSES = 40, 4
 _MOST_EXCHANGED = 6
+_LIKELY, _SURE = 0.5, 0.75
 
 
 def corrections(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:
@@ -29,6 +30,18 @@ def corrections(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[E
         return []
     recorded = (lead for lead in reported_leads(draft, claim) if lead.place)
     return [*period_corrections(draft, claim, source), *_certain(draft, claim, recorded)]
+
+
+def likely_values(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:
+    """The one that the rest of the claim points to, if that is more likely than not."""
+    likely = (lead for lead in reported_leads(draft, claim) if (lead.chance or 0) >= _least_chance(draft, lead))
+    leads = [lead for lead in likely if claim.verdict != "wrong_source" and may_be_written(draft, claim, lead)]
+    return list(filter(None, (edit_of(draft, claim, [lead], _reason(lead)) for lead in leads)))
+
+
+def _least_chance(draft: Draft, lead: Lead) -> float:
+    # The judge passes a claim about another record as readily as the right one.
+    return _SURE if identifies(lead.claimed) and draft.places_of(lead.claimed) else _LIKELY
 
 
 def corrected_sums(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:

@@ -11,6 +11,8 @@ from sourcedesk.core.values.value import Value, Zone
 from sourcedesk.core.values.zones import UTC, offsets_of, zone_after
 
 MINUTES_A_DAY = 1440
+NO_TIME = "00:00:00"
+"""What records write beside a date that has no time."""
 _HALF_DAY = 720
 _HALF = r"[ \xa0\u202f]?(?P<half>[AaPp])\.?[Mm]\b"
 _SECONDS = r"(?::(?P<seconds>[0-5]\d)(?:[.,]\d{1,9})?)?"

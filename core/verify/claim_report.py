@@ -15,7 +15,7 @@ from sourcedesk.core.verify.retrieval.query import Query
 from sourcedesk.core.verify.rules.fault import Fault
 
 _FITS_TOO = 0.2
-_MOST_SPANS, _MOST_DIFFERENCES = 8, 3
+_MOST_SPANS, _MOST_DIFFERENCES = 8, 4
 
 
 def unjudged(claim: Claim, finding: Finding) -> ClaimReport:
@@ -111,10 +111,12 @@ def _mismatches(query: Query, shown: ScoredPair, main: Fault | None) -> Iterator
 
 def _rivals(check: ClaimCheck, shown: ScoredPair) -> Iterator[Mismatch]:
     query = check.query
-    for words, there, instead, plainness in check.differences[:_MOST_DIFFERENCES]:
+    for words, there, instead, plainness, chance in check.differences[:_MOST_DIFFERENCES]:
         span = query.index.source_of[there.piece].evidence(there.piece, there.value)
         if words and instead and span and plainness >= LIKELY:
-            yield Mismatch(start=words.start, end=words.end, kind=words.kind, evidence=span, expected=instead)
+            yield Mismatch(
+                start=words.start, end=words.end, kind=words.kind, evidence=span, expected=instead, chance=chance
+            )
     for lookup in shown.evidence.lookups:
         said = lookup.value
         leads: list[tuple[SourceSpan | None, str]] = []

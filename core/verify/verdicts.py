@@ -71,7 +71,7 @@ def _contradiction(check: ClaimCheck, faults: Sequence[Fault]) -> Fault | None:
     # The record that seems to disagree may be the very one that is excepted.
     if not check.differences or cues.makes_an_exception(query.words):
         return None
-    said, place, instead, plainness = check.differences[0]
+    said, place, instead, plainness, _ = check.differences[0]
     if not any(plainness >= least and sureness >= needed for least, needed in _SURENESS_NEEDED):
         return None
     if same := next((fault for fault in faults if fault.place == place and fault.verdict == "contradicted"), None):

@@ -11,6 +11,9 @@ from sourcedesk.core.verify.retrieval.query import Query
 def find_differences(query: Query, evidence: Evidence) -> list[Difference]:
     """The plainest first. A request contradicts nothing."""
     pieces = [piece for piece in evidence.pieces if query.index.source_of[piece].role != "user"]
-    finders = (differences_in_values, differences_in_words, reversals)
-    found = [difference for find in finders for difference in find(query, evidence, pieces)]
+    found = [
+        *differences_in_values(query, evidence),
+        *differences_in_words(query, evidence, pieces),
+        *reversals(query, evidence, pieces),
+    ]
     return sorted(found, key=lambda difference: -difference.plainness)

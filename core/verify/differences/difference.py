@@ -16,3 +16,5 @@ class Difference(NamedTuple):
     """The words that would agree, where they are known."""
     plainness: float
     """About one for each sign that this place is what the claim speaks of."""
+    chance: float | None = None
+    """That `instead` is what was meant, where that has been weighed."""

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from sourcedesk.core.attribution.credited import Attribution
 from sourcedesk.core.claims.claim import Claim, Span
@@ -26,6 +27,7 @@ _COMMON = 80
 """A key in more pieces than this is looked for only in the rows that rarer keys lead to."""
 _MOST_FIELDS = 60
 _MOST_VALUES = 40
+_AROUND_CHARACTERS = 1200
 _DENIAL_REACH = 4
 _LIMITS = ("by", "before", "after")
 _OUT_OF = re.compile(r"(?:\.\d{1,2} ?/ ?|\.\d{1,2} out of |[Rr]at(?:ing|ed)\W{0,4}\d ?/ ?)$")
@@ -34,6 +36,7 @@ _OUT_OF = re.compile(r"(?:\.\d{1,2} ?/ ?|\.\d{1,2} out of |[Rr]at(?:ing|ed)\W{0,
 class Query:
     def __init__(self, answer: str, question: str, claim: Claim, credit: Attribution, index: EvidenceIndex) -> None:
         self.claim, self.credit, self.index = claim, credit, index
+        self._answer, self.question = answer, question
         self.statement = credit.statement(answer, claim)
         """What the judge reads."""
         self._phrases = [(named.phrase.start, named.phrase.end) for named in credit.likely]
@@ -93,6 +96,14 @@ class Query:
         """Whether this value of a source is one that the claim gives."""
         given = (key for key in self.hits.get(piece, ()) if isinstance(key, Value) and key in self.own_keys)
         return any(bears_out(found, value) for value in given)
+
+    @cached_property
+    def words_around(self) -> str:
+        """The answer on either side of the claim."""
+        start, end = self.claim.start, self.claim.end
+        return (
+            f"{self._answer[max(0, start - _AROUND_CHARACTERS) : start]} {self._answer[end : end + _AROUND_CHARACTERS]}"
+        )
 
     def words_between(self, first: Value | None, second: Value) -> str:
         """From the claim's start, without `first`."""

@@ -69,10 +69,10 @@ class Relevance:
 
     def row_fit(self, piece: Piece, masked: Collection[Key]) -> float:
         """The same for every field of a row."""
-        return self._weighed(self.levels(piece) if piece.is_prose else self._row_levels(piece), masked)
+        return self._weighed(self.levels(piece) if piece.is_prose else self.row_levels(piece), masked)
 
     def levels(self, piece: Piece) -> Levels:
-        levels = dict(self._row_levels(piece))
+        levels = dict(self.row_levels(piece))
         if piece.is_prose and piece.position:
             before = self.query.index.source_of[piece].pieces[piece.position - 1]
             _raise(levels, self.query.hits.get(before, ()), _SENTENCE_BEFORE)
@@ -102,7 +102,7 @@ class Relevance:
         total = self.query.total - math.fsum(weights[key] for key in masked if key in self.query.own_keys)
         return math.fsum(weights[key] * level for key, level in levels.items() if key not in masked) / max(total, 1.0)
 
-    def _row_levels(self, piece: Piece) -> Levels:
+    def row_levels(self, piece: Piece) -> Levels:
         if piece.row not in self._around:
             heading = terms_of(self.query.index.source_of[piece].heading)
             levels: Levels = {term: _IN_THE_HEADING for term in heading if term in self.query.weights}
