@@ -104,7 +104,9 @@ def trimmings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit
             )
         dropped = terms_of(text[cut.start : cut.end]) - terms_of(cut.text)
         # What contradicts a source is mostly in that source's own words, so then the cut has to be mostly unknown.
-        is_an_addition = claim.verdict == "contradicted" and 2 * len(dropped & unknown) >= len(dropped) > 0
+        is_an_aside = claim.verdict == "unsupported" and text.startswith(" (", cut.start)
+        is_mostly_unknown = 2 * len(dropped & unknown) >= len(dropped) > 0
+        is_an_addition = is_mostly_unknown and (claim.verdict == "contradicted" or is_an_aside)
         return (
             is_an_addition
             or any(name and name <= dropped for name in denied)

@@ -41,7 +41,9 @@ _SAYS = any_of(
     "gives? gave requires? allows? calls?_for asks?_for recommends? advises? projects? expects? estimates? counted "
     "counts? found finds? saw marks? rates? treats? warns?"
 )
-_SPEAKER = re.compile(rf"(?:^|[,:] |\bwhich )[*_]*(?!which )((?:[\w'’&-]+ ){{0,6}}?[\w'’-]+)[*_]* (?:also )?{_SAYS}\b")
+_SPEAKER = re.compile(
+    rf"(?:^|[,:] |\bwhich )[*_]*(?!which )((?:[\w'’&-]+ ){{0,6}}?[\w'’-]+)[*_]* (?:also )?(?:{_SAYS}|{REPORTING})\b"
+)
 _OPENING_PLACE = re.compile(r"(?:In|On|Under|From) ([^,]{3,50}),")
 _FROM = r"(?:according to|(?:as )?per|going by|judging (?:by|from)|based on|see|sources?:|from|as \w+ (?:in|on|by))"
 _CLOSING_COMMA = r",(?= (?!(?:and|but|so|which)\b)[a-z])"
@@ -70,6 +72,8 @@ def credit_spans(draft: Draft, sentence: Sentence, claim: ClaimReport, source: S
     reported = [(c.start, c.end, False) for c in claim.credits if source.id not in c.source_ids]
     spans = [citation.span() for citation in _CITATION.finditer(text, claim.start, claim.end)]
     spans = [span for span in spans if text[slice(*span)] not in source.text]
+    titles = (f"“{other.title}”" for other in draft.sources.values() if other.title and other is not source)
+    spans += [(at, at + len(title)) for title in titles if (at := text.find(title, claim.start, claim.end)) >= 0]
     known = sorted([*reported, *phrases], key=lambda phrase: not phrase[2])
     for start, end, is_strong in [*known, *_strangers(text, claim, source)]:
         if not sentence.start <= start < sentence.end:

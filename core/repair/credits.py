@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sourcedesk.core.attribution.markers import MarkerResolver
 from sourcedesk.core.claims.claim import Span
+from sourcedesk.core.claims.grammar import has_verb
 from sourcedesk.core.repair.credit_phrases import credit_spans, is_shared, without_credit
 from sourcedesk.core.repair.draft import Draft, Sentence, is_a_doubt, overlap
 from sourcedesk.core.repair.edits import Change, Edit
@@ -22,6 +23,7 @@ _ABSENCE = re.compile(
 )
 _LINK_TEXT = re.compile(r"\[([^\]]*)\]\(")
 _IS_NO_SURFACE = re.compile(r"\b(?:records|details|polic(?:y|ies)|data|results)\b")
+_OPENS_WITH_A_PLACE = re.compile(r"(?:In|At|On|Under|From) ")
 _MOST_TRIES = 4
 _LONGEST_NAME, _LONGEST_ABBREVIATION = 120, 3
 
@@ -147,10 +149,11 @@ def _number_of(draft: Draft, source: Source) -> str | None:
 
 def _with_phrase(draft: Draft, sentence: Sentence, claim: ClaimReport, source: Source) -> Iterator[tuple[Change, ...]]:
     spans = credit_spans(draft, sentence, claim, source)
+    if not spans or _OPENS_WITH_A_PLACE.match(draft.text, claim.start):
+        yield from _with_another_subject(draft, claim, source)
     if spans:
         yield from _renamings(draft, spans[0], source)
         return
-    yield from _with_another_subject(draft, claim, source)
     # Two credits that disagree must not stand in one sentence, so this is only for one that is given elsewhere.
     if not any(claim.start <= credit.start < claim.end for credit in claim.credits) and claim.stated_source_ids:
         yield from ((_appended(draft.text, claim, f"(according to {name})"),) for name in names_for(draft, source))
@@ -159,7 +162,8 @@ def _with_phrase(draft: Draft, sentence: Sentence, claim: ClaimReport, source: S
 def _with_another_subject(draft: Draft, claim: ClaimReport, source: Source) -> Iterator[tuple[Change, ...]]:
     for changes in _with_counterparts(draft, (claim.start, claim.end), source):
         # Past the opening words, anything but an identifier would be part of the fact.
-        is_in_the_subject = len(draft.text[claim.start : changes[0].start].split()) < 4
+        before = draft.text[claim.start : changes[0].start]
+        is_in_the_subject = len(before.split()) < 4 or (before.endswith(" from the ") and not has_verb(before))
         if is_in_the_subject or any(value.kind == "identifier" for value in find_values(changes[0].text)):
             yield changes
 

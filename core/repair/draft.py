@@ -140,8 +140,12 @@ def is_a_doubt(claim: ClaimReport) -> bool:
 
 
 def is_probably_true(claim: ClaimReport) -> bool:
-    """It is only miscredited, or is held at no more than even odds. Removing it would as likely lose a fact."""
-    return claim.verdict == "wrong_source" or claim.risk <= _EVEN_ODDS
+    """It is only miscredited, or is faulted at no more than even odds. Removing it would as likely lose a fact."""
+    if claim.verdict == "contradicted":
+        return claim.risk < _EVEN_ODDS
+    # A figure that no source has may be a sum that was not found. Its rule alone brings the risk to even odds.
+    lacks_a_value = any(words.rule in ("missing_value", "missing_count") for words in claim.mismatches)
+    return claim.verdict == "wrong_source" or (lacks_a_value and claim.risk <= _EVEN_ODDS)
 
 
 def has(piece: Piece, claimed: Value) -> bool:

@@ -46,6 +46,8 @@ class _Strategy:
     """A proposal has to divide the risk by this."""
     guesses: bool = False
     """One of its proposals is kept only if no other passes."""
+    is_likely: bool = False
+    """Its proposal is more likely right than not before it is tried."""
 
 
 @dataclass(frozen=True)
@@ -96,14 +98,14 @@ class _Loop:
             _Strategy(recreditings),
             _Strategy(carried_totals, takes_any_claim=True),
             _Strategy(corrections),
-            _Strategy(likely_values, rests_on_the_verifier=True, least_gain=2),
+            _Strategy(likely_values, rests_on_the_verifier=True, least_gain=2, is_likely=True),
             _Strategy(rewordings, rests_on_the_verifier=True, least_gain=3),
             _Strategy(typos, rests_on_the_verifier=True, least_gain=2, guesses=True),
             _Strategy(guesses, rests_on_the_verifier=True, least_gain=5, guesses=True),
             _Strategy(corrected_sums),
             _Strategy(other_credits, rests_on_the_verifier=True),
             _Strategy(self._rewrites, rests_on_the_verifier=True),
-            _Strategy(trimmings, rests_on_the_verifier=True),
+            _Strategy(trimmings, rests_on_the_verifier=True, least_gain=2),
         )
 
     def run(self, labels: Sequence[Label], drop_unsure: bool) -> Repair:
@@ -171,8 +173,9 @@ class _Loop:
             after, changes = self._with(draft, list(trial.values())), changes_of(trial.values())
             for n, edit in trial.items():
                 strategy, tried = attempts[n].strategy, Trial(attempts[n].claim, edit, changes, after)
+                is_well_founded = strategy.is_likely or not strategy.rests_on_the_verifier
                 mending[n] += [edit] * tried.mends(strategy.least_gain)
-                helping[n] += [edit] * (not strategy.rests_on_the_verifier and tried.helps())
+                helping[n] += [edit] * (is_well_founded and tried.helps(strategy.is_likely))
         chosen = (passing or partly[:1] for passing, partly in zip(mending, helping, strict=True))
         return [edits[0] for edits in chosen if len(edits) == 1]
 

@@ -11,6 +11,7 @@ from sourcedesk.core.repair.wording import is_plural, singular
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.text.words import FUNCTION_WORDS, humanise, terms_of, word_set
 from sourcedesk.core.values.calendar import MONTHS
+from sourcedesk.core.values.find import find_values
 from sourcedesk.core.verify.retrieval.context import status_of
 
 _VERBS = word_set(
@@ -109,16 +110,28 @@ def _own_titles(source: Source) -> list[str]:
 def counterparts(draft: Draft, source: Source) -> Iterator[tuple[str, str]]:
     """Words for another call of the same tool, each with the words for this one, the longest first."""
     own = {piece.label: piece for piece in reversed(source.pieces) if piece.row.parent is None and piece.label}
+    twins = [other for other in draft.sources.values() if other is not source and other.kind == source.kind]
     pairs = [
         (old, new)
-        for other in draft.sources.values()
-        if other is not source and other.kind == source.kind
+        for other in twins
         for piece in other.pieces
         if piece.label in own and piece.row.parent is None and piece.text != own[piece.label].text
         for old, new in zip(_short_forms(piece), _short_forms(own[piece.label]), strict=True)
         if old and new and old != new
     ]
+    pairs += [pair for other in twins for pair in _differing_values(_title_of(other), _title_of(source))]
     yield from sorted(dict.fromkeys(pairs), key=lambda pair: -len(pair[0]))
+
+
+def _title_of(source: Source) -> str:
+    return next(iter([*filter(None, [source.title]), *_own_titles(source)]), "")
+
+
+def _differing_values(one: str, other: str) -> list[tuple[str, str]]:
+    """ "TRIAL-1" and "TRIAL-2" in two titles, or "May 6" and "May 13"."""
+    first, second = ([v for v in find_values(title) if not v.is_count] for title in (one, other))
+    pairs = zip(first, second, strict=True) if len(first) == len(second) else ()
+    return [(old.text, new.text) for old, new in pairs if old.kind == new.kind and old.text != new.text]
 
 
 def _short_forms(piece: Piece) -> tuple[str, str, str, str]:

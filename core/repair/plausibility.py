@@ -13,6 +13,7 @@ from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.clock import NO_TIME
 from sourcedesk.core.values.find import find_values, identifies
 from sourcedesk.core.values.match import bears_out, same_sort
+from sourcedesk.core.values.signs import direction_around
 from sourcedesk.core.values.slips import is_a_slip, is_of_its_size
 from sourcedesk.core.values.units import comparable
 from sourcedesk.core.values.value import Value
@@ -44,7 +45,11 @@ def may_be_written(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
         return False
     if lead.place is None:
         return True
-    if _turns_a_span_round(draft, claim, lead) or (lead.rule is None and _differs_only_in_sign(claimed, found)):
+    if _turns_a_span_round(draft, claim, lead):
+        return False
+    # A "profit of -$5" would still be called a profit.
+    has_a_direction = direction_around(draft.text, claimed.start, claimed.end)
+    if _differs_only_in_sign(claimed, found) and (lead.rule is None or has_a_direction):
         return False
     if _picks_what_was_asked_for(draft, claimed, lead.place.piece, [piece for _, piece in draft.places_of(claimed)]):
         return False

@@ -7,7 +7,7 @@ from sourcedesk.core.repair.draft import Draft, is_a_doubt, overlap
 from sourcedesk.core.repair.edits import Change, Edit, moved_span
 from sourcedesk.core.report import ClaimReport
 
-_CLEAR_GAIN, _SOME_GAIN = 3, 1.25
+_CLEAR_GAIN, _FAIR_GAIN, _SOME_GAIN = 3, 2, 1.25
 
 
 class Trial:
@@ -28,15 +28,23 @@ class Trial:
         is_a_guess = strategy in ("value", "credit", "remove") and not (is_aimed or claim.mismatches)
         return self._divides_the_risk(least_gain or _CLEAR_GAIN * is_a_guess)
 
-    def helps(self) -> bool:
+    def helps(self, is_likely: bool) -> bool:
         """A right value or credit stays while other faults are mended, or a person looks at the doubt that is left."""
         claim, strategy = self._claim, self._edit.strategy
-        if strategy == "value" and any(claim.faults.get(words.rule or "") for words in claim.mismatches):
+        if (
+            strategy == "value"
+            and not is_likely
+            and any(claim.faults.get(words.rule or "") for words in claim.mismatches)
+        ):
             return bool(self._held) and all(map(self._is_held_for_other_words, self._held))
-        is_only_doubted = bool(self._held) and all(map(is_a_doubt, self._held))
+        if not (self._held and all(map(is_a_doubt, self._held))):
+            return False
+        if strategy == "value":
+            return is_likely and self._divides_the_risk(_FAIR_GAIN)
         # Without a pass to show it, only plain words such as "according to" tell a credit from a part of the fact.
-        phrases = find_phrases(claim.text, frozenset()) if strategy == "credit" else []
-        return any(p.strength == STRONG for p in phrases) and is_only_doubted and self._divides_the_risk(_SOME_GAIN)
+        is_plain = any(phrase.strength == STRONG for phrase in find_phrases(claim.text, frozenset()))
+        is_plain |= any(credit.style != "phrase" for credit in claim.credits)
+        return strategy == "credit" and is_plain and self._divides_the_risk(_SOME_GAIN)
 
     def _divides_the_risk(self, by: float) -> bool:
         return all(new.risk * by <= self._claim.risk for new in self._claims)
@@ -44,4 +52,5 @@ class Trial:
     def _is_held_for_other_words(self, claim: ClaimReport) -> bool:
         at_fault = [(words.start, words.end) for words in claim.mismatches]
         is_elsewhere = bool(at_fault) and not any(overlap(one, other) for one in at_fault for other in self._written)
-        return is_elsewhere or claim.unsure or claim.verdict == "wrong_source"
+        is_only_judged = not claim.faults and claim.risk * _FAIR_GAIN <= self._claim.risk
+        return is_elsewhere or is_only_judged or claim.unsure or claim.verdict == "wrong_source"

@@ -13,7 +13,7 @@ from sourcedesk.core.repair.totals import figures_in
 from sourcedesk.core.repair.wording import put
 from sourcedesk.core.report import ClaimReport
 from sourcedesk.core.values.find import identifies
-from sourcedesk.core.values.slips import is_a_typo, is_of_its_size
+from sourcedesk.core.values.slips import is_a_slip, is_a_typo, is_of_its_size
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.arithmetic.search import figure, is_precise
 
@@ -40,8 +40,11 @@ def likely_values(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list
 
 
 def _least_chance(draft: Draft, lead: Lead) -> float:
-    # The judge passes a claim about another record as readily as the right one.
-    return _SURE if identifies(lead.claimed) and draft.places_of(lead.claimed) else _LIKELY
+    """More is asked where the judge would pass a wrong guess: another record's id, a zero, or a part for its sum."""
+    claimed, is_recorded = lead.claimed, bool(draft.places_of(lead.claimed))
+    may_be_a_sum = claimed.kind == "number" and not is_recorded and not is_a_slip(claimed, lead.found)
+    is_zero = lead.found.kind == "number" and lead.found.number == 0
+    return _SURE if may_be_a_sum or is_zero or (identifies(claimed) and is_recorded) else _LIKELY
 
 
 def corrected_sums(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:

@@ -2,10 +2,14 @@
 
 import math
 import re
+from dataclasses import replace
 
 from sourcedesk.core.text.words import cased_like
 from sourcedesk.core.values.calendar import MONTHS, WEEKDAYS, day_of
 from sourcedesk.core.values.currencies import sign_of
+from sourcedesk.core.values.find import find_values
+from sourcedesk.core.values.match import bears_out
+from sourcedesk.core.values.schedules import is_a_schedule, schedule_like
 from sourcedesk.core.values.spelled import NUMBER_WORDS
 from sourcedesk.core.values.units import SCALES, UNITS, comparable, is_money
 from sourcedesk.core.values.value import Unit, Value
@@ -14,7 +18,7 @@ _NUMBER = re.compile(
     r"(?P<sign>[-−–+]?)(?P<currency>(?:[$€£¥₹]|[A-Z]{3}) ?)?(?P<late_sign>[-−]?)"
     r"(?P<figure>[\d.,'\u202f\u2009\xa0]*\d|[A-Za-z]+(?:[- ](?:one|two|three|four|five|six|seven|eight|nine)\b)?)"
     r"(?P<ordinal>st\b|nd\b|rd\b|th\b)?"
-    r"(?P<scale> ?(?i:hundred|thousand|million|billion|trillion|bn|mn|tn)\b|[kKmMbB]\b)?"
+    r"(?P<scale> ?(?i:hundred|thousand|lakh|million|crore|billion|trillion|bn|mn|tn)\b|[kKmMbB]\b)?"
     r"(?P<rest>.*)"
 )
 _LAST_WORD = re.compile(r"[^\s\xa0-]+$")
@@ -23,6 +27,7 @@ _TIME = re.compile(
     r"(?P<hour>\d+)(?:(?P<mark>[:.])\d\d?)?(?P<seconds>:\d\d\S*)?(?:(?P<gap> ?)(?P<half>[AaPp])(?P<m>\.?[Mm]))?"
 )
 _FEW_WORDS = re.compile(r"[^\W\d_]+(?:[ _'’-][^\W\d_]+){0,3}")
+_FURTHEST_CONVERSION = 20
 _SPELLED = {number: word for word, number in NUMBER_WORDS.items()}
 
 
@@ -33,12 +38,24 @@ def written_like(claimed: Value, found: Value) -> str | None:
     if claimed.kind == "time" and found.kind == "time":
         return _time(claimed, found)
     if claimed.kind == "number" and found.kind == "number":
-        return _number(claimed, found)
+        if is_a_schedule(claimed):
+            return schedule_like(claimed, found)
+        is_alike = claimed.unit and found.unit and comparable(claimed.unit, found.unit)
+        forms = (_number(claimed, found), found.text if is_alike else None)
+        return next((words for words in forms if words and _reads_back(words, claimed, found)), None)
     if claimed.is_year and found.kind == "date":
         return str(found.dates[0][0] or "") or None
     if claimed.kind == "name":
         return _words(claimed.text, found.text)
     return found.text if claimed.kind == found.kind == "identifier" else None
+
+
+def _reads_back(words: str, claimed: Value, found: Value) -> bool:
+    """A form that was not foreseen must not turn into another figure, as "95 hour 30 minutes" would."""
+    read = next((value for value in find_values(words) if value.text == words), None)
+    if read is None or bool(read.unit) != bool(claimed.unit):
+        return claimed.unit is None and words.isalpha()
+    return bears_out(replace(found, number=abs(found.number)), replace(read, number=abs(read.number)))
 
 
 def _words(old: str, new: str) -> str | None:
@@ -63,6 +80,7 @@ def _number(claimed: Value, found: Value) -> str | None:
     if claimed.unit and found.unit and not _is_same_unit(claimed.unit, found.unit):
         converted = number * found.unit.factor / claimed.unit.factor
         keeps_its_unit = comparable(claimed.unit, found.unit) and _is_round(converted, claimed.step)
+        keeps_its_unit &= converted < _FURTHEST_CONVERSION * abs(claimed.number)
         if keeps_its_unit and not math.isclose(abs(number), abs(claimed.number)):
             number = converted
         elif not _put_unit(parts, found.unit, found.text):
@@ -71,7 +89,7 @@ def _number(claimed: Value, found: Value) -> str | None:
     if abs(claimed.number) < scale * 0.01:  # The `m` of "5m" was metres.
         scale = 1
     elif abs(number) < scale * 0.1 or abs(number) >= scale * 1000 > 1000:
-        scale, parts["scale"] = 1, ""
+        scale, parts["scale"], parts["figure"] = 1, "", "0" if scale > 1 else parts["figure"]
     rounds = scale > 1 or claimed.hedge == "about"
     figure = _figure(abs(number) / scale, claimed, parts["figure"], rounds)
     if parts["ordinal"]:
@@ -79,6 +97,8 @@ def _number(claimed: Value, found: Value) -> str | None:
     for sign in ("sign", "late_sign"):
         if parts[sign] and (parts[sign] == "+") == (number < 0):
             parts[sign] = "-" if number < 0 else ""
+    if number == -claimed.number < 0:
+        parts["sign"] = "-"
     parts["rest"] = _agreeing(parts["rest"], abs(number))
     return "".join((parts | {"figure": figure}).values())
 
@@ -140,7 +160,7 @@ def _agreeing(unit_words: str, number: float) -> str:
     """ "1 day", "2 days" and "a 2-day pass"."""
     word = _LAST_WORD.search(unit_words)
     singular = word[0].removesuffix("s") if word else ""
-    if word is None or not (singular == "day" or (len(singular) > 3 and f"{singular}s" in UNITS)):
+    if word is None or not (singular in ("day", "point") or (len(singular) > 3 and f"{singular}s" in UNITS)):
         return unit_words
     if singular in ("percent", "mmol", "mmhg", "inche", "inch", "foot", "feet"):
         return unit_words

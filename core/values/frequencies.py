@@ -98,6 +98,10 @@ def find_implied_durations(text: str) -> Iterator[Value]:
         yield Value("number", *match.span(), match.group(), number, unit=unit, recurs=recurs)
 
 
+def is_a_dosing_code(value: Value) -> bool:
+    return bool(_CODE.fullmatch(value.text) or _INTERVAL.fullmatch(value.text)) and "every" not in value.text.lower()
+
+
 def _follows_a_dose(match: re.Match[str]) -> bool:
     return bool(_AFTER_A_DOSE.search(match.string, max(0, match.start() - 12), match.start()))
 

@@ -42,7 +42,7 @@ def report_claim(check: ClaimCheck) -> ClaimReport:
         )
         return unjudged(query.claim, finding).model_copy(update={"credits": tuple(query.credit.markers)})
     shown, fault = verdicts.main_fault(check)
-    credits = tuple(_credits(query, shown, is_wrong=fault is not None and fault.verdict == "wrong_source"))
+    credits = tuple(_credits(query, shown, fault))
     stated = [source.id for source in query.credit.cited] or [name for credit in credits for name in credit.source_ids]
     derivations = [lookup.derivation for lookup in shown.evidence.lookups if lookup.derivation]
     operands = [operand.piece for derivation in derivations for operand in derivation.operands if operand.piece]
@@ -71,8 +71,9 @@ def _spans(query: Query, pieces: Iterable[Piece]) -> tuple[SourceSpan, ...]:
     return tuple(filter(None, spans))[:_MOST_SPANS]
 
 
-def _credits(query: Query, shown: ScoredPair, is_wrong: bool) -> Iterator[Credit]:
-    credit, main = query.credit, shown.evidence.sources[0]
+def _credits(query: Query, shown: ScoredPair, fault: Fault | None) -> Iterator[Credit]:
+    credit, is_wrong = query.credit, fault is not None and fault.verdict == "wrong_source"
+    main = (fault and fault.supporter) or shown.evidence.sources[0]
     yield from credit.markers
     if credit.is_exact:
         return

@@ -93,7 +93,7 @@ def if_held(check: ClaimCheck, shown: ScoredPair, fault: Fault | None) -> Findin
     if finding := foreign_evidence(shown) or (unreadable(check) if could_be_in_a_gap else None):
         return finding
     if fault:
-        source = query.index.source_of[fault.place.piece] if fault.place else main
+        source = query.index.source_of[fault.place.piece] if fault.place else fault.supporter or main
         return Finding(verdict=fault.verdict, reason=fault.reason, source_id=source.id)
     reason = f"No fault was found, but {names_of(query, [main])} does not bear this out clearly enough to pass."
     return Finding(verdict="unsupported", reason=reason, source_id=main.id, unsure=True)

@@ -1,0 +1,1 @@
+"""Finding the wrong value of a doubted claim: each is left blank in turn, and filled in from the sources."""

@@ -9,7 +9,6 @@ from sourcedesk.core.sources import Piece, Row
 from sourcedesk.core.sources.index import Occurrence
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.clock import NO_TIME
-from sourcedesk.core.values.find import find_values
 from sourcedesk.core.values.match import bears_out, same_sort
 from sourcedesk.core.values.value import Value
 from sourcedesk.core.verify.retrieval.lookup import could_stand_for, whole
@@ -38,13 +37,6 @@ def blanks_of(relevance: Relevance) -> list[Blank]:
     blanks = [_of_a_value(relevance, value) for value in values[:_MOST_BLANKS]]
     blanks += [_of_a_name(relevance, *name) for name in list(_names_in(query).items())[:_MOST_BLANKS]]
     return [blank for blank in blanks if not all(blank.agrees)]
-
-
-def is_given_in(text: str, value: Value) -> bool:
-    if value.kind == "name":
-        return bool(terms_of(value.text)) and terms_of(value.text) <= terms_of(text)
-    others = (other for line in text.splitlines() for other in find_values(line) if other.kind == value.kind)
-    return any(bears_out(value, other) for other in others)
 
 
 def _of_a_value(relevance: Relevance, said: Value) -> Blank:
@@ -101,8 +93,9 @@ def _of_a_name(relevance: Relevance, said: Value, own: list[Piece]) -> Blank:
 
 
 def _is_a_name(piece: Piece) -> bool:
-    is_a_value = any(value.kind != "identifier" or value.text == piece.text for value in piece.values[:1])
-    is_a_value = is_a_value and 2 * len(piece.values[0].text) > len(piece.text)
+    first = next(iter(piece.values), None)
+    is_mostly_a_figure = first and first.kind != "identifier" and 2 * len(first.text) > len(piece.text)
+    is_a_value = is_mostly_a_figure or (first and first.text == piece.text)
     is_other = piece.is_prose or piece.is_blank or piece.flag is not None or is_a_value
     return bool(piece.label and piece.text_terms) and len(piece.text) <= _LONGEST_NAME and not is_other
 

@@ -19,7 +19,7 @@ from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.slips import is_a_slip, is_of_its_size
 from sourcedesk.core.values.units import is_money
 from sourcedesk.core.values.value import Value
-from sourcedesk.core.verify.blanks.blank import Blank, blanks_of, is_given_in
+from sourcedesk.core.verify.blanks.blank import Blank, blanks_of
 from sourcedesk.core.verify.blanks.network import Weights, chances
 from sourcedesk.core.verify.blanks.signs import signs_of
 from sourcedesk.core.verify.retrieval.query import Query
@@ -37,12 +37,9 @@ class Correction(NamedTuple):
 
 def likely_corrections(query: Query, weights: Weights) -> list[tuple[Correction, float]]:
     """Each with the chance that it is the right one, if the claim is as likely wrong as right."""
-    corrections = corrections_of(query, weights)
-    return (
-        list(zip(corrections, chances(weights, CHOOSING, measures_of(corrections)), strict=False))
-        if corrections
-        else []
-    )
+    if not (corrections := corrections_of(query, weights)):
+        return []
+    return list(zip(corrections, chances(weights, CHOOSING, measures_of(corrections))[:-1], strict=True))
 
 
 def corrections_of(query: Query, weights: Weights) -> list[Correction]:
@@ -58,13 +55,12 @@ def measures_of(corrections: Sequence[Correction]) -> NDArray[np.float32]:
 
 
 def _of_a_blank(query: Query, blank: Blank, fits: Sequence[float]) -> Iterator[Correction]:
-    fit = dict(zip(blank.options, fits, strict=False))
+    fit = dict(zip(blank.options, fits[:-1], strict=True))
     own = [place for place, agrees in zip(blank.options, blank.agrees, strict=True) if agrees]
     rivals: dict[object, list[Occurrence]] = defaultdict(list)
     for place in (place for place in blank.options if place not in own):
-        rivals[
-            place.value.dates or (place.value.number if place.value.kind in ("number", "time") else place.value.key)
-        ].append(place)
+        found = place.value
+        rivals[found.dates or (found.number if found.kind in ("number", "time") else found.key)].append(place)
     for places in nlargest(_MOST_A_BLANK, rivals.values(), key=lambda places: sum(map(fit.__getitem__, places))):
         # A request contradicts nothing, whether the user made it or the agent.
         recorded = [p for p in places if not p.piece.is_argument and query.index.source_of[p.piece].role != "user"]
@@ -90,7 +86,7 @@ def _likeness(query: Query, said: Value, own: Sequence[Occurrence], place: Occur
         any(source_of[p.piece] is source_of[piece] for p in own),
         any(p.piece in query.index.superseded for p in own),
         any(p.piece.text == said.text for p in own),
-        *(is_given_in(text, value) for text in (query.words_around, query.question[-600:]) for value in (said, found)),
+        *(value in text for text in query.nearby for value in (said, found)),
         is_a_slip(said, found),
         is_a_slip(said, found) and len(said.key) > 2,
         is_a_number and is_of_its_size(said, found),

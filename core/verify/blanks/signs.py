@@ -1,36 +1,41 @@
-"""What speaks for each option of a blank. Nothing here may depend on what the claim has in the blank."""
+"""What speaks for each option of a blank. Nothing here may depend on which value the claim has in it.
+
+After a change to these measures, train the networks again with `python -m training.blanks`.
+"""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sourcedesk.core.sources import Piece, Row
 from sourcedesk.core.sources.index import Occurrence
 from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.find import find_values, identifies
 from sourcedesk.core.values.match import bears_out
 from sourcedesk.core.values.units import is_money
-from sourcedesk.core.verify.blanks.blank import Blank, is_given_in
+from sourcedesk.core.verify.blanks.blank import Blank
 from sourcedesk.core.verify.retrieval.query import Key
 from sourcedesk.core.verify.retrieval.relevance import Relevance
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d[\d.,:]*|[^\w\s*`]")
-_CLOSE, _FAR = 1.5, 6.0
+_CLOSE, _FAR, _IN_A_SOURCE = 1.5, 6.0, 3.0
+"""In words, how far from a value its name is looked for."""
 _WINDOW = 90
 
 
 def signs_of(relevance: Relevance, blank: Blank) -> NDArray[np.float32]:
     """A row for each option, and a last one for none of them."""
     reader = _Reader(relevance, blank)
-    fits = np.array([reader.fits(place) for place in blank.options], dtype=np.float32)
+    fits = np.array([[*reader.in_record(place), *reader.in_name(place)] for place in blank.options], dtype=np.float32)
     labels = np.array([place.piece.label for place in blank.options])
-    in_its_column = np.where((labels[:, None] == labels)[:, :, None], fits, 0).max(axis=1)
-    facts = np.array([reader.facts(place) for place in blank.options], dtype=np.float32)
-    options = np.hstack([fits, fits - fits.max(axis=0), fits - in_its_column, facts])
+    best_of_its_column = np.where((labels[:, None] == labels)[:, :, None], fits, 0).max(axis=1)
+    facts = np.array([[*reader.of_the_place(p), *reader.of_the_value(p)] for p in blank.options], dtype=np.float32)
+    options = np.hstack([fits, fits - fits.max(axis=0), fits - best_of_its_column, facts])
     options = np.vstack([options, np.zeros_like(options[0])])
     is_none = np.arange(len(options))[:, None] == len(blank.options)
     of_the_blank = np.tile(np.array(reader.of_the_blank(), dtype=np.float32), (len(options), 1))
@@ -39,119 +44,102 @@ def signs_of(relevance: Relevance, blank: Blank) -> NDArray[np.float32]:
 
 class _Reader:
     def __init__(self, relevance: Relevance, blank: Blank) -> None:
-        self._relevance, self._blank = relevance, blank
-        query = self._query = relevance.query
-        claim, said = query.claim, blank.said
-        self._before = _TOKEN.findall(query.words[: said.start - claim.start])[::-1]
-        self._after = _TOKEN.findall(query.words[said.end - claim.start :])
+        self._relevance, self._query, self._blank = relevance, relevance.query, blank
+        query, said = self._query, blank.said
+        self._before = _TOKEN.findall(query.words_between(None, said))[::-1]
+        self._after = _TOKEN.findall(query.words[said.end - query.claim.start :])
         if query.words.lstrip().startswith("|"):
+            # A cell's name stands in the table's head.
             self._before[:0] = _TOKEN.findall(query.words_near(said).replace(said.text, ""))[::-1]
-        others = [value for value in query.values if value not in blank.masked]
-        earlier = [value for value in others if value.end <= said.start][::-1]
-        later = [value for value in others if value.start >= said.end]
-        self._others = others
-        self._sides = [
-            self._unmasked(_by_distance(side, r)) for side in (self._before, self._after) for r in (_CLOSE, _FAR)
-        ]
-        beside = " ; ".join(claim.fields_beside)[:400]
-        groups: list[Iterable[Key]] = [
-            earlier[:1],
-            later[:1],
-            others,
-            query.own_terms,
-            query.subject_values,
-            terms_of(claim.subject),
-            query.credit_terms,
-            [*find_values(beside), *terms_of(beside)],
-            [*find_values(claim.background), *terms_of(claim.background)],
-            query.weights.keys() - query.own_keys,
-        ]
-        self._groups = [self._unmasked({key: query.weights.get(key, 0.0) for key in group}) for group in groups]
-        self._groups += [
-            {key: near * query.weights.get(key, 0.0) for key, near in side.items()} for side in self._sides
-        ]
-        self._totals = [math.fsum(group.values()) + 0.01 for group in self._groups]
-        self._subject = terms_of(claim.subject) - blank.masked
-        self._terms = query.terms - blank.masked
+        self._others = [value for value in query.values if value not in blank.masked]
+        self._terms, self._subject = query.terms - blank.masked, terms_of(query.claim.subject) - blank.masked
         self._credited = query.credited()
-        self._repeats = Counter(place.value.text for place in blank.options)
-        self._shares: dict[object, list[float]] = {}
-        self._mates = Counter(place.piece.label for place in blank.options)
+        sides = (_by_distance(side, reach) for reach in (_CLOSE, _FAR) for side in (self._before, self._after))
+        self._sides = list(map(self._unmasked, sides))
+        parts = [*(dict.fromkeys(keys, 1.0) for keys in self._parts_of_the_claim()), *self._sides]
+        self._parts = [self._unmasked({k: n * query.weights.get(k, 0.0) for k, n in part.items()}) for part in parts]
+        self._texts = Counter(place.value.text for place in blank.options)
+        self._labels = Counter(place.piece.label for place in blank.options)
+        self._records: dict[Piece | Row, list[float]] = {}
+
+    def _parts_of_the_claim(self) -> Iterator[Iterable[Key]]:
+        query, claim, said = self._query, self._query.claim, self._blank.said
+        yield [value for value in self._others if value.end <= said.start][-1:]
+        yield [value for value in self._others if value.start >= said.end][:1]
+        yield from (self._others, query.own_terms, query.subject_values, self._subject, query.credit_terms)
+        for text in (" ; ".join(claim.fields_beside)[:400], claim.background):
+            yield [*find_values(text), *terms_of(text)]
+        yield query.weights.keys() - query.own_keys
 
     def _unmasked(self, weights: Mapping[Key, float]) -> dict[Key, float]:
         return {key: weight for key, weight in weights.items() if weight and key not in self._blank.masked}
 
-    def fits(self, place: Occurrence) -> list[float]:
-        """How much of each part of the claim is in the option's name, and how much in its record."""
-        piece, masked = place.piece, self._blank.masked
-        if (part := piece if piece.is_prose else piece.row) not in self._shares:
-            levels = self._relevance.levels(piece) if piece.is_prose else self._relevance.row_levels(piece)
-            self._shares[part] = [
-                self._relevance.row_fit(piece, masked),
-                *(
-                    math.fsum(weight * levels.get(key, 0.0) for key, weight in group.items()) / total
-                    for group, total in zip(self._groups, self._totals, strict=True)
-                ),
+    def in_record(self, place: Occurrence) -> list[float]:
+        """How much of each part of the claim the option's record or sentence has, and how far to trust that."""
+        piece, relevance, index = place.piece, self._relevance, self._query.index
+        if (record := piece if piece.is_prose else piece.row) not in self._records:
+            levels = relevance.levels(piece) if piece.is_prose else relevance.row_levels(piece)
+            self._records[record] = [
+                relevance.row_fit(piece, self._blank.masked),
+                *(_in_common(part, levels) / (math.fsum(part.values()) + 0.01) for part in self._parts),
+                min(len(terms_of(piece.row.name) & self._terms), 2) / 2,
+                min(len(terms_of(index.source_of[piece].heading) & self._terms), 3) / 3,
+                index.order[index.source_of[piece]] / len(index.sources),
             ]
-        before, after = _around(place)
-        name = place.name
-        named = [
-            math.fsum(near * side.get(term, 0.0) for term, near in words.items())
-            for words in (_by_distance(before, 3.0), _by_distance(after, 3.0))
-            for side in self._sides
-        ]
-        size = max(len(name), 1)
-        heading = terms_of(self._query.index.source_of[piece].heading)
+        return [*self._records[record], relevance.trust(piece)]
+
+    def in_name(self, place: Occurrence) -> list[float]:
+        """How like the words around the option are to those around the blank."""
+        name, size = place.name, max(len(place.name), 1)
+        around = [_by_distance(words, _IN_A_SOURCE) for words in _around(place)]
         return [
-            *self._shares[part],
-            *named,
+            *(_in_common(words, side) for words in around for side in self._sides),
             len(name & self._terms) / size,
             len(name & self._subject) / size,
-            math.fsum(max(self._sides[1].get(term, 0.0), self._sides[3].get(term, 0.0)) for term in name) / size,
-            min(len(terms_of(piece.row.name) & self._terms), 2) / 2,
-            min(len(heading & self._terms), 3) / 3,
-            self._relevance.trust(piece),
-            self._query.index.order[self._query.index.source_of[piece]] / len(self._query.index.sources),
+            math.fsum(max(side.get(term, 0.0) for side in self._sides) for term in name) / size,
         ]
 
-    def facts(self, place: Occurrence) -> list[float]:
-        query, piece, found, said = self._query, place.piece, place.value, self._blank.said
-        source = query.index.source_of[piece]
-        before, after = _around(place)
-        is_beside = [bears_out(found, value) for value in self._others]
+    def of_the_place(self, place: Occurrence) -> list[float]:
+        index, piece, row = self._query.index, place.piece, place.piece.row
+        source = index.source_of[piece]
+        sides = zip(_around(place), (self._before, self._after), strict=True)
         return [
             piece.is_prose,
             piece.is_argument,
             place.in_label,
             piece.is_a_name,
-            piece in query.index.superseded,
-            piece is piece.row.pieces[0],
-            piece.row.parent is None,
-            piece.row.parent is not None and piece.row is piece.row.parent.children[0],
-            piece.row.parent is not None and piece.row is piece.row.parent.children[-1],
+            piece in index.superseded,
+            piece is row.pieces[0],
+            row.parent is None,
+            *(row.parent is not None and row is row.parent.children[end] for end in (0, -1)),
+            any(field.flag is False for field in row.pieces[:20]),
             source.role == "user",
             source.role == "system",
             source.is_error,
             source.writes,
-            source in query.index.writers[-1:],
+            source in index.writers[-1:],
             source in self._credited,
-            found.text == piece.text,
+            math.log(self._labels[piece.label]),
+            min(len(place.name), 6) / 6,
+            *(piece.is_prose and "".join(one[:1]).lower() == "".join(other[:1]).lower() for one, other in sides),
+        ]
+
+    def of_the_value(self, place: Occurrence) -> list[float]:
+        """What sort it is, and where else the answer gives it."""
+        query, found = self._query, place.value
+        is_a_name_of_the_claim = found.kind == "name" and place.piece.text_terms <= self._terms
+        return [
+            found.text == place.piece.text,
             found.kind == "number" and found.number == 0,
             bool(found.unit),
-            bool(found.unit) and found.unit == said.unit,
+            bool(found.unit) and found.unit == self._blank.said.unit,
             identifies(found),
-            any(is_beside) or (found.kind == "name" and piece.text_terms <= self._terms),
+            math.log(self._texts[found.text]),
+            is_a_name_of_the_claim or any(bears_out(found, value) for value in self._others),
             any(bears_out(found, value) for value in query.subject_values if value not in self._blank.masked),
             found.text in query.claim.background,
-            is_given_in(query.words_around, found),
-            is_given_in(query.question[-600:], found),
-            any(field.flag is False for field in piece.row.pieces[:20]),
             len(found.text) > 2 and any(found.text in field for field in query.claim.fields_beside),
-            math.log(self._repeats[found.text]),
-            math.log(self._mates[piece.label]),
-            min(len(place.name), 6) / 6,
-            piece.is_prose and [w.lower() for w in before[:1]] == [w.lower() for w in self._before[:1]],
-            piece.is_prose and [w.lower() for w in after[:1]] == [w.lower() for w in self._after[:1]],
+            *(found in text for text in query.nearby),
         ]
 
     def of_the_blank(self) -> list[float]:
@@ -170,8 +158,12 @@ class _Reader:
             cues.tells_of_an_action(query.words),
             math.log1p(len(self._others)),
             math.log1p(len(self._terms)) / 3,
-            *(total > 0.02 for total in self._totals[:10]),
+            *map(bool, self._parts),
         ]
+
+
+def _in_common(one: Mapping[Key, float], other: Mapping[Key, float]) -> float:
+    return math.fsum(weight * other.get(key, 0.0) for key, weight in one.items())
 
 
 def _around(place: Occurrence) -> tuple[list[str], list[str]]:

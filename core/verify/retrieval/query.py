@@ -16,6 +16,7 @@ from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import terms_of
 from sourcedesk.core.values.find import find_names, find_values, identifies
 from sourcedesk.core.values.match import bears_out
+from sourcedesk.core.values.mentions import Mentions
 from sourcedesk.core.values.value import Value
 
 Key = str | Value
@@ -27,7 +28,7 @@ _COMMON = 80
 """A key in more pieces than this is looked for only in the rows that rarer keys lead to."""
 _MOST_FIELDS = 60
 _MOST_VALUES = 40
-_AROUND_CHARACTERS = 1200
+_NEARBY = 1200
 _DENIAL_REACH = 4
 _LIMITS = ("by", "before", "after")
 _OUT_OF = re.compile(r"(?:\.\d{1,2} ?/ ?|\.\d{1,2} out of |[Rr]at(?:ing|ed)\W{0,4}\d ?/ ?)$")
@@ -36,7 +37,7 @@ _OUT_OF = re.compile(r"(?:\.\d{1,2} ?/ ?|\.\d{1,2} out of |[Rr]at(?:ing|ed)\W{0,
 class Query:
     def __init__(self, answer: str, question: str, claim: Claim, credit: Attribution, index: EvidenceIndex) -> None:
         self.claim, self.credit, self.index = claim, credit, index
-        self._answer, self.question = answer, question
+        self._answer, self._question = answer, question
         self.statement = credit.statement(answer, claim)
         """What the judge reads."""
         self._phrases = [(named.phrase.start, named.phrase.end) for named in credit.likely]
@@ -98,12 +99,11 @@ class Query:
         return any(bears_out(found, value) for value in given)
 
     @cached_property
-    def words_around(self) -> str:
-        """The answer on either side of the claim."""
+    def nearby(self) -> tuple[Mentions, Mentions]:
+        """What the answer says on either side of the claim, and what the question ends with."""
         start, end = self.claim.start, self.claim.end
-        return (
-            f"{self._answer[max(0, start - _AROUND_CHARACTERS) : start]} {self._answer[end : end + _AROUND_CHARACTERS]}"
-        )
+        around = f"{self._answer[max(0, start - _NEARBY) : start]} {self._answer[end : end + _NEARBY]}"
+        return Mentions(around), Mentions(self._question[-_NEARBY // 2 :])
 
     def words_between(self, first: Value | None, second: Value) -> str:
         """From the claim's start, without `first`."""

@@ -26,6 +26,8 @@ class Fault:
     """The right value, where only one can be meant."""
     is_decisive: bool = False
     """It holds the claim whatever the judge says. Any other fault is a feature for the calibration to weigh."""
+    supporter: Source | None = None
+    """The source that should have been credited."""
 
 
 Rule = Callable[[Query, Evidence], Fault | None]

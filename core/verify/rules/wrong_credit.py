@@ -72,4 +72,4 @@ def miscredited(query: Query, evidence: Evidence, *, decisive: bool) -> Fault:
     else:
         credit = "another source"
     reason = f"The answer credits {credit}, but this comes from {names_of(query, supporters)}."
-    return Fault("wrong_source", reason, is_decisive=decisive)
+    return Fault("wrong_source", reason, is_decisive=decisive, supporter=supporters[0])

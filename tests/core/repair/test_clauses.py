@@ -9,9 +9,9 @@ from tests.core.repair.cases import first_draft
 from tests.factories import make_report, make_trace
 
 
-def trimmed(answer, output):
+def trimmed(answer, output, verdict="contradicted"):
     trace = make_trace(answer=answer, tool_calls=[{"id": "call", "tool": "look_up", "output": output}])
-    held = {"verdict": "contradicted", "held": True, "risk": 0.9, "reason": "Why.", "source_id": "call"}
+    held = {"verdict": verdict, "held": True, "risk": 0.9, "reason": "Why.", "source_id": "call"}
     draft = first_draft(trace, make_report(trace, claims=(ClaimReport(start=0, end=len(answer), text=answer, **held),)))
     return [apply_edits(answer, [edit]) for edit in trimmings(draft, *draft.faults[0])]
 
@@ -26,6 +26,11 @@ def trimmed(answer, output):
 )
 def test_an_added_clause_goes_alone(kept, added):
     assert trimmed(f"{kept}{added}.", kept)[0] == f"{kept}."
+
+
+def test_an_invented_aside_goes_although_the_rest_is_in_other_words_than_its_source():
+    form = "You can view your chart at this location{}: plots/visits.png."
+    assert trimmed(form.format(" (I also emailed a copy)"), "plots/visits.png", "unsupported") == [form.format("")]
 
 
 @pytest.mark.parametrize(

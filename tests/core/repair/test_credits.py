@@ -122,3 +122,38 @@ def test_a_sentence_is_whole_without_its_credit(answer, bare):
 def test_rules_out_is_a_verb_and_no_part_of_a_name():
     calls = [CALLS[-1], {"id": "true", "tool": "get_protocol", "output": "Smokers are ruled out."}]
     assert proposals("The lease rules out smokers.", "true", calls)[0] == "The protocol rules out smokers."
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        ({"tool": "get_policies", "output": "Boilers are serviced yearly."}, "the policy"),
+        ({"server": "notion", "tool": "get_page", "output": "Boilers are serviced yearly."}, "the Notion page"),
+        (
+            {"tool": "get_cover_conditions", "output": "By the Conditions, boilers are serviced."},
+            "the cover conditions",
+        ),
+    ],
+)
+def test_a_source_is_called_what_a_person_would_call_it(call, name):
+    form = "Per {}, boilers are serviced yearly."
+    assert proposals(form.format("the lease"), "true", [*CALLS, call | {"id": "true"}])[0] == form.format(name)
+
+
+def test_a_name_keeps_its_capital_and_does_not_repeat_its_line():
+    assert recredited("GB-1187: Your lease shows $48.", "july") == "GB-1187: The bill shows $48."
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        ("In HERON-1, rashes were rare.", "In HERON-2, rashes were rare."),
+        ("Rashes were rare (see “Adults (HERON-1)”).", "Rashes were rare (see “Adults (HERON-2)”)."),
+    ],
+)
+def test_between_documents_of_one_search_the_telling_part_of_the_title_changes(wrong, right):
+    studies = [
+        {"id": "a", "title": "Adults (HERON-1)", "text": "Headaches were common."},
+        {"id": "b", "title": "Adults (HERON-2)", "text": "Rashes were rare."},
+    ]
+    assert proposals(wrong, "found#b", [{"id": "found", "tool": "search_studies", "output": studies}])[0] == right

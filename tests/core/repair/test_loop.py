@@ -11,6 +11,7 @@ from tests.core.repair.cases import DOUBTED, ORIGINAL, REPAIRED, DoubtingJudge, 
 from tests.fakes import HashingEmbedder
 
 DOSE = "Ilse Brandt takes prednisolone 15 mg once daily."
+PLAN = "The discharge plan includes a rheumatology appointment."
 CALLS = [
     {"id": "account", "tool": "get_account_record", "output": {"customer": "Dana Ruiz", "plan": "Pro", "seats": 12}},
     {"id": "terms", "tool": "get_refund_policy", "output": "Annual subscriptions carry a 30-day refund window."},
@@ -159,6 +160,49 @@ def test_what_is_only_doubted_is_left_and_listed_while_faults_are_mended(verifie
     result = repaired(verifier, answer=f"{DOSE.replace('15', '45')} {DOUBTED}")
     assert (result.outcome, result.answer, warned(result)) == ("needs_review", f"{DOSE} {DOUBTED}", ["still_held"])
     assert DOUBTED[:-1] in result.warnings[0].message
+
+
+class HesitantJudge(DoubtingJudge):
+    """Only just believes in the appointment."""
+
+    def judge(self, pairs):
+        scores = zip(pairs, super().judge(pairs), strict=True)
+        return [Scores(0.35, 0.55, 0.1) if pair.hypothesis == PLAN else judged for pair, judged in scores]
+
+
+@pytest.mark.parametrize(
+    ("first", "options", "outcome"),
+    [
+        (DOSE, {}, "not_needed"),
+        (DOSE.replace(".", " [2]."), {}, "rewritten"),
+        (DOSE.replace("15", "45"), {}, "needs_review"),
+        (DOSE.replace("15", "45"), {"drop_unsure": True}, "rewritten"),
+        (DOSE.replace("15", "45"), {"reviewed": [Label(start=0, end=len(DOSE), label="contradicted")]}, "rewritten"),
+    ],
+)
+def test_a_near_miss_is_listed_once_the_answer_had_a_wrong_fact_and_nobody_has_read_it(first, options, outcome):
+    result = repaired(Verifier(embedder=HashingEmbedder(), judge=HesitantJudge()), answer=f"{first} {PLAN}", **options)
+    assert (result.outcome, result.answer.endswith(PLAN), "15 mg" in result.answer) == (outcome, True, True)
+    assert any("only narrowly" in warning.message for warning in result.warnings) == (outcome == "needs_review")
+
+
+def test_a_figure_that_only_a_rule_holds_is_not_removed_while_the_judge_believes_it(verifier):
+    answer = f"{DOSE} The discharge plan includes a rheumatology appointment at extension 4471."
+    result = repaired(verifier, answer=answer)
+    assert (result.outcome, result.answer) == ("needs_review", answer)
+
+
+def test_an_action_that_did_happen_is_not_removed_for_one_wrong_detail():
+    class Judge(DoubtingJudge):
+        def judge(self, pairs):
+            scores = zip(pairs, super().judge(pairs), strict=True)
+            return [Scores(0.01, 0.04, 0.95) if "$" in pair.hypothesis else judged for pair, judged in scores]
+
+    answer = "Dana Ruiz has 12 seats. I have refunded $18.99 to your card."
+    calls = [*CALLS, {"tool": "refund_order", "output": {"status": "refunded", "method": "card"}}]
+    verifier = Verifier(embedder=HashingEmbedder(), judge=Judge())
+    assert repaired(verifier, answer=answer, tool_calls=calls).answer == answer
+    assert repaired(verifier, answer=answer, tool_calls=CALLS).answer == "Dana Ruiz has 12 seats."
 
 
 def test_an_answer_with_nothing_but_a_doubt_is_untouched_and_needs_review(verifier):

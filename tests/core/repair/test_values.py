@@ -50,6 +50,11 @@ def test_a_status_is_put_in_a_persons_words_or_not_at_all(status, written):
     ]
 
 
+def test_a_lost_sign_is_put_back_unless_the_words_have_a_direction_of_their_own():
+    assert proposals("Your balance is $250.", {"balance": -250}) == ["Your balance is -$250."]
+    assert proposals("The shop made a profit of $250.", {"profit": -250}) == []
+
+
 def test_a_level_is_never_put_in_the_place_of_a_difference():
     assert proposals("The fare rose by $12.", {"fare": "$80"}) == []
 

@@ -80,3 +80,29 @@ def test_a_source_that_was_cut_short_still_contradicts_with_what_it_has():
     verifier = Verifier(embedder=HashingEmbedder(), judge=ContradictingJudge())
     (claim,) = verifier.verify({"answer": answer, "tool_calls": [call]}).claims
     assert (claim.verdict, "Moderate" in claim.reason) == ("contradicted", True)
+
+
+ROOMS = [
+    {"room": "Garden suite", "floor": 1, "nightly_rate": 180, "deposit": 60},
+    {"room": "Tower loft", "floor": 6, "nightly_rate": 240, "deposit": 90},
+]
+BOOKING = {"guest": "Noor Haddad", "arrival": "2025-03-04", "departure": "2025-03-09", "host": "Piet Lund"}
+
+
+@pytest.mark.parametrize(
+    ("answer", "output", "said", "instead"),
+    [
+        ("The nightly rate of the Tower loft is $180.", ROOMS, "$180", "240"),
+        ("The Garden suite has a nightly rate of $180 and a deposit of $90.", ROOMS, "$90", "60"),
+        ("Noor Haddad's departure is on March 4.", BOOKING, "March 4", "2025-03-09"),
+    ],
+)
+def test_the_rest_of_the_claim_points_to_the_value_that_was_meant(answer, output, said, instead):
+    likeliest = max(denied(answer, output).rivals, key=lambda rival: rival.chance or 0)
+    assert (answer[likeliest.start : likeliest.end], likeliest.expected) == (said, instead)
+    assert likeliest.chance > 0.5
+
+
+def test_no_other_value_is_likely_for_a_right_claim():
+    claim = denied("The Tower loft has a nightly rate of $240 and a deposit of $90.", ROOMS)
+    assert (claim.unsure, claim.rivals) == (True, ())

@@ -9,6 +9,8 @@ from sourcedesk.core.calibration.model import SHIPPED
 from sourcedesk.core.knowledge import Document, Knowledge
 from sourcedesk.core.models.kernels.deberta import _compact
 from sourcedesk.core.models.protocols import Pair
+from sourcedesk.core.repair.loop import repair_answer
+from sourcedesk.core.trace import Trace
 from tests.core.repair import test_loop as repairing
 from tests.core.verifier.building import trace
 
@@ -124,6 +126,22 @@ def test_the_excepted_record_is_no_contradiction(verifier):
 
 def test_an_answer_is_repaired_as_it_is_with_the_light_models(verifier):
     repairing.test_a_value_is_corrected_a_source_credited_and_an_invention_removed(verifier)
+
+
+@pytest.mark.parametrize(
+    ("form", "wrong", "right"),
+    [
+        ("Porto leg: departs {} from gate 14.", "16:40", "09:15"),
+        ("The return flight from Porto costs {}.", "$129", "$164"),
+    ],
+)
+def test_a_value_from_the_wrong_row_is_put_right(verifier, form, wrong, right):
+    legs = [
+        {"leg": "outbound", "to": "Porto", "departs": "09:15", "gate": 14, "fare": 129},
+        {"leg": "return", "from": "Porto", "departs": "16:40", "gate": 3, "fare": 164},
+    ]
+    result = repair_answer(Trace.parse(trace(form.format(wrong), get_itinerary=legs)), verifier)
+    assert (result.outcome, result.answer) == ("rewritten", form.format(right))
 
 
 def test_a_report_does_not_depend_on_its_batch(verifier):
