@@ -24,6 +24,7 @@ _CITES = re.compile(
     r"|looked at|(?<=, )says|(?:appears?|[a-z]+ed|shown|given) (?:in|on|by)) |\((?:from )?|\| )[*_]*\Z",
     re.IGNORECASE,
 )
+_PICKS_OUT = re.compile(r"[a-z] (?<!\bas )(?:mentioned|named|listed) in \Z")
 _LOCATES = re.compile(r"\b(?:in|on|from|under|by) [*_]*\Z", re.IGNORECASE)
 _OPENS_A_CLAUSE = re.compile(r"(?:\A|[,:;—] ?|\b(?:and|but|while|though|as|which|that) )[*_ ]*\Z", re.IGNORECASE)
 _NEXT_WORD = re.compile(r"[”\"]? ([a-z]+)\b")
@@ -70,10 +71,10 @@ def credit_spans(draft: Draft, sentence: Sentence, claim: ClaimReport, source: S
     found = find_phrases(blank_markup(text[claim.start : claim.end]), tool_words)
     phrases = [(claim.start + p.start, claim.start + p.end, p.strength == STRONG) for p in found]
     reported = [(c.start, c.end, False) for c in claim.credits if source.id not in c.source_ids]
-    spans = [citation.span() for citation in _CITATION.finditer(text, claim.start, claim.end)]
-    spans = [span for span in spans if text[slice(*span)] not in source.text]
     titles = (f"“{other.title}”" for other in draft.sources.values() if other.title and other is not source)
-    spans += [(at, at + len(title)) for title in titles if (at := text.find(title, claim.start, claim.end)) >= 0]
+    quoted = [(at, at + len(title)) for title in titles if (at := text.find(title, claim.start, claim.end)) >= 0]
+    cited = (citation.span() for citation in _CITATION.finditer(text, claim.start, claim.end))
+    spans = quoted or [span for span in cited if text[slice(*span)] not in source.text]
     known = sorted([*reported, *phrases], key=lambda phrase: not phrase[2])
     for start, end, is_strong in [*known, *_strangers(text, claim, source)]:
         if not sentence.start <= start < sentence.end:
@@ -82,6 +83,8 @@ def credit_spans(draft: Draft, sentence: Sentence, claim: ClaimReport, source: S
         is_sure = is_strong and not _names_a_speaker(text[slice(*span)], source)
         if not any(overlap(span, other) for other in spans) and (is_sure or _reads_as_a_credit(text, span, sentence)):
             spans.append(span)
+    # In "I wrote to each person named in the minutes", the minutes are credited with the names alone.
+    spans = [span for span in spans if not (source.writes and _PICKS_OUT.search(text, sentence.start, span[0]))]
     return [span for span in spans if not is_shared(span, sentence, claim, source)]
 
 
@@ -136,7 +139,10 @@ def _continues(phrase: str, word: str) -> bool:
 
 def _reads_as_a_credit(text: str, span: Span, sentence: Sentence) -> bool:
     before, words = text[sentence.start : span[0]], text[slice(*span)]
-    if _CITES.search(before):
+    # A name in brackets more often says who or which than where from.
+    if _CITES.search(before) and (
+        not before.endswith("(") or terms_of(words) & DOCUMENT_NOUNS or re.search(r"\d", words)
+    ):
         return True
     if not terms_of(words) & DOCUMENT_NOUNS:
         return False

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sourcedesk.core.attribution.markers import MarkerResolver
+from sourcedesk.core.attribution.nouns import DOCUMENT_NOUNS
 from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.claims.grammar import has_verb
 from sourcedesk.core.repair.credit_phrases import credit_spans, is_shared, without_credit
@@ -24,6 +25,8 @@ _ABSENCE = re.compile(
 _LINK_TEXT = re.compile(r"\[([^\]]*)\]\(")
 _IS_NO_SURFACE = re.compile(r"\b(?:records|details|polic(?:y|ies)|data|results)\b")
 _OPENS_WITH_A_PLACE = re.compile(r"(?:In|At|On|Under|From) ")
+_LEAST_RISK_IN_WORDS = 0.3
+"""Below this, most credits in words that are held are right."""
 _MOST_TRIES = 4
 _LONGEST_NAME, _LONGEST_ABBREVIATION = 120, 3
 
@@ -31,6 +34,9 @@ _LONGEST_NAME, _LONGEST_ABBREVIATION = 120, 3
 def recreditings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[Edit]:
     source = draft.sources.get(claim.source_id or "")
     if claim.verdict != "wrong_source" or source is None:
+        return []
+    is_exact = any(credit.style != "phrase" for credit in claim.credits)
+    if claim.risk < _LEAST_RISK_IN_WORDS and not (is_exact or draft.drop_unsure or draft.is_flagged(claim)):
         return []
     return _crediting(draft, sentence, claim, source, claim.reason)
 
@@ -75,13 +81,20 @@ def _crediting(
     renamed = list(dict.fromkeys(with_credit(draft, sentence, claim, source)))[:_MOST_TRIES]
     # Where the right source has no name that a reader would know, the fact does without one.
     dropped = [(cut,) for cut in without_credit(draft, sentence, claim, source)]
-    spans = credit_spans(draft, sentence, claim, source)[: source.layout == "record"]
-    vague = [_renaming(draft.text, *span, "our records") for span in spans]
+    spans = credit_spans(draft, sentence, claim, source)[:1]
+    vague = [_renaming(draft.text, *span, "our records") for span in spans if source.layout == "record"]
     # The system prompt covers so much that "our policy" may be said of what is no policy.
-    choices = (*dropped, *renamed) if source.role == "system" else (*renamed, *dropped, *vague)
+    drops_first = source.role == "system" or any(_would_repeat_itself(draft, claim, span, source) for span in spans)
+    choices = (*dropped, *renamed) if drops_first else (*renamed, *dropped, *vague)
     choices = tuple(renamed[:2]) if by_name else choices
     evidence = tuple(evidence for evidence in claim.evidence if evidence.source_id == source.id)
     return [Edit(strategy="credit", reason=reason, changes=changes, evidence=evidence) for changes in choices]
+
+
+def _would_repeat_itself(draft: Draft, claim: ClaimReport, credit: Span, source: Source) -> bool:
+    """As "the balance shows your balance" does."""
+    fact = terms_of(f"{draft.text[claim.start : credit[0]]} {draft.text[credit[1] : claim.end]}") - DOCUMENT_NOUNS
+    return any("“" not in name and terms_of(name) <= fact for name in names_for(draft, source)[:1])
 
 
 def _exact_credits(claim: ClaimReport, source: Source) -> list[Credit]:

@@ -11,7 +11,7 @@ from sourcedesk.core.repair.wording import is_plural, singular
 from sourcedesk.core.sources import Piece, Source
 from sourcedesk.core.text.words import FUNCTION_WORDS, humanise, terms_of, word_set
 from sourcedesk.core.values.calendar import MONTHS
-from sourcedesk.core.values.find import find_values
+from sourcedesk.core.values.find import find_values, identifies
 from sourcedesk.core.verify.retrieval.context import status_of
 
 _VERBS = word_set(
@@ -92,6 +92,8 @@ def _titles(source: Source) -> list[str]:
     title = (source.title or "").rstrip(".")
     if not title.strip() or not is_a_plain_label(title, _LONGEST_TITLE):
         return []
+    if re.fullmatch(r"\S+\.\w{2,4}", title):
+        return [title]
     first, *rest = title.split()
     if len(rest) > _MOST_NOUNS or _DETERMINER.match(title) or not terms_of([first, *rest][-1]) & DOCUMENT_NOUNS:
         return [f"“{title}”"]
@@ -220,6 +222,8 @@ def _qualifiers(source: Source, alike: Sequence[Source]) -> Iterator[str]:
         and (piece.label, piece.text) not in elsewhere
         and is_a_plain_label(piece.text, _LONGEST_QUALIFIER)
         and not _is_a_setting(piece)
+        # What a call was given to write names nothing.
+        and (not source.writes or any(map(identifies, piece.values)))
     ]
     telling.sort(key=lambda piece: bool(re.search(r"[_/]|[A-Za-z]-?\d\d|\d{5}", piece.text)))
     for piece in telling:

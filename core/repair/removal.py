@@ -18,6 +18,7 @@ from sourcedesk.core.text import cues
 from sourcedesk.core.text.words import capitalised, terms_of
 
 _GOVERNS_ITS_ITEMS = re.compile(r"\b(?:if|unless|not|no|never|avoid|except|only|without)\b|n['’]t\b", re.IGNORECASE)
+_ANNOUNCES_ITS_PARTS = re.compile(r"\bwith the following\b")
 _REPLIES = re.compile(r"(?:Yes|No|Done) ?[,:—–-]")
 _POINTS_AHEAD = re.compile(
     r"\b(?:follows|below|includes?|including|be|to|of|for|at|as|by|with|from|on|in"
@@ -90,9 +91,10 @@ class _Removal:
         return any(other.has_more_to_keep for block in orphans for other in self._sentences[block])
 
     def _is_the_reply(self, sentence: Sentence) -> bool:
-        """The rest only explains its yes, no or "done", and would answer nothing without it."""
+        """It is a yes, a no, a "done", or gets the main point wrong. The rest only explains it."""
         sentences = self._draft.sentences
-        if sentence is not sentences[0] or not _REPLIES.match(self._plain(sentence)):
+        is_turned = any(claim.verdict == "contradicted" for claim in sentence.faulty)
+        if sentence is not sentences[0] or not (is_turned or _REPLIES.match(self._plain(sentence))):
             return False
         return not without_faulty_clauses(self._text, sentence) and any(s.has_more_to_keep for s in sentences[1:])
 
@@ -153,6 +155,7 @@ class _Removal:
             or (parent.kind == "heading" and follows_a_heading)
             or (parent.kind == "item" and (lead_in.endswith(":") or not has_verb(lead_in)))
             or (parent.kind == "paragraph" and _GOVERNS_ITS_ITEMS.search(lead_in))
+            or (parent.kind == "paragraph" and _ANNOUNCES_ITS_PARTS.search(lead_in))
         )
         for block in self._below[parent]:
             words = self._plain(block)

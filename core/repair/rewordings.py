@@ -1,9 +1,12 @@
 """Putting the record's word in the place of a wrong one: a status, a name, or a yes for a no."""
 
+import re
+
 from sourcedesk.core.repair.draft import Draft, Sentence
 from sourcedesk.core.repair.edits import Edit
 from sourcedesk.core.repair.leads import Lead, reported_leads
-from sourcedesk.core.repair.plausibility import is_plausible, names_its_row
+from sourcedesk.core.repair.plausibility import is_plausible
+from sourcedesk.core.repair.subjects import names_its_row
 from sourcedesk.core.repair.values import edit_of
 from sourcedesk.core.report import ClaimReport
 
@@ -14,6 +17,9 @@ def rewordings(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Ed
     if claim.verdict != "contradicted" or not leads or not _is_a_rewording(leads[0]):
         return []
     first = leads[0]
+    # The "Refund" of "Refund amount: $5" says what the line is about.
+    if re.match(r"[\w ]*[*_]*:", draft.text[first.claimed.end : claim.end]):
+        return []
     figures = (lead for lead in leads if lead.claimed.kind == "number" and _is_beside(lead, first))
     choices = [*[[first, lead] for lead in figures if is_plausible(draft, claim, lead)][:1], [first]]
     return list(filter(None, (edit_of(draft, claim, some, claim.reason) for some in choices)))

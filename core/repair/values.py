@@ -40,11 +40,10 @@ def likely_values(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list
 
 
 def _least_chance(draft: Draft, lead: Lead) -> float:
-    """More is asked where the judge would pass a wrong guess: another record's id, a zero, or a part for its sum."""
+    """More is asked where the judge would pass a wrong guess: another record's id, or a part for its sum."""
     claimed, is_recorded = lead.claimed, bool(draft.places_of(lead.claimed))
     may_be_a_sum = claimed.kind == "number" and not is_recorded and not is_a_slip(claimed, lead.found)
-    is_zero = lead.found.kind == "number" and lead.found.number == 0
-    return _SURE if may_be_a_sum or is_zero or (identifies(claimed) and is_recorded) else _LIKELY
+    return _SURE if may_be_a_sum or (identifies(claimed) and is_recorded) else _LIKELY
 
 
 def corrected_sums(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:

@@ -157,3 +157,23 @@ def test_between_documents_of_one_search_the_telling_part_of_the_title_changes(w
         {"id": "b", "title": "Adults (HERON-2)", "text": "Rashes were rare."},
     ]
     assert proposals(wrong, "found#b", [{"id": "found", "tool": "search_studies", "output": studies}])[0] == right
+
+
+@pytest.mark.parametrize(
+    ("answer", "call", "expected"),
+    [
+        (
+            "The lease shows your balance is $18.",
+            {"tool": "get_balance", "output": "18 dollars"},
+            ["Your balance is $18."],
+        ),
+        ("The plumber (Ana Ruiz) came twice.", {"tool": "get_visits", "output": "The plumber came twice."}, []),
+        (
+            "I wrote to each tenant named in the lease.",
+            {"tool": "send_email", "arguments": {"body": "Hello,"}, "output": "Sent to each tenant."},
+            [],
+        ),
+    ],
+)
+def test_no_new_credit_repeats_the_fact_or_takes_the_place_of_a_part_of_it(answer, call, expected):
+    assert proposals(answer, "true", [*CALLS, call | {"id": "true"}])[:1] == expected

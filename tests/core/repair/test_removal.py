@@ -151,3 +151,9 @@ def test_a_closing_offer_does_not_keep_an_emptied_heading():
 
 def test_a_pronoun_goes_with_the_only_mention_of_its_person():
     assert without_penguins("The fee is $5. I sent a penguin to Omar. He will get it soon.") == "The fee is $5."
+
+
+def test_the_parts_of_something_that_was_removed_go_with_it():
+    answer = "The fee is $5.\n\nI sent a penguin with the following text:\n\nTitle: The fee is due"
+    assert without_penguins(answer) == "The fee is $5."
+    assert without_penguins(answer, drop_unsure=False) == answer

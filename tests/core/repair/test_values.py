@@ -3,7 +3,7 @@
 import pytest
 
 from sourcedesk.core.repair.edits import apply_edits
-from sourcedesk.core.repair.values import corrected_sums, corrections, guesses
+from sourcedesk.core.repair.values import corrected_sums, corrections, guesses, likely_values
 from sourcedesk.core.trace import Label
 from sourcedesk.core.verify.verifier import Verifier
 from tests.core.repair.cases import first_draft
@@ -16,7 +16,8 @@ VERIFIER = Verifier(embedder=HashingEmbedder(), judge=ContradictingJudge())
 def proposals(answer, *outputs, question=""):
     trace = make_trace(answer=answer, question=question, tool_calls=[{"tool": "look_up", "output": o} for o in outputs])
     draft = first_draft(trace, VERIFIER.verify(trace), [Label(start=0, end=len(answer), label="contradicted")])
-    edits = (edit for propose in (corrections, guesses, corrected_sums) for edit in propose(draft, *draft.faults[0]))
+    strategies = (corrections, likely_values, guesses, corrected_sums)
+    edits = (edit for propose in strategies for edit in propose(draft, *draft.faults[0]))
     return list(dict.fromkeys(apply_edits(answer, [edit]) for edit in edits))
 
 
@@ -53,6 +54,20 @@ def test_a_status_is_put_in_a_persons_words_or_not_at_all(status, written):
 def test_a_lost_sign_is_put_back_unless_the_words_have_a_direction_of_their_own():
     assert proposals("Your balance is $250.", {"balance": -250}) == ["Your balance is -$250."]
     assert proposals("The shop made a profit of $250.", {"profit": -250}) == []
+
+
+def test_neither_half_is_changed_where_each_fits_another_variant():
+    variants = [
+        {"sku": "K-1", "colour": "blue", "size": "large", "price": 27},
+        {"sku": "K-2", "colour": "green", "size": "large", "price": 31},
+    ]
+    assert proposals("Colour: blue, size: large, price: $31", variants) == []
+    assert "K-1 has a price of $27." in proposals("K-1 has a price of $31.", variants)
+
+
+def test_a_zero_is_written_only_where_the_claim_names_its_field():
+    assert proposals("Gift wrap is $5.", {"item": "desk", "gift_wrap_fee": 0}) == []
+    assert proposals("The gift wrap fee is $5.", {"item": "desk", "gift_wrap_fee": 0}) == ["The gift wrap fee is $0."]
 
 
 def test_a_level_is_never_put_in_the_place_of_a_difference():
