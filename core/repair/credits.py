@@ -24,6 +24,7 @@ _ABSENCE = re.compile(
 )
 _LINK_TEXT = re.compile(r"\[([^\]]*)\]\(")
 _IS_NO_SURFACE = re.compile(r"\b(?:records|details|polic(?:y|ies)|data|results)\b")
+_A_RULE = re.compile(r"\b(?:can|cannot|must|may|only|allowed|permitted|required?s?|eligible)\b")
 _OPENS_WITH_A_PLACE = re.compile(r"(?:In|At|On|Under|From) ")
 _LEAST_RISK_IN_WORDS = 0.3
 """Below this, most credits in words that are held are right."""
@@ -79,6 +80,7 @@ def _crediting(
         return []
     with_credit = _with_exact_credit if _exact_credits(claim, source) else _with_phrase
     renamed = list(dict.fromkeys(with_credit(draft, sentence, claim, source)))[:_MOST_TRIES]
+    renamed = renamed if _may_be_named(draft, claim, source) else []
     # Where the right source has no name that a reader would know, the fact does without one.
     dropped = [(cut,) for cut in without_credit(draft, sentence, claim, source)]
     spans = credit_spans(draft, sentence, claim, source)[:1]
@@ -89,6 +91,14 @@ def _crediting(
     choices = tuple(renamed[:2]) if by_name else choices
     evidence = tuple(evidence for evidence in claim.evidence if evidence.source_id == source.id)
     return [Edit(strategy="credit", reason=reason, changes=changes, evidence=evidence) for changes in choices]
+
+
+def _may_be_named(draft: Draft, claim: ClaimReport, source: Source) -> bool:
+    """A request or a prompt shares words with most claims, so only its values or a rule show that it is the source."""
+    if source.role not in ("user", "system") or draft.is_flagged(claim):
+        return True
+    having = [{place for place, _ in draft.places_of(value)} for value in draft.values_in(claim)]
+    return any(source in places for places in having) or (source.role == "system" and bool(_A_RULE.search(claim.text)))
 
 
 def _would_repeat_itself(draft: Draft, claim: ClaimReport, credit: Span, source: Source) -> bool:

@@ -61,8 +61,8 @@ def names_for(draft: Draft, source: Source, beside: str = "") -> list[str]:
         name = [*aliases, *described][0]
         qualifiers = [q for q in _qualifiers(source, alike) if _reads_as_a_qualifier(q, name)]
         qualified = [_qualified(name, qualifier) for qualifier in qualifiers]
-        # "Order 17 is late, say the order details for 17" names it twice.
-        plain_first = [name] * any(qualifier in beside for qualifier in qualifiers)
+        # "Order 17 is late, say the order details for 17" names it twice, and a lead-in may speak of several.
+        plain_first = [name] * (beside.endswith(":") or any(qualifier in beside for qualifier in qualifiers))
         signed = [f"{described[0]} from {author}" for author in _authors(source, alike)]
         names = [*_titles(source), *plain_first, *signed[:1], *qualified[:3], *described[:1]]
     else:

@@ -100,21 +100,24 @@ class _Removal:
 
     def _tells_of_a_real_deed(self, sentence: Sentence) -> bool:
         """Something was done, and only a detail is told wrongly. Without the sentence nobody would hear of it."""
-        sources = ((claim, self._draft.source_of(claim)) for claim in sentence.faulty)
-        return any(
-            any(words.kind != "name" for words in claim.mismatches) and cues.tells_of_an_action(claim.text)
-            for claim, source in sources
-            if source and source.writes and not source.is_error
-        )
+        for claim in (claim for claim in sentence.faulty if cues.tells_of_an_action(claim.text)):
+            if (call := self._draft.source_of(claim)) and call.writes and not call.is_error:
+                terms, known = terms_of(claim.text), frozenset().union(*(piece.text_terms for piece in call.pieces))
+                has_an_addition = claim.verdict == "unsupported" and 2 * len(terms & known) > len(terms)
+                if has_an_addition or any(words.kind != "name" for words in claim.mismatches):
+                    return True
+        return False
 
     def _lists_a_real_thing(self, sentence: Sentence) -> bool:
-        """Only a detail of this item differs from its record. Without it the list would seem whole, and not be."""
+        """Only its value or a detail differs from its record. Without it the list would seem whole, and not be."""
         is_an_item = sentence.block.kind in ("item", "table_row") and self._sentences[sentence.block] == [sentence]
         if not is_an_item or sentence.has_more_to_keep:
             return False
         wrong = [words for claim in sentence.faulty if claim.verdict == "contradicted" for words in claim.mismatches]
         text = self._plain(sentence)
-        rest = terms_of(as_a_field(text)[1] or text).difference(*(terms_of(self._text[w.start : w.end]) for w in wrong))
+        if as_a_field(text)[0] and all(claim.verdict == "contradicted" for claim in sentence.faulty):
+            return True
+        rest = terms_of(text).difference(*(terms_of(self._text[w.start : w.end]) for w in wrong))
         return bool(wrong) and len(rest) > 1
 
     def _tidy_away(self, sentences: list[Sentence], reason: str) -> None:

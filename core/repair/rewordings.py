@@ -6,7 +6,7 @@ from sourcedesk.core.repair.draft import Draft, Sentence
 from sourcedesk.core.repair.edits import Edit
 from sourcedesk.core.repair.leads import Lead, reported_leads
 from sourcedesk.core.repair.plausibility import is_plausible
-from sourcedesk.core.repair.subjects import names_its_row
+from sourcedesk.core.repair.subjects import may_be_the_wrong_half, names_its_row
 from sourcedesk.core.repair.values import edit_of
 from sourcedesk.core.report import ClaimReport
 
@@ -19,6 +19,9 @@ def rewordings(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Ed
     first = leads[0]
     # The "Refund" of "Refund amount: $5" says what the line is about.
     if re.match(r"[\w ]*[*_]*:", draft.text[first.claimed.end : claim.end]):
+        return []
+    rivals = [piece for _, piece in draft.places_of(first.claimed)]
+    if first.place and may_be_the_wrong_half(claim, first.place.piece, rivals):
         return []
     figures = (lead for lead in leads if lead.claimed.kind == "number" and _is_beside(lead, first))
     choices = [*[[first, lead] for lead in figures if is_plausible(draft, claim, lead)][:1], [first]]

@@ -177,3 +177,16 @@ def test_between_documents_of_one_search_the_telling_part_of_the_title_changes(w
 )
 def test_no_new_credit_repeats_the_fact_or_takes_the_place_of_a_part_of_it(answer, call, expected):
     assert proposals(answer, "true", [*CALLS, call | {"id": "true"}])[:1] == expected
+
+
+@pytest.mark.parametrize(
+    ("fact", "is_named"), [("the boiler was looked at", False), ("the visit was at 14:30 on the boiler", True)]
+)
+def test_the_user_is_credited_only_with_a_value_that_they_gave(fact, is_named):
+    answer = f"As the lease confirms, {fact}."
+    trace = make_trace(answer=answer, question="The boiler was looked at, at 14:30.", tool_calls=CALLS)
+    report = light_verifier().verify(trace)
+    held = {"held": True, "verdict": "wrong_source", "risk": 0.9, "source_id": "user", "unsure": False}
+    draft = first_draft(trace, report.model_copy(update={"claims": (report.claims[0].model_copy(update=held),)}))
+    tried = [apply_edits(answer, [edit]) for edit in recreditings(draft, *draft.faults[0])]
+    assert any("your message" in text for text in tried) == is_named

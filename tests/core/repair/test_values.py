@@ -3,6 +3,7 @@
 import pytest
 
 from sourcedesk.core.repair.edits import apply_edits
+from sourcedesk.core.repair.rewordings import rewordings
 from sourcedesk.core.repair.values import corrected_sums, corrections, guesses, likely_values
 from sourcedesk.core.trace import Label
 from sourcedesk.core.verify.verifier import Verifier
@@ -16,7 +17,7 @@ VERIFIER = Verifier(embedder=HashingEmbedder(), judge=ContradictingJudge())
 def proposals(answer, *outputs, question=""):
     trace = make_trace(answer=answer, question=question, tool_calls=[{"tool": "look_up", "output": o} for o in outputs])
     draft = first_draft(trace, VERIFIER.verify(trace), [Label(start=0, end=len(answer), label="contradicted")])
-    strategies = (corrections, likely_values, guesses, corrected_sums)
+    strategies = (corrections, likely_values, rewordings, guesses, corrected_sums)
     edits = (edit for propose in strategies for edit in propose(draft, *draft.faults[0]))
     return list(dict.fromkeys(apply_edits(answer, [edit]) for edit in edits))
 
