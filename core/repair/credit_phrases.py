@@ -99,7 +99,9 @@ def without_credit(draft: Draft, sentence: Sentence, claim: ClaimReport, source:
         for opening, closing in _OPENERS:
             if opening.fullmatch(text, claim.start, start) and (after := closing.match(text, end, claim.end)):
                 word = capitalised(after[1]) if opens_a_sentence(text, claim.start) else after[1]
-                if has_verb(text[after.start(1) : claim.end]) or opening is _OPENERS[0][0]:
+                # Without its verb, "lists the order as pending" is no sentence.
+                rest = re.split(r" as |[,;] ", text[after.start(1) : claim.end])[0]
+                if has_verb(rest) or opening is _OPENERS[0][0]:
                     yield cut_out(text, claim.start, after.end(), word)
 
 

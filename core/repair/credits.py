@@ -24,7 +24,7 @@ _ABSENCE = re.compile(
 )
 _LINK_TEXT = re.compile(r"\[([^\]]*)\]\(")
 _IS_NO_SURFACE = re.compile(r"\b(?:records|details|polic(?:y|ies)|data|results)\b")
-_A_RULE = re.compile(r"\b(?:can|cannot|must|may|only|allowed|permitted|required?s?|eligible)\b")
+_A_RULE = re.compile(r"\b(?:(?<!we )(?<!I )can|cannot|must|may|only|allowed|permitted|required?s?|eligible)\b")
 _OPENS_WITH_A_PLACE = re.compile(r"(?:In|At|On|Under|From) ")
 _LEAST_RISK_IN_WORDS = 0.3
 """Below this, most credits in words that are held are right."""
@@ -84,7 +84,8 @@ def _crediting(
     # Where the right source has no name that a reader would know, the fact does without one.
     dropped = [(cut,) for cut in without_credit(draft, sentence, claim, source)]
     spans = credit_spans(draft, sentence, claim, source)[:1]
-    vague = [_renaming(draft.text, *span, "our records") for span in spans if source.layout == "record"]
+    is_our_record = source.layout == "record" and "search" not in source.kind
+    vague = [_renaming(draft.text, *span, "our records") for span in spans if is_our_record]
     # The system prompt covers so much that "our policy" may be said of what is no policy.
     drops_first = source.role == "system" or any(_would_repeat_itself(draft, claim, span, source) for span in spans)
     choices = (*dropped, *renamed) if drops_first else (*renamed, *dropped, *vague)

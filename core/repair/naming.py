@@ -252,6 +252,6 @@ def _reads_as_a_qualifier(qualifier: str, name: str) -> bool:
 def _qualified(name: str, qualifier: str) -> str:
     determiner, _, noun = name.partition(" ")
     goes_first = re.fullmatch(r"[\w-]+(?: \d{1,4})?", qualifier) and not re.search(r"[_-]\d|[A-Za-z]\d\d", qualifier)
-    if qualifier.count(" ") >= _MOST_NOUNS:
+    if qualifier.count(" ") >= _MOST_NOUNS and not is_plural(name):
         return f"{name} “{qualifier}”"
     return f"{determiner} {qualifier} {noun}" if goes_first else f"{name} for {qualifier}"

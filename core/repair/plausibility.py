@@ -55,6 +55,9 @@ def may_be_written(draft: Draft, claim: ClaimReport, lead: Lead) -> bool:
     leads_the_claim = any(value.start >= claimed.end for value in draft.values_in(claim))
     if leads_the_claim and may_change_the_subject(draft, claim, lead, field, rivals):
         return False
+    # Any record with the time that stands beside a date would lend it its own day.
+    if claimed.kind == "date" and claimed.moment and rivals:
+        return False
     if claimed.kind != "number":
         return not _turns_a_span_round(draft, claim, lead)
     return _is_a_figure_of_its_kind(draft, claim, lead, lead.place)

@@ -94,7 +94,9 @@ class _Removal:
         """It is a yes, a no, a "done", or gets the main point wrong. The rest only explains it."""
         sentences = self._draft.sentences
         is_turned = any(claim.verdict == "contradicted" for claim in sentence.faulty)
-        if sentence is not sentences[0] or not (is_turned or _REPLIES.match(self._plain(sentence))):
+        below = [line for block in self._below[sentences[0].block] for line in self._sentences[block]]
+        opens = sentence is sentences[0] or (below[:1] == [sentence] and sentence.block.kind == "paragraph")
+        if not opens or not (is_turned or _REPLIES.match(self._plain(sentence))):
             return False
         return not without_faulty_clauses(self._text, sentence) and any(s.has_more_to_keep for s in sentences[1:])
 

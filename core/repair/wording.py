@@ -34,7 +34,7 @@ def opens_a_sentence(text: str, position: int) -> bool:
 
 def is_plural(phrase: str) -> bool:
     """Judged by the head noun, which comes before any preposition."""
-    head = re.split(r" (?:of|for|from|in|on|at|by|about) ", phrase)[0]
+    head = re.split(r" (?:of|for|from|in|on|at|by|about) | (?=“)", phrase)[0]
     if head.rstrip().endswith(("”", '"', "`")):
         return False
     words = re.findall(r"[a-z]+", head.lower())

@@ -190,3 +190,9 @@ def test_the_user_is_credited_only_with_a_value_that_they_gave(fact, is_named):
     draft = first_draft(trace, report.model_copy(update={"claims": (report.claims[0].model_copy(update=held),)}))
     tried = [apply_edits(answer, [edit]) for edit in recreditings(draft, *draft.faults[0])]
     assert any("your message" in text for text in tried) == is_named
+
+
+def test_a_credit_whose_verb_the_fact_needs_is_not_dropped():
+    tried = proposals("The lease lists the boiler as serviced, so it is safe.", "log")
+    assert tried
+    assert all(" lists the boiler" in text or " list the boiler" in text for text in tried)

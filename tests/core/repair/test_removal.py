@@ -12,12 +12,12 @@ from tests.core.repair.cases import first_draft
 from tests.factories import make_report, make_trace
 
 
-def without_penguins(answer, drop_unsure=True):
+def without_penguins(answer, drop_unsure=True, fault="unsupported"):
     claims = []
     for claim in split_claims(answer):
         words = answer[claim.start : claim.end].lower()
         held = any(word in words for word in ("penguin", "perhaps", "gossip", "hardly"))
-        verdict = "unsupported" if held else "not_a_claim" if claim.not_a_claim else "supported"
+        verdict = fault if held else "not_a_claim" if claim.not_a_claim else "supported"
         verdict = "wrong_source" if "gossip" in words else "contradicted" if "hardly" in words else verdict
         span = {"start": claim.start, "end": claim.end, "text": claim.text, "unsure": "perhaps" in words}
         claims.append(
@@ -157,3 +157,10 @@ def test_the_parts_of_something_that_was_removed_go_with_it():
     answer = "The fee is $5.\n\nI sent a penguin with the following text:\n\nTitle: The fee is due"
     assert without_penguins(answer) == "The fee is $5."
     assert without_penguins(answer, drop_unsure=False) == answer
+
+
+@pytest.mark.parametrize("opening", ["The party is for penguins.", "The party is on:\n\nPenguin day"])
+def test_a_main_point_that_the_sources_contradict_is_left_for_a_person(opening):
+    answer = f"{opening}\n\nThe fee is $5."
+    assert without_penguins(answer, drop_unsure=False, fault="contradicted") == answer
+    assert without_penguins(answer, drop_unsure=False) == "The fee is $5."

@@ -71,6 +71,11 @@ def test_a_zero_is_written_only_where_the_claim_names_its_field():
     assert proposals("The gift wrap fee is $5.", {"item": "desk", "gift_wrap_fee": 0}) == ["The gift wrap fee is $0."]
 
 
+def test_a_recorded_date_is_not_changed_to_fit_the_time_beside_it():
+    email = {"sent": "2024-05-13 15:00", "body": "The reunion is on June 10, 2024 at 1 PM."}
+    assert not any("05-13" in tried for tried in proposals("2024-06-10 15:00", email))
+
+
 def test_a_level_is_never_put_in_the_place_of_a_difference():
     assert proposals("The fare rose by $12.", {"fare": "$80"}) == []
 
