@@ -1,6 +1,7 @@
 """The values that a faulty claim may have been meant to give. Each is only a lead until the mended claim passes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from sourcedesk.core.repair.draft import Draft, evidence_pieces
@@ -45,6 +46,8 @@ def _lead(draft: Draft, claimed: Value, mismatch: Mismatch) -> Lead | None:
         return Lead(claimed, found, rule=mismatch.rule) if found else None
     source = draft.sources[span.source_id]
     piece = next(p for p in reversed(source.pieces) if p.start is not None and p.start <= span.start)
+    # The record's words may be longer than those that replace the claim's, as "true" is than "yes".
+    name = replace(name, start=span.start - (piece.start or 0), end=span.end - (piece.start or 0))
     found = (
         name if mismatch.kind == "name" else next((v for v in piece.values if source.evidence(piece, v) == span), None)
     )

@@ -142,3 +142,10 @@ def test_the_value_that_the_user_asked_about_is_not_swapped_for_another_row_s():
 def test_a_span_of_time_is_never_made_to_end_before_it_begins():
     event = {"name": "Dinner", "start_time": "19:00", "end_time": "21:00"}
     assert "Dinner runs from 9:00 PM to 7:00 PM." not in proposals("Dinner runs from 9:00 PM to 11:00 PM.", event)
+
+
+def test_the_evidence_for_a_yes_is_the_whole_flag():
+    trace = make_trace(answer="Gift wrap: no", tool_calls=[{"tool": "get_order", "output": {"gift_wrap": True}}])
+    draft = first_draft(trace, VERIFIER.verify(trace))
+    span = rewordings(draft, *draft.faults[0])[0].evidence[0]
+    assert draft.sources[span.source_id].text[span.start : span.end] == "true"
