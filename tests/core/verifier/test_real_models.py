@@ -131,7 +131,7 @@ def test_an_answer_is_repaired_as_it_is_with_the_light_models(verifier):
 @pytest.mark.parametrize(
     ("form", "wrong", "right"),
     [
-        ("Porto leg: departs {} from gate 14.", "16:40", "09:15"),
+        ("The outbound leg departs at {} from gate 14.", "16:40", "09:15"),
         ("The return flight from Porto costs {}.", "$129", "$164"),
     ],
 )
@@ -142,6 +142,9 @@ def test_a_value_from_the_wrong_row_is_put_right(verifier, form, wrong, right):
     ]
     result = repair_answer(Trace.parse(trace(form.format(wrong), get_itinerary=legs)), verifier)
     assert (result.outcome, result.answer) == ("rewritten", form.format(right))
+    # Both legs are Porto's, so here either the time or the gate may be what is wrong.
+    either = repair_answer(Trace.parse(trace("Porto leg: departs 16:40 from gate 14.", get_itinerary=legs)), verifier)
+    assert (either.outcome, either.edits) == ("needs_review", ())
 
 
 def test_a_report_does_not_depend_on_its_batch(verifier):
