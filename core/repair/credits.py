@@ -8,7 +8,7 @@ from sourcedesk.core.attribution.nouns import DOCUMENT_NOUNS
 from sourcedesk.core.claims.claim import Span
 from sourcedesk.core.claims.grammar import has_verb
 from sourcedesk.core.repair.credit_phrases import credit_spans, is_shared, without_credit
-from sourcedesk.core.repair.draft import Draft, Sentence, is_a_doubt, overlap
+from sourcedesk.core.repair.draft import Draft, Sentence, is_a_doubt, is_cited_exactly, overlap
 from sourcedesk.core.repair.edits import Change, Edit
 from sourcedesk.core.repair.naming import counterparts, is_a_plain_label, names_for
 from sourcedesk.core.repair.wording import agreeing_verb, closing_of, is_plural, opens_a_sentence, replacement
@@ -36,7 +36,7 @@ def recreditings(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[E
     source = draft.sources.get(claim.source_id or "")
     if claim.verdict != "wrong_source" or source is None:
         return []
-    is_exact = any(credit.style != "phrase" for credit in claim.credits)
+    is_exact = is_cited_exactly(claim)
     if claim.risk < _LEAST_RISK_IN_WORDS and not (is_exact or draft.drop_unsure or draft.is_flagged(claim)):
         return []
     return _crediting(draft, sentence, claim, source, claim.reason)
@@ -49,7 +49,7 @@ def other_credits(draft: Draft, sentence: Sentence, claim: ClaimReport) -> list[
     if not credited or is_a_doubt(claim) or is_found_untrue:
         return []
     # Words that name another call of the same tool would make the claim about another thing.
-    is_exact = any(credit.style != "phrase" for credit in claim.credits)
+    is_exact = is_cited_exactly(claim)
     barred = {source.kind for source in credited if not (is_exact or source.document_id)}
     tried = {claim.source_id} if claim.verdict == "wrong_source" else set()
     stated = [
@@ -69,7 +69,7 @@ def _crediting(
 ) -> list[Edit]:
     """With `by_name` the source has to be named, so that passing shows that it is the right one."""
     # In "it is not on the list", the list is part of the fact.
-    is_absent = _ABSENCE.search(draft.text, claim.start, claim.end) and all(c.style == "phrase" for c in claim.credits)
+    is_absent = _ABSENCE.search(draft.text, claim.start, claim.end) and not is_cited_exactly(claim)
     if is_absent or source.is_error:
         return []
     # A credit that it takes from another faulty claim is mended there.

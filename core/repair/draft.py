@@ -148,6 +148,11 @@ def is_probably_true(claim: ClaimReport) -> bool:
     return claim.verdict == "wrong_source" or (lacks_a_value and claim.risk <= _EVEN_ODDS)
 
 
+def is_cited_exactly(claim: ClaimReport) -> bool:
+    """By a marker, link or id, and not only in words."""
+    return any(credit.style != "phrase" for credit in claim.credits)
+
+
 def has(piece: Piece, claimed: Value) -> bool:
     if claimed.kind == "name":
         return piece.text_terms == terms_of(claimed.text)

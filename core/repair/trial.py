@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sourcedesk.core.attribution.phrases import STRONG, find_phrases
-from sourcedesk.core.repair.draft import Draft, is_a_doubt, overlap
+from sourcedesk.core.repair.draft import Draft, is_a_doubt, is_cited_exactly, overlap
 from sourcedesk.core.repair.edits import Change, Edit, moved_span
 from sourcedesk.core.report import ClaimReport
 
@@ -43,7 +43,7 @@ class Trial:
             return is_likely and self._divides_the_risk(_FAIR_GAIN)
         # Without a pass to show it, only plain words such as "according to" tell a credit from a part of the fact.
         is_plain = any(phrase.strength == STRONG for phrase in find_phrases(claim.text, frozenset()))
-        is_plain |= any(credit.style != "phrase" for credit in claim.credits)
+        is_plain |= is_cited_exactly(claim)
         return strategy == "credit" and is_plain and self._divides_the_risk(_SOME_GAIN)
 
     def _divides_the_risk(self, by: float) -> bool:

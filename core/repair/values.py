@@ -34,8 +34,10 @@ def corrections(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[E
 
 def likely_values(draft: Draft, _sentence: Sentence, claim: ClaimReport) -> list[Edit]:
     """The one that the rest of the claim points to, if that is more likely than not."""
-    likely = (lead for lead in reported_leads(draft, claim) if (lead.chance or 0) >= _least_chance(draft, lead))
-    leads = [lead for lead in likely if claim.verdict != "wrong_source" and may_be_written(draft, claim, lead)]
+    if claim.verdict == "wrong_source":
+        return []
+    likely = (x for x in reported_leads(draft, claim) if x.chance and x.chance >= _least_chance(draft, x))
+    leads = [lead for lead in likely if may_be_written(draft, claim, lead)]
     return list(filter(None, (edit_of(draft, claim, [lead], _reason(lead)) for lead in leads)))
 
 
